@@ -2,13 +2,14 @@ package crawler
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/segmentio/encoding/json"
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/check"

@@ -2,8 +2,9 @@ package frontier
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+
+	"github.com/segmentio/encoding/json" // reads a result in a seventh of the standard library's time
 )
 
 // DB is the little that a frontier needs from a database. Statements number their

@@ -1,52 +1,49 @@
 package frontier
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
+	"io/fs"
 	"path/filepath"
-	"strings"
 	"sync"
 	"syscall"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"example.com/crawl/storage/frontier/internal/lite"
 )
 
 // sqliteDB holds one connection, so statements are prepared once and the page cache stays warm.
 type sqliteDB struct {
-	pool *sql.DB
-
-	mu         sync.Mutex
-	conn       *sql.Conn
-	statements map[string]*sql.Stmt
+	mu   sync.Mutex
+	conn *lite.Conn // nil once closed
 }
 
 // OpenSQLite opens the database file at path, creating it if need be. Other
 // processes may read it meanwhile.
 func OpenSQLite(ctx context.Context, path string) (DB, error) {
 	absolute, err := filepath.Abs(path)
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	// With synchronous(NORMAL) a power cut can lose the latest commits but cannot
+	conn, err := lite.Open(absolute)
+	if err != nil {
+		return nil, explainSQLite(err)
+	}
+	db := &sqliteDB{conn: conn}
+	// With synchronous = NORMAL a power cut can lose the latest commits but cannot
 	// damage the file, and lost commits are only work to do again.
-	settings := url.Values{"_pragma": {
-		"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(NORMAL)",
-		"cache_size(-6144)", "wal_autocheckpoint(4096)", "temp_store(MEMORY)",
-	}}
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), RawQuery: settings.Encode()}
-	pool, err := sql.Open("sqlite", name.String())
-	if err != nil {
-		return nil, err
+	for _, setting := range []string{
+		"busy_timeout = 10000", "journal_mode = WAL", "synchronous = NORMAL",
+		"cache_size = -6144", "wal_autocheckpoint = 4096", "temp_store = MEMORY",
+	} {
+		if err := exec(db, "PRAGMA "+setting); err != nil {
+			return nil, errors.Join(explainSQLite(err), db.Close())
+		}
 	}
-	conn, err := pool.Conn(ctx)
-	if err != nil {
-		return nil, errors.Join(explainSQLite(err), pool.Close())
-	}
-	return &sqliteDB{pool: pool, conn: conn, statements: map[string]*sql.Stmt{}}, nil
+	return db, nil
 }
 
 func (db *sqliteDB) Write(ctx context.Context, fn func(Tx) error) error {
@@ -57,13 +54,15 @@ func (db *sqliteDB) Read(ctx context.Context, fn func(Tx) error) error {
 	return db.transact(ctx, "BEGIN", fn)
 }
 
-// transact looks at ctx only before it starts: transactions are short, and the
-// driver would watch a cancellable context with a goroutine for each statement.
+// transact looks at ctx only before it starts, since transactions are short.
 func (db *sqliteDB) transact(ctx context.Context, begin string, fn func(Tx) error) error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if db.conn == nil {
+		return fmt.Errorf("the job's state: %w", fs.ErrClosed)
 	}
 	err := exec(db, begin)
 	if err == nil {
@@ -82,72 +81,44 @@ func (db *sqliteDB) Exec(statement string, n int, args func(int) []any) ([]bool,
 	if n == 0 {
 		return nil, nil
 	}
-	prepared, err := db.prepare(statement)
-	if err != nil {
-		return nil, err
-	}
+	prepared, err := db.conn.Prepare(statement)
 	changed := make([]bool, n)
-	for i := range n {
-		result, err := prepared.Exec(args(i)...)
-		if err != nil {
-			return nil, err
-		}
-		rows, err := result.RowsAffected()
-		if err != nil {
-			return nil, err
-		}
-		changed[i] = rows > 0
+	for i := 0; i < n && err == nil; i++ {
+		err = prepared.Run(args(i), nil)
+		changed[i] = err == nil && prepared.Changed()
 	}
-	return changed, nil
+	return changed, err
 }
 
 func (db *sqliteDB) Query(statement string, n int, args func(int) []any, row func(int, Scanner) error) error {
 	if n == 0 {
 		return nil
 	}
-	prepared, err := db.prepare(statement)
+	prepared, err := db.conn.Prepare(statement)
 	for i := 0; i < n && err == nil; i++ {
-		var rows *sql.Rows
-		if rows, err = prepared.Query(args(i)...); err != nil {
-			break
-		}
-		for err == nil && rows.Next() {
-			err = row(i, rows)
-		}
-		err = errors.Join(err, rows.Err(), rows.Close())
+		err = prepared.Run(args(i), func() error { return row(i, prepared) })
 	}
 	return err
-}
-
-func (db *sqliteDB) prepare(statement string) (*sql.Stmt, error) {
-	if prepared, ok := db.statements[statement]; ok {
-		return prepared, nil
-	}
-	prepared, err := db.conn.PrepareContext(context.Background(), statement)
-	if err == nil {
-		db.statements[statement] = prepared
-	}
-	return prepared, err
 }
 
 func (db *sqliteDB) Close() error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	var errs []error
-	for _, prepared := range db.statements {
-		errs = append(errs, prepared.Close())
+	conn := db.conn
+	if db.conn = nil; conn == nil {
+		return nil
 	}
-	return errors.Join(append(errs, db.conn.Close(), db.pool.Close())...)
+	return conn.Close()
 }
 
 // explainSQLite marks the errors that callers act on.
 func explainSQLite(err error) error {
-	failure, ok := errors.AsType[*sqlite.Error](err)
+	failure, ok := errors.AsType[*lite.Error](err)
 	if !ok {
 		return err
 	}
 	// Growing the WAL's index on a full disk is reported as an I/O error.
-	switch code := failure.Code(); {
+	switch code := failure.Code; {
 	case code&0xff == sqlite3.SQLITE_CORRUPT, code&0xff == sqlite3.SQLITE_NOTADB:
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	case code&0xff == sqlite3.SQLITE_CANTOPEN:
