@@ -72,6 +72,24 @@ func (b *Body) Bytes() ([]byte, error) {
 	return b.data, nil
 }
 
+// View calls use with the whole body, which use must neither change nor keep. Unlike Bytes, it does not copy a body
+// in a file where the system can map it.
+func (b *Body) View(use func([]byte)) error {
+	if b.path != "" {
+		return viewFile(b.path, use)
+	}
+	use(b.data)
+	return nil
+}
+
+func viewCopy(path string, use func([]byte)) error {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		use(data)
+	}
+	return err
+}
+
 // Open returns a new reader of the body, which the caller closes.
 func (b *Body) Open() (io.ReadSeekCloser, error) {
 	if b.path == "" {

@@ -26,16 +26,19 @@ func (u URL) Join(ref string) (head, tail string) {
 }
 
 // resolvePlain resolves the ordinary references, those that need no escaping
-// or normalising beyond leading dot segments. It reports false for any other,
-// which the full parser then takes.
+// or normalising beyond leading dot segments and apostrophes in the query. It
+// reports false for any other, which the full parser then takes.
 func (u URL) resolvePlain(ref string) (URL, bool) {
 	head, tail := u.Join(before(ref, '#'))
 	if len(head)+len(tail) > MaxLength {
 		return URL{}, false
 	}
 	s := head + tail
+	if path, query, _ := strings.Cut(s, "?"); strings.Contains(query, "'") { // which encodeURIComponent leaves
+		s = path + "?" + strings.ReplaceAll(query, "'", "%27")
+	}
 	scheme := before(s, ':')
-	if scheme != "http" && scheme != "https" {
+	if scheme != "http" && scheme != "https" || len(s) > MaxLength {
 		return URL{}, false
 	}
 	requestURI, ok := cutPlainHost(scheme, s[len(scheme):])
@@ -95,7 +98,7 @@ func isPlainName(name string) bool {
 	return !strings.Contains(name, "xn--")
 }
 
-// isPlainTail reports whether a path and query are already in normal form.
+// isPlainTail reports whether a path and query, its apostrophes aside, are already in normal form.
 func isPlainTail(s string) bool {
 	inQuery, segment := false, 0
 	for i := range len(s) {
@@ -109,10 +112,6 @@ func isPlainTail(s string) bool {
 			return false
 		case '\\', '^', '`', '{', '}':
 			if !inQuery {
-				return false
-			}
-		case '\'':
-			if inQuery {
 				return false
 			}
 		default:

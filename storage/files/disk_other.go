@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -38,4 +39,9 @@ func flushOne(path string) error {
 
 func rename(from, to string) error { return os.Rename(from, to) }
 
-func writeFile(path string, data []byte) error { return os.WriteFile(path, data, 0o666) }
+func writeFile(path string, data []byte, modified time.Time) error {
+	if err := os.WriteFile(path, data, 0o666); err != nil {
+		return err
+	}
+	return Staged{Path: path}.SetTime(modified)
+}

@@ -95,32 +95,34 @@ func Segment(text string) string {
 	if text == "" {
 		return "_"
 	}
-	var name strings.Builder
-	name.Grow(len(text))
+	var name []byte // text[:copied], escaped
+	copied := 0
 	for i := 0; i < len(text); {
 		r, size := utf8.DecodeRuneInString(text[i:])
 		if forbidden(r) || i+size == len(text) && (r == '.' || r == ' ') {
-			for _, b := range []byte(text[i : i+size]) {
-				fmt.Fprintf(&name, "%%%02X", b)
+			name, copied = append(name, text[copied:i]...), i+size
+			for _, b := range []byte(text[i:copied]) {
+				name = fmt.Appendf(name, "%%%02X", b)
 			}
-		} else {
-			name.WriteString(text[i : i+size])
 		}
 		i += size
 	}
-	text = name.String()
+	text = string(name) + text[copied:]
 	if first, _, _ := strings.Cut(text, "."); isDevice(first) {
 		text = first + "_" + text[len(first):]
 	}
-	stem, ext := splitExtension(text)
-	return fit(stem, ext)
+	if len(text) <= maxSegment {
+		return text
+	}
+	return fit(splitExtension(text))
 }
 
 func forbidden(r rune) bool {
-	if r < utf8.RuneSelf {
-		return r < ' ' || r == 0x7f || strings.IndexByte(`<>:"/\|?*`, byte(r)) >= 0
+	switch r {
+	case '<', '>', ':', '"', '/', '\\', '|', '?', '*', utf8.RuneError:
+		return true
 	}
-	return r == utf8.RuneError || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+	return unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Bidi_Control, r)
 }
 
 // isDevice reports whether Windows reserves a name, whatever its extension.

@@ -51,9 +51,12 @@ func (s *Spool) next() string {
 }
 
 // Bytes stages a file that holds data.
-func (s *Spool) Bytes(data []byte) (Staged, error) {
+func (s *Spool) Bytes(data []byte) (Staged, error) { return s.Dated(data, time.Time{}) }
+
+// Dated is Bytes and [Staged.SetTime] in one, which is quicker.
+func (s *Spool) Dated(data []byte, modified time.Time) (Staged, error) {
 	staged := Staged{Path: s.next(), Size: int64(len(data))}
-	err := writeFile(staged.Path, data)
+	err := writeFile(staged.Path, data, modified)
 	if err != nil {
 		staged.Discard()
 	}

@@ -60,10 +60,11 @@ func (r *reader) scan(u *work.Unit, reading policy.Reading) error {
 	if r.policy.Scope.Links == configs.LinksNone && !r.policy.Scope.Assets {
 		return nil
 	}
-	body, err := u.Body.Bytes()
-	if err != nil {
-		return err
-	}
+	return u.Body.View(func(body []byte) { r.scanBody(u, reading, body) })
+}
+
+func (r *reader) scanBody(u *work.Unit, reading policy.Reading, body []byte) {
+	defer r.scanner.Forget()
 	scan := r.scanner.ScanHTML
 	if reading == policy.AsStyle {
 		scan = r.scanner.ScanCSS
@@ -71,7 +72,7 @@ func (r *reader) scan(u *work.Unit, reading policy.Reading) error {
 	page, err := scan(links.Document{URL: u.Final, Body: body, Charset: u.Result.Charset})
 	if err != nil {
 		u.Spoil(cause.Page, err.Error())
-		return nil
+		return
 	}
 	r.from.NoFollow = r.from.NoFollow || page.Nofollow
 	for _, ref := range page.Refs {
@@ -93,7 +94,6 @@ func (r *reader) scan(u *work.Unit, reading policy.Reading) error {
 			r.outline.Anchors = append(r.outline.Anchors, string(anchor))
 		}
 	}
-	return nil
 }
 
 func viaOf(kind links.Kind) policy.Via {

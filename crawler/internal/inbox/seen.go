@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"hash/maphash"
+	"slices"
 
 	"example.com/crawl/storage/frontier"
 )
@@ -25,14 +26,14 @@ func (t *Told) Add(reach frontier.Reach, wanted bool) bool {
 	return *t != before
 }
 
-// seenSlots is how many URLs are remembered at most.
-const seenSlots = 1 << 15
+// At most seenSets times seenWays URLs are remembered.
+const seenSets, seenWays = 1 << 12, 8
 
 // seen remembers recent links, so that one which many tasks find costs the frontier
-// one look. Each URL has one slot, and takes it from whichever URL had it.
+// one look. A URL belongs to one set, which forgets what it met longest ago.
 type seen struct {
-	seed  maphash.Seed
-	slots []slot
+	seed maphash.Seed
+	sets *[seenSets][seenWays]slot // the latest first
 }
 
 type slot struct {
@@ -42,13 +43,18 @@ type slot struct {
 
 // adds reports whether a link may tell the frontier something new, and remembers it.
 func (s *seen) adds(link *frontier.Link) bool {
-	if s.slots == nil {
-		s.seed, s.slots = maphash.MakeSeed(), make([]slot, seenSlots)
+	if s.sets == nil {
+		s.seed, s.sets = maphash.MakeSeed(), new([seenSets][seenWays]slot)
 	}
-	hash := maphash.String(s.seed, link.URL)
-	place := &s.slots[hash%seenSlots]
-	if place.hash != hash {
-		*place = slot{hash: hash}
+	met := slot{hash: maphash.String(s.seed, link.URL)}
+	set := s.sets[met.hash%seenSets][:]
+	way := slices.IndexFunc(set, func(known slot) bool { return known.hash == met.hash })
+	if way >= 0 {
+		met = set[way]
+	} else {
+		way = seenWays - 1
 	}
-	return place.told.Add(link.Reach, link.State == frontier.Pending)
+	copy(set[1:], set[:way])
+	set[0] = met
+	return set[0].told.Add(link.Reach, link.State == frontier.Pending)
 }

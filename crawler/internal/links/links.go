@@ -104,6 +104,9 @@ func (s *Scanner) ScanCSS(doc Document) (Page, error) {
 	return s.page, s.err
 }
 
+// Forget ends the latest [Page], and lets go of its document.
+func (s *Scanner) Forget() { s.reset(Document{}, false) }
+
 func (s *Scanner) reset(doc Document, isCSS bool) {
 	*s = Scanner{
 		Anchors: s.Anchors,

@@ -49,13 +49,13 @@ func (p *Policy) OriginalName(want Want, u weburl.URL, served Served) string {
 	if want.Row == nil && p.Files != configs.FilesFlat {
 		return "files/" + files.Tree(u, ext)
 	}
-	leaf := files.Leaf(u.WithoutQuery(), "")
-	if !served.Final.IsZero() && files.Extension(leaf) == "" && files.Extension(served.Final.Path()) != "" {
+	if served.Final != u && files.Extension(served.Final.Path()) != "" && files.Extension(files.Leaf(u.WithoutQuery(), "")) == "" {
 		u = served.Final // a link such as /latest or /download?id=7
 	}
-	if leaf = files.Leaf(u, ext); files.Extension(u.Path()) != "" && !IsHTML(served.MediaType) {
-		leaf = files.Leaf(u.WithoutQuery(), "") // the query of a file is a signature or a version, not its name
+	if files.Extension(u.Path()) != "" && !IsHTML(served.MediaType) {
+		u = u.WithoutQuery() // the query of a file is a signature or a version, not its name
 	}
+	leaf := files.Leaf(u, ext)
 	if served.Filename != "" {
 		leaf = files.Segment(served.Filename)
 	}

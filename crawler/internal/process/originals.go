@@ -1,6 +1,8 @@
 package process
 
 import (
+	"time"
+
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/work"
 	"example.com/crawl/storage/files"
@@ -14,14 +16,12 @@ const largeBody = 8 << 20
 // saveOriginals stages the body as it was served, once for each name that it is to have.
 func (p *Processor) saveOriginals(u *work.Unit, wants []policy.Want) error {
 	served := policy.Served{MediaType: u.Result.ContentType, Final: u.Final}
+	var modified time.Time
 	if u.Response != nil {
-		served.Filename = u.Response.Filename
+		served.Filename, modified = u.Response.Filename, u.Response.Modified
 	}
 	for i, want := range wants {
-		staged, linked, err := p.stageBody(u, i == len(wants)-1)
-		if err == nil && u.Response != nil {
-			err = staged.SetTime(u.Response.Modified)
-		}
+		staged, linked, err := p.stageBody(u, modified, i == len(wants)-1)
 		if err != nil {
 			return err
 		}
@@ -34,23 +34,28 @@ func (p *Processor) saveOriginals(u *work.Unit, wants []policy.Want) error {
 }
 
 // stageBody stages the body. If last is set, a downloaded file is not copied, but linked or moved.
-func (p *Processor) stageBody(u *work.Unit, last bool) (staged files.Staged, linked bool, err error) {
+func (p *Processor) stageBody(u *work.Unit, modified time.Time, last bool) (staged files.Staged, linked bool, err error) {
 	path := u.Body.Path()
 	switch {
 	case path == "":
 		var data []byte
 		if data, err = u.Body.Bytes(); err == nil {
-			staged, err = p.spool.Bytes(data)
+			staged, err = p.spool.Dated(data, modified)
 		}
 		return staged, false, err
 	case !last || u.Response == nil:
 		staged, err = p.spool.Copy(path)
-		return staged, false, err
-	case u.Body.Size >= largeBody:
-		if staged, err = p.spool.Link(files.Staged{Path: path, Size: u.Body.Size}); err == nil {
-			return staged, true, nil
+	default:
+		if u.Body.Size >= largeBody {
+			staged, err = p.spool.Link(files.Staged{Path: path, Size: u.Body.Size})
+			linked = err == nil
+		}
+		if !linked {
+			staged, err = p.spool.Adopt(path, u.Body.Size)
 		}
 	}
-	staged, err = p.spool.Adopt(path, u.Body.Size)
-	return staged, false, err
+	if err == nil {
+		err = staged.SetTime(modified)
+	}
+	return staged, linked, err
 }

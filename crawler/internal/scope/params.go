@@ -23,7 +23,7 @@ func DropParams(patterns []string) func(weburl.URL) weburl.URL {
 		return slices.ContainsFunc(globs, func(parts []string) bool { return wildcard.Match(parts, name) })
 	}
 	return func(u weburl.URL) weburl.URL {
-		if len(globs) == 0 || !strings.ContainsAny(u.RequestURI(), "?;") {
+		if len(globs) == 0 || (u == u.WithoutQuery() || !anyParam(u.Query(), "&", unwanted)) && !strings.Contains(u.Path(), ";") {
 			return u
 		}
 		kept := u.Origin() + dropFromPath(u.Path(), unwanted)
@@ -38,6 +38,15 @@ func DropParams(patterns []string) func(weburl.URL) weburl.URL {
 		}
 		return u
 	}
+}
+
+func anyParam(list, separator string, match func(param string) bool) bool {
+	for param := range strings.SplitSeq(list, separator) {
+		if match(param) {
+			return true
+		}
+	}
+	return false
 }
 
 func dropFromPath(path string, unwanted func(param string) bool) string {

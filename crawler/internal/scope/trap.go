@@ -29,8 +29,7 @@ const (
 // session id is cut.
 func Trap(u weburl.URL, today time.Time) (reason string) {
 	path, query := strings.ToLower(u.Path()), strings.ToLower(u.Query())
-	segments := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
-	params := strings.FieldsFunc(query, func(r rune) bool { return r == '&' })
+	segments, params := appendParts(make([]string, 0, 16), path, "/"), appendParts(nil, query, "&")
 	switch {
 	case repeats(segments):
 		return TrapPath
@@ -42,6 +41,16 @@ func Trap(u weburl.URL, today time.Time) (reason string) {
 		return TrapCalendar
 	}
 	return ""
+}
+
+// appendParts appends the parts of s that are not empty.
+func appendParts(parts []string, s, separator string) []string {
+	for part := range strings.SplitSeq(s, separator) {
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return parts
 }
 
 // repeats recognises what relative links make of a server that answers any
@@ -90,8 +99,8 @@ func hasSession(path string, params []string) bool {
 	if _, rest, ok := strings.Cut(path, "/(s("); ok && strings.Index(rest, "))") == 24 { // ASP.NET
 		return true
 	}
-	inPath := strings.Split(path, ";")[1:]
-	return slices.ContainsFunc(params, isSession) || slices.ContainsFunc(inPath, isSession)
+	_, inPath, _ := strings.Cut(path, ";")
+	return slices.ContainsFunc(params, isSession) || anyParam(inPath, ";", isSession)
 }
 
 // isSession wants both a session's name and a value that looks random: sid=42
@@ -106,4 +115,6 @@ func isSession(param string) bool {
 	return false
 }
 
-func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+func isNumber(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
+}
