@@ -12,6 +12,7 @@ type job struct {
 	name, title string
 	input       input
 	needs       []tool
+	transport   transport
 	// sides has crawl first.
 	sides []side
 	// goals gives the targets other than speed, from the first two sides.
@@ -30,13 +31,20 @@ type side struct {
 	target float64
 	// input, if set, replaces the job's.
 	input input
+	// trust is the option that names a certificate authority, for a job that is [secured].
+	trust      string
+	lacksHTTP2 bool
 }
 
 // input readies one run of one side.
 type input func(ctx context.Context, l *lab) (workload, error)
 
 // jobs returns them all. Only those with peers run by default, since the rest take most of an hour.
-func jobs() []job { return slices.Concat(peerJobs(), listJobs(), shapeJobs(), featureJobs()) }
+func jobs() []job {
+	// The jobs whose sides can be given a certificate also run over TLS.
+	transfers := slices.DeleteFunc(peerJobs(), func(j job) bool { return j.sides[0].trust == "" })
+	return slices.Concat(peerJobs(), secured(transfers...), listJobs(), shapeJobs(), featureJobs())
+}
 
 // download is the command that fetches a job's list.
 const download = "$CRAWL -q -o $OUT -p download -i $LIST"
@@ -96,8 +104,8 @@ func peerJobs() []job {
 			name: "site", title: "Save the Rust manual, 6 connections",
 			input: rustManual, needs: []tool{debian("rust-doc"), program("wget2", "wget2")},
 			sides: []side{
-				{name: "crawl", command: onSite + "$SEED", tolerated: 3},
-				{name: "wget2", command: "wget2" + mirror + "--max-threads=6 $SEED", tolerated: 8, target: 1},
+				{name: "crawl", command: onSite + "$SEED", tolerated: 3, trust: "--ca-cert"},
+				{name: "wget2", command: "wget2" + mirror + "--max-threads=6 $SEED", tolerated: 8, target: 1, trust: "--ca-certificate"},
 			},
 			goals: func(ours, peer measure) []goal { return []goal{memoryGoal(ours, peer.memory)} },
 		}, {
@@ -112,16 +120,16 @@ func peerJobs() []job {
 			name: "list", title: "20,000 files of 1 to 16 KiB, 6 connections",
 			input: randomFiles(20_000, 1<<10, 16<<10), needs: []tool{program("aria2", "aria2c"), program("curl", "curl")},
 			sides: []side{
-				{name: "crawl", command: download},
-				{name: "aria2", command: "aria2c --no-conf --quiet --file-allocation=none -j 6 -i $LIST", target: 2},
-				{name: "curl", command: parallel + "6", target: 1 / 1.25},
+				{name: "crawl", command: download, trust: "--ca-cert"},
+				{name: "aria2", command: "aria2c --no-conf --quiet --file-allocation=none -j 6 -i $LIST", target: 2, trust: "--ca-certificate", lacksHTTP2: true},
+				{name: "curl", command: parallel + "6", target: 1 / 1.25, trust: "--cacert"},
 			},
 		}, {
 			name: "large", title: "One 2 GiB file",
 			input: randomFiles(1, 2<<30, 2<<30), needs: []tool{program("curl", "curl")},
 			sides: []side{
-				{name: "crawl", command: download},
-				{name: "curl", command: curl, target: 1 / 1.1},
+				{name: "crawl", command: download, trust: "--ca-cert"},
+				{name: "curl", command: curl, target: 1 / 1.1, trust: "--cacert"},
 			},
 		}, {
 			name: "scheduler", title: "A million empty tasks, each with a handle", input: counted(taskCount, "tasks"),

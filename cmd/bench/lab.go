@@ -27,7 +27,8 @@ type lab struct {
 	work  string // assets, lists and the server's files
 	out   string // holds the output folder of the run in progress
 
-	origin     string // of nginx
+	origins    [transports]string // of nginx
+	transport  transport          // of the job in progress
 	stopServer func()
 }
 

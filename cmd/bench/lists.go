@@ -114,7 +114,7 @@ func tinyFiles(n int) input {
 		w, want := workload{}, make(contents, n)
 		for i := range n {
 			path := fmt.Sprintf("/tiny/%07d.txt", i)
-			w.urls = append(w.urls, l.origin+path)
+			w.urls = append(w.urls, l.origins[plain]+path)
 			want[fingerprintText(path)]++
 		}
 		w.check = func(ctx context.Context, out string, m *measure) error {

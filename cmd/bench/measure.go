@@ -55,6 +55,7 @@ type contest struct {
 
 // hold runs the sides in turn, so that a change in the machine's load hits all alike.
 func (l *lab) hold(ctx context.Context, j job) contest {
+	l.transport = j.transport
 	c := contest{j, make([]result, len(j.sides))}
 	runs := make([][]measure, len(j.sides))
 	for round := range l.runs {

@@ -14,15 +14,21 @@ import (
 	"time"
 )
 
-// serve starts nginx on a free loopback port.
+// serve starts nginx on a free loopback port for each transport.
 func (l *lab) serve(ctx context.Context) error {
-	port, err := freePort()
-	if err != nil {
-		return err
+	for t, options := range map[transport]string{plain: "", tls1: "ssl", tls2: "ssl http2"} {
+		port, err := freePort()
+		if err != nil {
+			return err
+		}
+		l.origins[t] = fmt.Sprintf("%s://127.0.0.1:%d", t.scheme(), port)
+		listen := fmt.Appendf(nil, "listen 127.0.0.1:%d %s;\n", port, options)
+		if err := os.WriteFile(filepath.Join(l.work, "listen-"+t.String()+".conf"), listen, 0o644); err != nil {
+			return err
+		}
 	}
-	l.origin = fmt.Sprintf("http://127.0.0.1:%d", port)
-	listen := fmt.Appendf(nil, "listen 127.0.0.1:%d;\n", port)
-	if err := errors.Join(emptyFolder(filepath.Join(l.work, "www")), os.WriteFile(filepath.Join(l.work, "listen.conf"), listen, 0o644)); err != nil {
+	err := errors.Join(emptyFolder(filepath.Join(l.work, "www")), writeCertificate(l.work))
+	if err != nil {
 		return err
 	}
 	errorLog := filepath.Join(l.work, "error.log")
@@ -38,7 +44,7 @@ func (l *lab) serve(ctx context.Context) error {
 
 // ping returns once nginx has answered a request, and so all that came before it.
 func (l *lab) ping(ctx context.Context) error {
-	_, err := get(ctx, l.origin+"/ping")
+	_, err := get(ctx, l.origins[plain]+"/ping")
 	return err
 }
 
@@ -48,7 +54,7 @@ func (l *lab) publish(name, dir string) (string, error) {
 	if errors.Is(err, fs.ErrExist) {
 		err = nil
 	}
-	return l.origin + "/" + name + "/", err
+	return l.origins[l.transport] + "/" + name + "/", err
 }
 
 // background starts a program. stop kills it and waits for its end.
