@@ -8,6 +8,7 @@ import (
 	whatwgerrors "github.com/nlnwa/whatwg-url/errors"
 	whatwg "github.com/nlnwa/whatwg-url/url"
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Parse normalises an absolute URL, dropping its fragment and user
@@ -103,6 +104,7 @@ func (u URL) parseStandard(ref string) (*whatwg.Url, error) {
 // endsInSignedNumber finds hosts such as "-1", which cannot exist and which the
 // library would take for the address 255.255.255.255.
 func endsInSignedNumber(host string) bool {
+	host = strings.ReplaceAll(norm.NFKC.String(Unescape(host)), "。", ".") // as the library will read it
 	host = strings.TrimSuffix(host, ".")
 	last := host[strings.LastIndexByte(host, '.')+1:]
 	return len(last) > 1 && (last[0] == '-' || last[0] == '+') && isDigit(last[1])

@@ -67,7 +67,7 @@ func checkShortcuts(t *testing.T, base URL, ref string) (plain bool) {
 }
 
 func TestFastPathAgreesWithFullParser(t *testing.T) {
-	pieces := strings.Fields(`http:// https:// http: // / / / ../ ./ . .. %2e %2E a a b.test a.test/ xn-- 1 0x 127.0.0.1 01 : :80 :443 :8080 :0 ? # @ % é - _ A`)
+	pieces := strings.Fields(`http:// https:// http: // / / / ../ ./ . .. %2e %2E a a b.test a.test/ xn-- 1 0x 127.0.0.1 01 : :80 :443 :8080 :0 ? # @ % é - _ A ' ?'`)
 	bases := []URL{{}, mustParse(t, "http://a.test/"), mustParse(t, "https://a.test:8/b//c/d.html?e/f")}
 	random, plain := rand.New(rand.NewPCG(1, 2)), 0
 	for range 20_000 {
@@ -109,6 +109,14 @@ func TestAHostNameThatDNSCannotHoldIsRefused(t *testing.T) {
 	for labels, fits := range map[int]bool{126: true, 127: false} {
 		if _, err := Parse("http://" + strings.Repeat("a.", labels) + "b/"); (err == nil) != fits {
 			t.Errorf("a name of %d bytes: %v", 2*labels+1, err)
+		}
+	}
+}
+
+func TestSignedNumberIsNoHostHoweverSpelt(t *testing.T) {
+	for _, host := range []string{"-1", "%2d1", "－1", "a%2e-1", "a。-1", "01%2e-0x"} {
+		if u, err := Parse("http://" + host + "/"); err == nil {
+			t.Errorf("%s became %v", host, u)
 		}
 	}
 }
