@@ -341,3 +341,22 @@ func BenchmarkFetchSmall(b *testing.B) {
 		resp.Body.Close()
 	}
 }
+
+func TestViewShowsTheWholeBody(t *testing.T) {
+	for _, want := range []string{"", strings.Repeat("0123456789", 1000)} {
+		path := filepath.Join(t.TempDir(), "saved")
+		if err := os.WriteFile(path, []byte(want), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		saved, err := BodyFromFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, body := range []*Body{saved, BodyFromBytes([]byte(want))} {
+			got := "unseen"
+			if err := body.View(func(data []byte) { got = string(data) }); err != nil || got != want {
+				t.Errorf("saw %d of %d bytes: %v", len(got), len(want), err)
+			}
+		}
+	}
+}

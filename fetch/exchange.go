@@ -84,7 +84,7 @@ func (x *exchange) roundTrip(header http.Header) error {
 		return err
 	}
 	req := http.Request{Method: http.MethodGet, URL: a.URL.NetURL(), Header: header, Host: first(header, "Host")}
-	transport := n.direct[n.reach(a.Named)]
+	var transport http.RoundTripper = n.direct[n.reach(a.Named)]
 	if x.proxied {
 		transport = n.proxied
 		if req.URL.Scheme == "http" && strings.HasPrefix(proxy.Scheme, "http") {
