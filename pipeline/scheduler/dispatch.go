@@ -159,12 +159,15 @@ func (s *Scheduler[T]) settle(h *Handle[T], kind EventKind, err error) {
 	h.changed.fire()
 }
 
+// mostSpare bounds the handles that are kept for reuse.
+const mostSpare = 1024
+
 // retire forgets a settled task, so that a kept handle pins only the result.
 func (s *Scheduler[T]) retire(h *Handle[T]) {
 	h.task.Run, h.task.Then = nil, nil
-	if h.reusable {
+	if h.reusable && len(s.spare) < mostSpare {
 		*h = Handle[T]{}
-		s.spare.Put(h)
+		s.spare = append(s.spare, h)
 	}
 	if s.unfinished--; s.unfinished == 0 {
 		s.drained.fire()

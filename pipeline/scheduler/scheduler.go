@@ -26,7 +26,7 @@ type Scheduler[T any] struct {
 	unfinished int // admitted, and not yet through Then
 	goroutines int
 	closed     bool
-	spare      sync.Pool // of handles that no caller ever saw
+	spare      []*Handle[T] // that no caller ever saw
 
 	room, drained, exited signal
 }
@@ -81,21 +81,22 @@ const (
 )
 
 func (s *Scheduler[T]) add(ctx context.Context, task *Task[T], mode addMode) (*Handle[T], error) {
-	h, _ := s.spare.Get().(*Handle[T])
-	if h == nil {
-		h = new(Handle[T])
+	var h *Handle[T]
+	if mode != addUnseen {
+		h = new(Handle[T]) // while no one waits for the mutex
 	}
-	h.s, h.task, h.reusable = s, *task, mode == addUnseen
-	h.first.values = ctx
-	h.task.Weight = max(task.Weight, 0)
-
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return nil, ErrClosed
 	}
+	if h == nil {
+		h = s.spareHandle()
+	}
 	s.lastID++
-	h.id = s.lastID
+	h.s, h.id, h.task, h.reusable = s, s.lastID, *task, mode == addUnseen
+	h.first.values = ctx
+	h.task.Weight = max(task.Weight, 0)
 	if s.slotFree() {
 		s.admit(h)
 		s.dispatch()
@@ -119,6 +120,16 @@ func (s *Scheduler[T]) add(ctx context.Context, task *Task[T], mode addMode) (*H
 		}
 	}
 	return h, nil
+}
+
+func (s *Scheduler[T]) spareHandle() *Handle[T] {
+	last := len(s.spare) - 1
+	if last < 0 {
+		return new(Handle[T])
+	}
+	h := s.spare[last]
+	s.spare[last], s.spare = nil, s.spare[:last]
+	return h
 }
 
 func (s *Scheduler[T]) awaitAdmission(ctx context.Context, h *Handle[T]) error {

@@ -24,6 +24,17 @@ type worker[T any] struct {
 	timeout   error         // the error at the deadline
 	interrupt error         // why the attempt was told to stop
 	abandoned bool
+	unused    []attempt
+}
+
+// newAttempt allocates several at once, which is much cheaper for short tasks.
+func (w *worker[T]) newAttempt(values context.Context) *attempt {
+	if len(w.unused) == 0 {
+		w.unused = make([]attempt, 12)
+	}
+	a := &w.unused[0]
+	a.values, w.unused = values, w.unused[1:]
+	return a
 }
 
 func (s *Scheduler[T]) newWorker() *worker[T] {
@@ -41,7 +52,7 @@ func (s *Scheduler[T]) assign(w *worker[T], h *Handle[T], now time.Duration) {
 	}
 	w.run, w.attempt, w.running = h.task.Run, &h.first, true
 	if h.started || h.reusable { // a task may keep its context for ever
-		w.attempt = &attempt{values: h.first.values}
+		w.attempt = w.newAttempt(h.first.values)
 	}
 	h.state, h.started, h.index = stateRunning, true, int32(w.index)
 	// The sum is negative only for a limit so long that it overflows.
@@ -110,6 +121,7 @@ func (s *Scheduler[T]) serve(w *worker[T]) bool {
 	}
 	value, err := s.call(w)
 	now := s.now()
+	w.attempt.end()
 	s.mu.Lock()
 	if w.abandoned {
 		s.mu.Unlock()
@@ -118,7 +130,6 @@ func (s *Scheduler[T]) serve(w *worker[T]) bool {
 		}
 		return false
 	}
-	w.attempt.end()
 	kept := s.conclude(w, now, value, err)
 	settled := w.settled()
 	if !kept && err == nil && s.cfg.Discard != nil {
