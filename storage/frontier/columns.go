@@ -71,12 +71,19 @@ func rewrite(tx Tx, entries []*Entry) error {
 
 // move gives a new state to entries that were read in this transaction.
 func (c *change) move(entries []*Entry, state State) error {
+	type run struct{ first, last int64 } // entries that arrived together mostly move together
+	var runs []run
 	for _, e := range entries {
 		c.leave(e)
 		e.State = state
 		c.enter(e)
+		if n := len(runs) - 1; n >= 0 && runs[n].last == e.ID-1 {
+			runs[n].last = e.ID
+		} else {
+			runs = append(runs, run{e.ID, e.ID})
+		}
 	}
-	return execEach(c, `UPDATE urls SET state = $2 WHERE id = $1`, entries, func(e *Entry) []any {
-		return []any{e.ID, string(state)}
+	return execEach(c, `UPDATE urls SET state = $3 WHERE id BETWEEN $1 AND $2`, runs, func(r run) []any {
+		return []any{r.first, r.last, string(state)}
 	})
 }
