@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// queueWeight bounds the memory that the bodies waiting for one stage hold.
-	queueWeight = 32 << 20
+	// The bodies waiting for one stage hold this much memory for each of its workers, up to a bound.
+	weightPerWorker, mostWeight = 2 << 20, 32 << 20
 	// fetchGrace is how long after a request's own timeout the stage gives up on it.
 	// The client ends requests itself, since it alone knows how far each got.
 	fetchGrace = time.Minute
@@ -61,7 +61,8 @@ func (e *engine) processUnit(ctx context.Context, u *work.Unit) error {
 // newUnitStage returns a stage whose tasks each do their work on a fork of a unit.
 func newUnitStage(name StageName, settings configs.Stage, do func(context.Context, *work.Unit) error) *pipeline.Stage[*work.Unit, *work.Unit] {
 	return pipeline.NewStage(pipeline.Config[*work.Unit, *work.Unit]{
-		Name: string(name), Concurrency: settings.Workers(), Queue: settings.Queue, QueueWeight: queueWeight, Timeout: settings.Timeout,
+		Name: string(name), Concurrency: settings.Workers(), Queue: settings.Queue, Timeout: settings.Timeout,
+		QueueWeight: min(int64(settings.Workers())*weightPerWorker, mostWeight),
 		Describe: func(u *work.Unit) pipeline.Traits {
 			return pipeline.Traits{Priority: u.Priority, Weight: u.Weight(), Label: u.Entry.URL}
 		},

@@ -27,7 +27,7 @@ func memoryBudget(p *configs.Profile) (bytes int64, growth float64) {
 	case len(p.Extract) > 0 || len(p.Follow) > 0 || p.Markdown:
 		return 96 << 20, 2.25 // the trees of pages are mostly garbage by the next collection
 	}
-	return 44 << 20, 1.75
+	return 44 << 20, 1.4
 }
 
 // tuneMemory trades memory for speed, up to a budget, until ctx ends. It leaves a
