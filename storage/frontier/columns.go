@@ -2,7 +2,7 @@ package frontier
 
 import "errors"
 
-// entryColumns are the columns that scanEntry reads.
+// entryColumns are the columns that an entryReader reads.
 const entryColumns = `urls.id, urls.url, urls.host, urls.state, urls.depth, urls.priority, urls.roles, urls.root,
 	urls.parent, urls.hops, urls.pass, urls.row_count, urls.version, urls.target, urls.orders, urls.trail, urls.result`
 
@@ -14,19 +14,7 @@ const (
 // stub is an entry whose JSON columns are still text.
 type stub struct {
 	Entry
-	state, orders, trail, result string
-	numbers                      [8]int64 // the one integer type that drivers fill without a detour through text
-}
-
-// scan reads entryColumns, and any further columns into more.
-func (s *stub) scan(r Scanner, more ...any) error {
-	n := &s.numbers
-	err := r.Scan(append([]any{&s.ID, &s.URL, &s.Host, &s.state, &n[0], &n[1], &n[2], &n[3],
-		&s.Parent, &n[4], &n[5], &n[6], &n[7], &s.Target, &s.orders, &s.trail, &s.result}, more...)...)
-	s.State = State(s.state)
-	s.Reach = Reach{Depth: int(n[0]), Priority: int(n[1]), Roles: Role(n[2]), Root: int(n[3])}
-	s.Hops, s.Pass, s.rowCount, s.version = int(n[4]), int(n[5]), int(n[6]), int(n[7])
-	return err
+	orders, trail, result string
 }
 
 // decode completes the entry.
@@ -34,10 +22,32 @@ func (s *stub) decode() error {
 	return errors.Join(decode(s.orders, &s.Orders), decode(s.trail, &s.Trail), decode(s.result, &s.Result))
 }
 
-// scanEntry is scan and decode in one.
-func scanEntry(r Scanner, more ...any) (*Entry, error) {
-	s := new(stub)
-	if err := s.scan(r, more...); err != nil {
+// entryReader reads the rows of one answer, all through the same variables.
+type entryReader struct {
+	stub
+	state  string
+	roles  int
+	fields []any
+}
+
+// newEntryReader returns a reader of entryColumns, and of any further columns into more.
+func newEntryReader(more ...any) *entryReader {
+	e := new(entryReader)
+	e.fields = append([]any{&e.ID, &e.URL, &e.Host, &e.state, &e.Depth, &e.Priority, &e.roles, &e.Root,
+		&e.Parent, &e.Hops, &e.Pass, &e.rowCount, &e.version, &e.Target, &e.orders, &e.trail, &e.result}, more...)
+	return e
+}
+
+func (e *entryReader) readStub(r Scanner) (*stub, error) {
+	err := r.Scan(e.fields...)
+	s := e.stub
+	s.State, s.Roles = State(e.state), Role(e.roles)
+	return &s, err
+}
+
+func (e *entryReader) read(r Scanner) (*Entry, error) {
+	s, err := e.readStub(r)
+	if err != nil {
 		return nil, err
 	}
 	return &s.Entry, s.decode()
@@ -45,14 +55,14 @@ func scanEntry(r Scanner, more ...any) (*Entry, error) {
 
 // selectEntries returns the entries that a statement over entryColumns finds.
 func selectEntries(tx Tx, statement string, args ...any) ([]*Entry, error) {
-	return collect(tx, statement, func(r Scanner) (*Entry, error) { return scanEntry(r) }, args...)
+	return collect(tx, statement, newEntryReader().read, args...)
 }
 
 // lookUp runs entryByID or entryByURL for each key; an unknown one gives nil.
 func lookUp[K int64 | string](tx Tx, statement string, keys ...K) ([]*Entry, error) {
-	entries := make([]*Entry, len(keys))
+	entries, reader := make([]*Entry, len(keys)), newEntryReader()
 	err := tx.Query(statement, len(keys), func(i int) []any { return []any{keys[i]} }, func(i int, r Scanner) (err error) {
-		entries[i], err = scanEntry(r)
+		entries[i], err = reader.read(r)
 		return err
 	})
 	return entries, err

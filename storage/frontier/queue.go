@@ -22,9 +22,9 @@ const hostColumns = `name, queued, priority, named, due`
 
 func scanHost(r Scanner) (Host, error) {
 	var h Host
-	var priority, due int64
-	err := r.Scan(&h.Name, &h.Queued, &priority, &h.Named, &due)
-	h.Priority, h.Due = int(priority), time.UnixMilli(due)
+	var due int64
+	err := r.Scan(&h.Name, &h.Queued, &h.Priority, &h.Named, &due)
+	h.Due = time.UnixMilli(due)
 	return h, err
 }
 
@@ -70,10 +70,11 @@ func (f *Frontier) Take(ctx context.Context, wants []Want) ([]*Entry, error) {
 	err := f.write(ctx, func(c *change) error {
 		entries = nil
 		var heads []Host
+		reader := newEntryReader()
 		err := c.Query(`SELECT `+entryColumns+` FROM urls WHERE host = $1 AND state = 'pending' ORDER BY priority DESC, id LIMIT $2`,
 			len(wants), func(i int) []any { return []any{wants[i].Host, wants[i].Count} },
 			func(_ int, r Scanner) error {
-				e, err := scanEntry(r)
+				e, err := reader.read(r)
 				entries = append(entries, e)
 				return err
 			})

@@ -37,11 +37,11 @@ func (f *Frontier) selectRecords(ctx context.Context, clauses string, args ...an
 func (f *Frontier) selectStubs(ctx context.Context, clauses string, args ...any) ([]Record, error) {
 	var records []Record
 	err := f.db.Read(ctx, func(tx Tx) (err error) {
-		records, err = collect(tx, recordQuery+clauses, func(r Scanner) (record Record, err error) {
-			record.stub = new(stub)
-			record.Entry, record.Landing = &record.stub.Entry, &record.stub.Entry
-			err = record.stub.scan(r, &record.ParentURL)
-			return record, err
+		var parent string
+		reader := newEntryReader(&parent)
+		records, err = collect(tx, recordQuery+clauses, func(r Scanner) (Record, error) {
+			s, err := reader.readStub(r)
+			return Record{Entry: &s.Entry, ParentURL: parent, Landing: &s.Entry, stub: s}, err
 		}, args...)
 		for i := 0; i < len(records) && err == nil; i++ {
 			err = land(tx, &records[i])

@@ -75,6 +75,8 @@ func (r *reader) scanBody(u *work.Unit, reading policy.Reading, body []byte) {
 		return
 	}
 	r.from.NoFollow = r.from.NoFollow || page.Nofollow
+	var last *links.Target[inbox.Told]
+	var lastVia policy.Via
 	for _, ref := range page.Refs {
 		target := r.resolver.Resolve(page.Base, ref.Text)
 		via := viaOf(ref.Kind)
@@ -82,7 +84,10 @@ func (r *reader) scanBody(u *work.Unit, reading policy.Reading, body []byte) {
 			r.malformed(target, via)
 			continue
 		}
-		r.refer(target, via)
+		if target != last || via != lastVia { // a table of contents is a long run of one target
+			last, lastVia = target, via
+			r.refer(target, via)
+		}
 		if r.outline != nil && r.scanner.Anchors {
 			r.keep(outline.Ref{URL: target.URL, Via: via, Fragment: string(ref.Fragment())})
 		} else if r.outline != nil {

@@ -89,7 +89,9 @@ func (s *Statement) Scan(dest ...any) error {
 		case *bool:
 			*into = sqlite3.Xsqlite3_column_int64(tls, s.handle, column) != 0
 		case *string:
-			*into = string(s.view(column))
+			if text := s.view(column); *into != string(text) { // one that repeats the row before is not copied again
+				*into = string(text)
+			}
 		case *[]byte:
 			*into = bytes.Clone(s.view(column))
 		default:
