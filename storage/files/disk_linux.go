@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 	"unsafe"
 
@@ -25,12 +26,55 @@ func Flush(root string, paths []string) error {
 	return os.NewSyscallError("syncfs", unix.Syncfs(int(folder.Fd())))
 }
 
+// mover renames files. Looking a path up takes much of a rename's time, so it keeps
+// open the folder that a run of files comes from, and the one that they go to.
+type mover struct{ from, to cursor }
+
 // rename is os.Rename without its look at the target, which the Placer has taken.
-func rename(from, to string) error {
-	if err := unix.Rename(from, to); err != nil {
+func (m *mover) rename(from, to string) error {
+	fromFolder, fromRest := m.from.locate(from)
+	toFolder, toRest := m.to.locate(to)
+	if err := unix.Renameat(fromFolder, fromRest, toFolder, toRest); err != nil {
+		m.close() // a folder may have been removed since it was opened
 		return &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
 	}
 	return nil
+}
+
+func (m *mover) close() {
+	m.from.close()
+	m.to.close()
+}
+
+// cursor follows a series of paths, and opens a folder once two in a row are in it.
+type cursor struct {
+	folder string
+	fd     int
+	isOpen bool
+}
+
+// locate returns a path as the system's calls that end in "at" take it.
+func (c *cursor) locate(path string) (folder int, rest string) {
+	parent, leaf := filepath.Split(path)
+	if parent != c.folder {
+		c.close()
+		c.folder = parent
+	} else if !c.isOpen {
+		var err error
+		c.fd, err = unix.Open(parent, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+		c.isOpen = err == nil
+	}
+	if c.isOpen {
+		return c.fd, leaf
+	}
+	return unix.AT_FDCWD, path
+}
+
+func (c *cursor) close() {
+	if c.isOpen {
+		unix.Close(c.fd)
+	}
+	*c = cursor{}
 }
 
 // writeFile is os.WriteFile and SetTime on a bare descriptor. An os.File takes more

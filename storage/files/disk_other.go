@@ -37,7 +37,11 @@ func flushOne(path string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-func rename(from, to string) error { return os.Rename(from, to) }
+// mover renames files.
+type mover struct{}
+
+func (*mover) rename(from, to string) error { return os.Rename(from, to) }
+func (*mover) close()                       {}
 
 func writeFile(path string, data []byte, modified time.Time) error {
 	if err := os.WriteFile(path, data, 0o666); err != nil {

@@ -53,19 +53,21 @@ func (f *Folder) Publish(_ context.Context, moves []Move) error {
 		return err
 	}
 	folders := paths[:0]
+	var m mover
+	defer m.close()
 	for _, move := range moves {
 		to := f.Path(move.Name)
-		err := rename(move.File.Path, to)
+		err := m.rename(move.File.Path, to)
 		// Remove may take away an empty folder just after it is made.
 		for try := 0; try < 3 && errors.Is(err, fs.ErrNotExist); try++ {
 			if err = os.MkdirAll(filepath.Dir(to), 0o777); err == nil {
-				err = rename(move.File.Path, to)
+				err = m.rename(move.File.Path, to)
 			}
 		}
 		if err != nil {
 			return err
 		}
-		if folder := filepath.Dir(to); len(folders) == 0 || folders[len(folders)-1] != folder {
+		if folder, _ := filepath.Split(to); len(folders) == 0 || folders[len(folders)-1] != folder {
 			folders = append(folders, folder)
 		}
 	}

@@ -91,7 +91,7 @@ func (s *Spool) Copy(path string) (Staged, error) {
 // Adopt moves the file at path, which is on the same file system, into the spool.
 func (s *Spool) Adopt(path string, size int64) (Staged, error) {
 	staged := Staged{Path: s.next(), Size: size}
-	return staged, rename(path, staged.Path)
+	return staged, os.Rename(path, staged.Path)
 }
 
 func copyFile(w io.Writer, path string) error {
