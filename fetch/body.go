@@ -2,7 +2,9 @@ package fetch
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
+	"fmt"
 	"io"
 	"math/bits"
 	"os"
@@ -49,6 +51,29 @@ func BodyFromFile(path string) (*Body, error) {
 		return nil, err
 	}
 	return b, nil
+}
+
+// Replay is [BodyFromFile] for a caller that will read the body too: a file that Fetch would have kept in memory is
+// read into memory, once.
+func (c *Client) Replay(path string) (*Body, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() >= memoryLimit {
+		return BodyFromFile(path)
+	}
+	saved := content{src: f, buffers: &c.buffers}
+	defer saved.close()
+	if saved.fill(memoryLimit, info.Size()); saved.err != io.EOF { //nolint:errorlint // only io.EOF itself is a clean end
+		return nil, cmp.Or(saved.err, fmt.Errorf("%s grew while it was read", path))
+	}
+	return saved.body(), nil
 }
 
 func (b *Body) readHead(r io.ReaderAt) error {

@@ -360,3 +360,26 @@ func TestViewShowsTheWholeBody(t *testing.T) {
 		}
 	}
 }
+
+func TestReplayHoldsOnlySmallFilesInMemory(t *testing.T) {
+	client, err := NewClient(Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	for _, size := range []int{0, 5000, memoryLimit - 1, memoryLimit} {
+		path, want := filepath.Join(t.TempDir(), "saved"), bytes.Repeat([]byte{'a'}, size)
+		if err := os.WriteFile(path, want, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		body, err := client.Replay(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := body.Bytes()
+		if err != nil || !bytes.Equal(got, want) || body.SHA256 != sha256.Sum256(want) || (body.Path() == "") != (size < memoryLimit) {
+			t.Errorf("%d bytes came back as %d, from %q: %v", size, len(got), body.Path(), err)
+		}
+		body.Close()
+	}
+}

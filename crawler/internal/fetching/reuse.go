@@ -7,7 +7,6 @@ import (
 
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/work"
-	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
@@ -93,7 +92,7 @@ func (f *Fetcher) openOriginal(ctx context.Context, u *work.Unit) bool {
 	if err != nil {
 		return false
 	}
-	body, err := fetch.BodyFromFile(path)
+	body, err := f.Client.Replay(path)
 	u.SetBody(body, release)
 	return err == nil && hex.EncodeToString(body.SHA256[:]) == u.Prior.SHA256
 }

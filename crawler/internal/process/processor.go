@@ -5,7 +5,6 @@ package process
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/cause"
@@ -88,8 +87,13 @@ func (p *Processor) make(ctx context.Context, u *work.Unit) error {
 	if err != nil || !u.Live() {
 		return err
 	}
-	only := func(step policy.Step) []policy.Want {
-		return slices.DeleteFunc(slices.Clone(wants), func(w policy.Want) bool { return w.Step != step })
+	only := func(step policy.Step) (some []policy.Want) {
+		for _, want := range wants {
+			if want.Step == step {
+				some = append(some, want)
+			}
+		}
+		return some
 	}
 
 	if err := p.archive(u); err != nil {
