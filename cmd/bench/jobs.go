@@ -43,16 +43,18 @@ type input func(ctx context.Context, l *lab) (workload, error)
 func jobs() []job {
 	// The jobs whose sides can be given a certificate also run over TLS.
 	transfers := slices.DeleteFunc(peerJobs(), func(j job) bool { return j.sides[0].trust == "" })
-	return slices.Concat(peerJobs(), secured(transfers...), listJobs(), shapeJobs(), featureJobs())
+	return slices.Concat(peerJobs(), secured(transfers...), paceJobs(), secured(paceJobs()...), listJobs(), shapeJobs(), featureJobs())
 }
 
-// download is the command that fetches a job's list.
-const download = "$CRAWL -q -o $OUT -p download -i $LIST"
+// These commands fetch a job's list. The last must be followed by a number.
+const (
+	download     = "$CRAWL -q -o $OUT -p download -i $LIST"
+	serialCurl   = "curl -q --silent --fail --remote-name-all --config $CURL_LIST"
+	parallelCurl = serialCurl + " --parallel --parallel-immediate --parallel-max "
+)
 
 func peerJobs() []job {
 	const (
-		curl     = "curl -q --silent --fail --remote-name-all --config $CURL_LIST"
-		parallel = curl + " --parallel --parallel-immediate --parallel-max "
 		// The manuals link to other hosts, which every side must leave alone.
 		// wget and wget2 do so unless told otherwise.
 		onSite = "$CRAWL -q -o $OUT --include $SITE* "
@@ -95,7 +97,7 @@ func peerJobs() []job {
 			input: unevenWeb, needs: []tool{program("curl", "curl"), program("python3", "python3")},
 			sides: []side{
 				{name: "crawl", command: download},
-				{name: "curl", command: parallel + "32 --retry 20", target: 2},
+				{name: "curl", command: parallelCurl + "32 --retry 20", target: 2},
 			},
 			goals: func(ours, _ measure) []goal {
 				return []goal{atMost("429 answers", "%.0f", float64(ours.refusals), 150)}
@@ -122,14 +124,14 @@ func peerJobs() []job {
 			sides: []side{
 				{name: "crawl", command: download, trust: "--ca-cert"},
 				{name: "aria2", command: "aria2c --no-conf --quiet --file-allocation=none -j 6 -i $LIST", target: 2, trust: "--ca-certificate", lacksHTTP2: true},
-				{name: "curl", command: parallel + "6", target: 1 / 1.25, trust: "--cacert"},
+				{name: "curl", command: parallelCurl + "6", target: 1 / 1.25, trust: "--cacert"},
 			},
 		}, {
 			name: "large", title: "One 2 GiB file",
 			input: randomFiles(1, 2<<30, 2<<30), needs: []tool{program("curl", "curl")},
 			sides: []side{
 				{name: "crawl", command: download, trust: "--ca-cert"},
-				{name: "curl", command: curl, target: 1 / 1.1, trust: "--cacert"},
+				{name: "curl", command: serialCurl, target: 1 / 1.1, trust: "--cacert"},
 			},
 		}, {
 			name: "scheduler", title: "A million empty tasks, each with a handle", input: counted(taskCount, "tasks"),

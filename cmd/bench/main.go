@@ -54,7 +54,7 @@ func usage() {
 	flag.PrintDefaults()
 	log.Print("\nJobs (default: those with peers, up to extract):")
 	for _, j := range jobs() {
-		log.Printf("  %-15s %s", j.name, j.title)
+		log.Printf("  %-16s %s", j.name, j.title)
 	}
 }
 

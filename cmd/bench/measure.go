@@ -39,6 +39,8 @@ type measure struct {
 	bytes                   int64
 	psnr                    float64
 	refusals                int
+	early                   int           // requests that came before a Retry-After had passed
+	best                    time.Duration // the least wall time that the servers permit
 }
 
 // result is the median of a side's runs, or why one of them failed.
@@ -160,7 +162,8 @@ func (l *lab) timed(ctx context.Context, dir string, argv []string, tolerated in
 	return measure{start: start, wall: wall, cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), memory: kibibytes << 10}, err
 }
 
-// summarize takes the median of each figure that varies, and the rest from the first run.
+// summarize takes the median of each figure that varies, the worst count of early
+// requests, and the rest from the first run.
 func summarize(runs []measure) measure {
 	m := runs[0]
 	m.wall = median(runs, func(m measure) time.Duration { return m.wall })
@@ -168,6 +171,9 @@ func summarize(runs []measure) measure {
 	m.firstRequest = median(runs, func(m measure) time.Duration { return m.firstRequest })
 	m.memory = median(runs, func(m measure) int64 { return m.memory })
 	m.refusals = median(runs, func(m measure) int { return m.refusals })
+	for _, run := range runs {
+		m.early = max(m.early, run.early)
+	}
 	return m
 }
 

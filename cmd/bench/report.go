@@ -82,6 +82,9 @@ func (m measure) workDone() string {
 	if m.refusals > 0 {
 		text += ", refused: " + humanize.Comma(int64(m.refusals))
 	}
+	if m.best > 0 {
+		text += fmt.Sprintf(", best at %d a host: %.2f s", perHost, m.best.Seconds())
+	}
 	return text
 }
 
