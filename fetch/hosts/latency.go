@@ -1,6 +1,9 @@
 package hosts
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 const (
 	// latencySlack is the rise that is put down to noise, however fast the host.
@@ -21,6 +24,15 @@ type latencyWatch struct {
 	answers  int           // in this round or check
 	high     time.Duration // the quickest of the previous round, if that was high
 	checking bool
+
+	mean time.Duration // of recent answers
+}
+
+// average takes the latency of any answer into the mean.
+func (w *latencyWatch) average(latency time.Duration) {
+	if latency > 0 {
+		w.mean = (7*cmp.Or(w.mean, latency) + latency) / 8
+	}
 }
 
 // allowed returns how many requests may be in flight under limit.
@@ -64,7 +76,7 @@ func (w *latencyWatch) overloaded(latency time.Duration, load, limit int) bool {
 
 func (w *latencyWatch) check(latency time.Duration) bool {
 	if latency >= w.high*3/4 {
-		*w = latencyWatch{normal: w.high}
+		*w = latencyWatch{normal: w.high, mean: w.mean}
 		return false
 	}
 	w.answers++

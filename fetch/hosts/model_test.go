@@ -4,86 +4,41 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"example.com/crawl/fetch/hosts/hoststest"
 )
 
-// A model is a server. It answers a request that arrives at time t while it is
-// serving load others.
-type model func(t time.Duration, load int) Outcome
-
-const ms = time.Millisecond
-
-func answer(latency time.Duration) Outcome { return Outcome{Kind: Answered, Latency: latency} }
-
-func refuse(retryAfter time.Duration) Outcome {
-	return Outcome{Kind: Refused, RetryAfter: retryAfter, Latency: 2 * ms}
-}
-
-func steady(latency time.Duration) model {
-	return func(time.Duration, int) Outcome { return answer(latency) }
-}
-
-func seats(n int, latency, retryAfter time.Duration) model {
-	return func(_ time.Duration, load int) Outcome {
-		if load >= n {
-			return refuse(retryAfter)
-		}
-		return answer(latency)
-	}
-}
-
-func bucket(rate, burst float64, latency, retryAfter time.Duration) model {
-	tokens, filled := burst, time.Duration(0)
-	return func(t time.Duration, _ int) Outcome {
-		tokens, filled = min(burst, tokens+rate*(t-filled).Seconds()), t
-		if tokens < 1 {
-			return refuse(retryAfter)
-		}
-		tokens--
-		return answer(latency)
-	}
-}
-
-// switching behaves as before until the given time, and then as after.
-func switching(before model, at time.Duration, after model) model {
-	return func(t time.Duration, load int) Outcome {
-		if t < at {
-			return before(t, load)
-		}
-		return after(t, load)
-	}
-}
-
-// random ignores both time and load.
-func random(seed uint64, draw func(*rand.Rand) Outcome) model {
-	r := rand.New(rand.NewPCG(seed, 0))
-	return func(time.Duration, int) Outcome { return draw(r) }
-}
+const ms, sec = time.Millisecond, time.Second
 
 // site is one simulated host and what became of it.
 type site struct {
-	model model
+	ask   func(t time.Duration) hoststest.Reply
 	pace  *Pace
 	files int // not yet requested, or refused
+	// way is how long a request or a reply travels. Each takes up to a quarter more.
+	way time.Duration
 
-	serving, refusals int
-	lowest            int // of the limit
-	limits, finishes  int // for the mean limit
+	refusals         int
+	lowest           int // of the limit
+	limits, finishes int // for the mean limit
 }
 
-func newSite(m model, most, files int) *site {
-	return &site{model: m, pace: NewPace(most, 0), files: files, lowest: most}
+func newSite(ask func(time.Duration) hoststest.Reply, most, files int) *site {
+	return &site{ask: ask, pace: NewPace(most, 0), files: files, lowest: most, way: ms / 4}
 }
 
+// flight is a request on its way to the host, or else a reply on its way back.
 type flight struct {
-	site    *site
-	permit  Permit
-	outcome Outcome
-	ends    time.Time
+	site       *site
+	permit     Permit
+	reply      *hoststest.Reply
+	sent, ends time.Time
 }
 
 // simulate fetches every file, longest backlog first, and returns how long it took.
 func simulate(slots int, sites ...*site) time.Duration {
-	start := time.Unix(1e9, 0)
+	start, luck := time.Unix(1e9, 0), rand.New(rand.NewPCG(1, 1))
+	travel := func(s *site) time.Duration { return s.way + time.Duration(luck.Int64N(int64(s.way/4))) }
 	var flights []flight
 	for now := start; ; {
 		var best *site
@@ -92,18 +47,14 @@ func simulate(slots int, sites ...*site) time.Duration {
 			switch at, ok := s.pace.ReadyAt(now); {
 			case !ok || s.files == 0 || len(flights) == slots:
 			case at.After(now):
-				wake = append(wake, at)
+				wake = append(wake, at.Add(time.Duration(luck.Int64N(int64(ms))))) // timers are late
 			case best == nil || s.files > best.files:
 				best = s
 			}
 		}
 		if best != nil {
-			outcome := best.model(now.Sub(start), best.serving)
 			best.files--
-			if outcome.Kind == Answered {
-				best.serving++
-			}
-			flights = append(flights, flight{best, best.pace.Start(now), outcome, now.Add(outcome.Latency)})
+			flights = append(flights, flight{site: best, permit: best.pace.Start(now), sent: now, ends: now.Add(travel(best))})
 			continue
 		}
 		for _, f := range flights {
@@ -113,23 +64,31 @@ func simulate(slots int, sites ...*site) time.Duration {
 			return now.Sub(start)
 		}
 		now = slices.MinFunc(wake, time.Time.Compare)
-		if i := slices.IndexFunc(flights, func(f flight) bool { return f.ends.Equal(now) }); i >= 0 {
-			flights[i].land()
+		i := slices.IndexFunc(flights, func(f flight) bool { return f.ends.Equal(now) })
+		if i < 0 {
+			continue
+		}
+		if f := &flights[i]; f.reply == nil {
+			f.reply = new(f.site.ask(now.Sub(start)))
+			f.ends = now.Add(f.reply.Latency + travel(f.site))
+		} else {
+			f.land()
 			flights = slices.Delete(flights, i, i+1)
 		}
 	}
 }
 
 func (f flight) land() {
-	s := f.site
-	s.pace.Finish(f.permit, f.outcome, f.ends)
-	if f.outcome.Kind == Answered {
-		s.serving--
-	} else {
+	s, outcome := f.site, Outcome{Kind: Answered, Latency: f.ends.Sub(f.sent)}
+	if f.reply.Refused {
+		outcome = refuse(f.reply.RetryAfter)
 		s.refusals++
 		s.files++
 	}
+	s.pace.Finish(f.permit, outcome, f.ends)
 	s.lowest = min(s.lowest, s.pace.Limit())
 	s.limits += s.pace.Limit()
 	s.finishes++
 }
+
+func refuse(retryAfter time.Duration) Outcome { return Outcome{Kind: Refused, RetryAfter: retryAfter} }

@@ -15,6 +15,9 @@ const MaxRetryAfter = 10 * time.Minute
 // lower would let a few long downloads hold the limit down until they end.
 const openingLimit = 6
 
+// timerSlack is how late a timer may be expected to fire.
+const timerSlack = time.Millisecond
+
 // Kind is how a request ended, as far as the pace is concerned.
 type Kind uint8
 
@@ -35,8 +38,11 @@ type Outcome struct {
 
 // Permit is the right to one request. Pass it to [Pace.Finish] exactly once.
 type Permit struct {
-	window int // the pace's window when it was granted
-	load   int // requests in flight then, itself included
+	window   int       // the pace's window when it was granted
+	load     int       // requests in flight then, itself included
+	untried  bool      // the host had not yet taken that load in the window
+	before   int       // requests that the window had then
+	previous time.Time // when the last of those started
 }
 
 // Wait is why a host cannot be asked now, in words for a status line.
@@ -60,17 +66,18 @@ type Pace struct {
 
 	limit     int
 	gap       time.Duration // spacing learnt from refusals
+	late      time.Duration // by how much the last start missed that spacing, to be made up
 	inFlight  int
 	lastStart time.Time
 	pausedTo  time.Time
 	pausedBy  Wait
 
-	// window advances whenever the pace slows, so that requests sent before
-	// cannot slow it again.
-	window   int
-	refusals refusals
-	recovery recovery
-	latency  latencyWatch
+	window    window
+	cuts      cuts
+	allowance allowance
+	chance    chanceWatch
+	recovery  recovery
+	latency   latencyWatch
 }
 
 // NewPace returns the pace of a host that may have up to most requests in
@@ -103,10 +110,13 @@ func (p *Pace) ReadyAt(now time.Time) (at time.Time, ok bool) {
 	if p.pausedTo.After(at) {
 		at = p.pausedTo
 	}
-	if spacing := max(p.delay, p.gap); spacing > 0 {
+	if spacing := max(p.delay, p.gap-p.late); spacing > 0 {
 		if spaced := p.lastStart.Add(spacing); spaced.After(at) {
 			at = spaced
 		}
+	}
+	if p.cuts.closed {
+		return at, p.inFlight == 0
 	}
 	return at, p.inFlight < p.latency.allowed(p.limit)
 }
@@ -130,8 +140,13 @@ func (p *Pace) Waiting(now time.Time) Wait {
 // Start records a request. The caller has checked with ReadyAt that it is due.
 func (p *Pace) Start(now time.Time) Permit {
 	p.inFlight++
-	p.lastStart = now
-	return Permit{window: p.window, load: p.inFlight}
+	permit := Permit{window: p.window.number, load: p.inFlight, before: p.window.sent, previous: p.lastStart}
+	permit.untried = p.window.add(p.inFlight)
+	p.late = max(min(now.Sub(p.lastStart)-(p.gap-p.late), timerSlack, p.gap/4), 0)
+	if p.lastStart = now; p.gap > 0 {
+		p.window.mark(p.allowance.burst, now)
+	}
+	return permit
 }
 
 // Finish returns a permit and learns from how its request went.
