@@ -226,24 +226,37 @@ func TestSilence(t *testing.T) {
 			return rest
 		}
 	}
+	// After six answers, the next n URLs hang.
+	hangsLater := func(first time.Duration, n int64, rest time.Duration) func(*Ticket) time.Duration {
+		return func(t *Ticket) time.Duration {
+			if t.ID <= 6 {
+				return first
+			}
+			return hangs(6+n, rest)(t)
+		}
+	}
 	for name, c := range map[string]struct {
 		perHost int
 		latency func(*Ticket) time.Duration
 		// condemned is when the host is found to be down, or zero.
 		condemned time.Duration
 	}{
-		"a silent host":                          {6, hangs(100, 0), timeout + timeout/10},
-		"a slow host":                            {6, hangs(0, timeout-time.Second), 0},
-		"a quick host whose first URLs hang":     {6, hangs(11, time.Second), 0},
-		"a slow host whose first URLs hang":      {6, hangs(5, timeout-time.Second), 0},
-		"one at a time, and the first URL hangs": {1, hangs(1, timeout-time.Second), 0},
+		"a silent host":                               {6, hangs(100, 0), timeout + timeout/10},
+		"a slow host":                                 {6, hangs(0, timeout-time.Second), 0},
+		"a quick host whose first URLs hang":          {6, hangs(11, time.Second), 0},
+		"a slow host whose first URLs hang":           {6, hangs(5, timeout-time.Second), 0},
+		"one at a time, and the first URL hangs":      {1, hangs(1, timeout-time.Second), 0},
+		"a host that falls silent":                    {6, hangsLater(time.Second/2, 100, 0), time.Second/2 + 2*timeout + 2*timeout/10},
+		"a quick host with a run of URLs that hang":   {6, hangsLater(time.Second/2, 23, time.Second), 0},
+		"a host that turns slow after some URLs hang": {6, hangsLater(time.Second/2, 11, timeout-time.Second), 0},
+		"a slow host with a run of URLs that hang":    {6, hangsLater(5*time.Second, 23, 15*time.Second), 0},
 	} {
 		simulate(t, Config{Concurrency: 32}, c.perHost, 0, func(r *rig) {
 			r.add(0, numbered("a/%d", 100)...)
 			r.wait = func(t *Ticket) time.Duration { return min(c.latency(t), cmp.Or(t.Patience, timeout)) }
 			r.run(func(t *Ticket) Outcome {
 				if c.latency(t) == r.wait(t) {
-					return Outcome{}
+					return Outcome{Outcome: hosts.Outcome{Latency: c.latency(t)}}
 				}
 				return Outcome{Outcome: hosts.Outcome{Kind: hosts.Unreachable}, Silent: true, Refusal: Refusal{State: frontier.Failed, Cause: "down"}}
 			})

@@ -21,16 +21,19 @@ const (
 	mostRefusals = 30
 	// downTime is how long a host's URLs fail unasked before it is tried again.
 	downTime = time.Minute
-	// A host that has never answered, and has let a request wait in vain for over
-	// longSilence, gets a tenth of that wait for each further sign of life, or leastPatience.
+	// A host that has let a request wait in vain for over longSilence, answering no other,
+	// gets a tenth of that wait for each further sign of life. It gets leastPatience at
+	// least, and slowFactor times as long as its slowest answer took.
 	longSilence   = 4 * time.Second
 	leastPatience = 2 * time.Second
+	slowFactor    = 4
 )
 
-// health notices that a host is down, so that its queue costs little more than one
-// timeout, and not one for each URL.
+// health notices that a host is down, so that its queue costs a few
+// timeouts, and not one for each URL.
 type health struct {
-	answered bool
+	heard   time.Time     // its latest answer or refusal; zero if there has been none
+	slowest time.Duration // of its answers
 	// misses counts the times in a row that the host was unreachable. Requests that
 	// were in flight together count once.
 	misses   int
@@ -46,6 +49,8 @@ type health struct {
 
 func (h *health) down(now time.Time) bool { return now.Before(h.downUntil) }
 
+func (h *health) answered() bool { return !h.heard.IsZero() }
+
 // doubtful reports whether the host should get one request at a time.
 func (h *health) doubtful() bool { return h.misses > 0 }
 
@@ -54,12 +59,12 @@ func (h *health) awaits(inFlight int) bool {
 	if h.doubtful() {
 		return inFlight > 0
 	}
-	suspect := !h.answered && len(h.silent) > 0
+	suspect := (!h.answered() || h.patience > 0) && len(h.silent) > 0
 	return suspect && inFlight > 0 && len(h.silent)+inFlight >= h.mostSilences()
 }
 
 func (h *health) mostSilences() int {
-	if h.answered {
+	if h.answered() {
 		return mostSilences
 	}
 	return mostSilences / 2
@@ -72,8 +77,13 @@ func (h *health) telling(t *Ticket) bool {
 
 // patienceFor returns the [Ticket.Patience] of t. A short queue is not worth the risk of
 // haste. A URL that has met silence gets the full time, in which a slow host can answer.
+// So do the first half of the URLs that it takes to condemn a host that has answered.
 func (h *health) patienceFor(t *Ticket, backlog int64) time.Duration {
-	if backlog >= mostSilences && (t.Kind == Robots || h.doubtful() || h.telling(t)) {
+	if h.patience == 0 || backlog < mostSilences {
+		return 0
+	}
+	early := h.answered() && len(h.silent)+t.host.pace.InFlight() <= mostSilences/2
+	if h.doubtful() || !early && (t.Kind == Robots || h.telling(t)) {
 		return h.patience
 	}
 	return 0
@@ -84,14 +94,12 @@ func (h *health) observe(t *Ticket, outcome Outcome, retries int, now time.Time)
 	switch outcome.Kind {
 	case hosts.Abandoned:
 	case hosts.Answered:
-		*h = health{answered: true}
+		*h = health{heard: now, slowest: max(h.slowest, outcome.Latency)}
 	case hosts.Refused:
 		h.refused(t, outcome, now)
 	case hosts.Unreachable:
 		h.refusal = cmp.Or(outcome.Refusal, h.refusal)
-		if waited := now.Sub(t.started); !h.answered && h.patience == 0 && waited > longSilence {
-			h.patience = max(waited/10, leastPatience)
-		}
+		h.suspect(now.Sub(t.started), now)
 		if !outcome.Silent || t.Patience > 0 && h.doubtful() {
 			return h.missed(t, outcome.Final, retries, now)
 		}
@@ -105,8 +113,16 @@ func (h *health) observe(t *Ticket, outcome Outcome, retries int, now time.Time)
 	return 0
 }
 
+// suspect sets the patience after a request has waited in vain, if that would save time.
+func (h *health) suspect(waited time.Duration, now time.Time) {
+	patience := max(waited/10, leastPatience, slowFactor*h.slowest)
+	if h.patience == 0 && min(waited, now.Sub(h.heard)) > longSilence && patience < waited {
+		h.patience = patience
+	}
+}
+
 func (h *health) refused(t *Ticket, outcome Outcome, now time.Time) {
-	h.answered, h.misses, h.silent, h.patience = true, 0, nil, 0
+	h.heard, h.misses, h.silent, h.patience = now, 0, nil, 0
 	if !t.started.Before(h.lastMiss) {
 		h.refusals, h.lastMiss = h.refusals+1, now
 	}
@@ -122,10 +138,10 @@ func (h *health) missed(t *Ticket, final bool, retries int, now time.Time) time.
 	}
 	h.misses, h.lastMiss = h.misses+1, now
 	probes := max(retries, leastProbes)
-	if h.answered {
+	if h.answered() {
 		probes += graceProbes
 	}
-	if h.misses > probes || final && !h.answered {
+	if h.misses > probes || final && !h.answered() {
 		h.condemn(now.Add(downTime))
 		return 0
 	}
