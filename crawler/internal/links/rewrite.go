@@ -13,7 +13,8 @@ import (
 // Replacer returns the reference to write for a target, or "" to leave the old
 // one. The fragment is as written, without its '#', and is the Replacer's to
 // append. In a file's path it must escape '%', '?', '#' and a first segment's
-// ':'; what the surrounding syntax needs is escaped for it.
+// ':'; what the surrounding syntax needs is escaped for it. It is asked
+// once for each spelling that a document uses.
 type Replacer func(target weburl.URL, fragment string) string
 
 // RewriteHTML returns a page with its http and https references replaced. It
@@ -65,15 +66,20 @@ func (s *Scanner) rewrite(replace Replacer) ([]byte, error) {
 func (s *Scanner) edits(replace Replacer) []edit {
 	edits := make([]edit, 0, len(s.page.Refs)+1)
 	local := make([]bool, len(s.page.Refs))
+	replaced := map[string]string{} // a long page repeats most of its references
 	for i, ref := range s.page.Refs {
 		if s.page.Base == s.doc.URL && (len(ref.Text) == 0 || ref.Text[0] == '#') {
 			continue
 		}
-		target, err := s.page.Base.Resolve(string(ref.Text))
-		if err != nil {
-			continue
+		text, met := replaced[string(ref.Text)]
+		if !met {
+			written := string(ref.Text)
+			if target, err := s.page.Base.Resolve(written); err == nil {
+				text = replace(target, weburl.Clean(string(ref.Fragment())))
+			}
+			replaced[written] = text
 		}
-		if text := replace(target, weburl.Clean(string(ref.Fragment()))); text != "" {
+		if text != "" {
 			edits = append(edits, edit{ref.span, escapeFor(ref.place, text)})
 			local[i] = !strings.HasPrefix(text, "http://") && !strings.HasPrefix(text, "https://")
 		}
@@ -93,7 +99,7 @@ func (s *Scanner) edits(replace Replacer) []edit {
 // The result is ASCII, so it is right in every encoding.
 func escapeFor(where place, ref string) string {
 	if !strings.ContainsFunc(ref, func(r rune) bool {
-		return r <= ')' && r != '#' && r != '%' || r > '~' || strings.ContainsRune(`,<>\`, r)
+		return r <= ')' && r != '#' && r != '%' || r > '~' || r == ',' || r == '<' || r == '>' || r == '\\'
 	}) {
 		return ref
 	}
