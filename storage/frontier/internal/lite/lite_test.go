@@ -1,6 +1,7 @@
 package lite
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"path/filepath"
@@ -8,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
@@ -56,7 +56,7 @@ func TestValuesComeBackAsTheyWent(t *testing.T) {
 		err := s.Run([]any{want.Text, want.Blob, want.Wide, want.Narrow, want.Flag}, func() error {
 			return s.Scan(&got.Flag, &got.Narrow, &got.Wide, &got.Blob, &got.Text, &got.Kind)
 		})
-		if err != nil || !cmp.Equal(got, want, cmpopts.EquateEmpty()) {
+		if err != nil || !cmp.Equal(got, want, cmp.Comparer(bytes.Equal)) {
 			t.Errorf("%.20q came back as %.20q, %s: %v", want.Text, got.Text, got.Kind, err)
 		}
 	}
