@@ -121,8 +121,11 @@ func (s *Scanner) decodeEscapes(v *value, isAttribute bool) {
 			piece, _ = decoder.String(string(raw[i : i+n])) // decoders replace bad input
 		}
 		if n == 0 {
-			s.decoded = append(s.decoded, raw[i])
-			i++
+			end := i + 1
+			if decoder == nil {
+				end = find(raw, end, '&')
+			}
+			s.decoded, i = append(s.decoded, raw[i:end]...), end
 			continue
 		}
 		i += n

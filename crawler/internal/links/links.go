@@ -112,6 +112,7 @@ func (s *Scanner) reset(doc Document, isCSS bool) {
 		Anchors: s.Anchors,
 		source:  newSource(doc, isCSS),
 		page:    Page{Base: doc.URL, Refs: reuse(s.page.Refs), Anchors: reuse(s.page.Anchors)},
+		guards:  reuse(s.guards),
 		decoded: reuse(s.decoded),
 		shifts:  reuse(s.shifts),
 	}
