@@ -93,6 +93,7 @@ func (p *pool) remove(c *conn) {
 func (p *pool) drop(c *conn) {
 	p.remove(c)
 	c.timer.Stop()
+	_ = c.raw.SetReadDeadline(time.Time{}) // some connections, such as a net.Pipe, stay in memory until their deadline
 	c.close()
 }
 
