@@ -2,6 +2,7 @@ package inline
 
 import (
 	"container/list"
+	"context"
 	"errors"
 	"os"
 	"slices"
@@ -20,13 +21,17 @@ type pool struct {
 	mu    sync.Mutex
 	byEnd map[endpoint][]*conn // the latest last
 	byAge list.List            // of *conn, likewise
+	// waiting holds a channel, with room for one, for each call of await. The earliest is first.
+	waiting map[endpoint][]chan *conn
 }
 
 func (p *pool) put(c *conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.byEnd == nil {
-		p.byEnd = map[endpoint][]*conn{}
+	if queue := p.waiting[c.to]; len(queue) > 0 {
+		queue[0] <- c
+		without(p.waiting, c.to, queue[0])
+		return
 	}
 	if same := p.byEnd[c.to]; len(same) >= p.mostEach {
 		p.drop(same[0])
@@ -80,13 +85,43 @@ func (p *pool) take(to endpoint) *conn {
 	}
 }
 
+// await is take that waits for a connection, until ctx ends.
+func (p *pool) await(ctx context.Context, to endpoint) *conn {
+	given := make(chan *conn, 1)
+	p.mu.Lock()
+	for len(p.byEnd[to]) > 0 {
+		p.mu.Unlock()
+		if c := p.take(to); c != nil {
+			return c
+		}
+		p.mu.Lock()
+	}
+	p.waiting[to] = append(p.waiting[to], given)
+	p.mu.Unlock()
+	select {
+	case c := <-given:
+		return c
+	case <-ctx.Done():
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	without(p.waiting, to, given)
+	close(given)
+	return <-given // nil, unless one came in the same moment
+}
+
 func (p *pool) remove(c *conn) {
 	p.byAge.Remove(c.age)
 	c.age = nil
-	if rest := slices.DeleteFunc(p.byEnd[c.to], func(other *conn) bool { return other == c }); len(rest) > 0 {
-		p.byEnd[c.to] = rest
+	without(p.byEnd, c.to, c)
+}
+
+// without removes an element from an endpoint's list, and the list if that leaves it empty.
+func without[T comparable](lists map[endpoint][]T, to endpoint, element T) {
+	if rest := slices.DeleteFunc(lists[to], func(other T) bool { return other == element }); len(rest) > 0 {
+		lists[to] = rest
 	} else {
-		delete(p.byEnd, c.to)
+		delete(lists, to)
 	}
 }
 

@@ -4,14 +4,12 @@
 package inline
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
-	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 )
@@ -29,7 +27,10 @@ type Transport struct {
 func New(base *http.Transport) *Transport {
 	t := &Transport{base: base, tls: base.TLSClientConfig.Clone()}
 	t.tls.NextProtos = []string{"h2", "http/1.1"}
-	t.idle = pool{most: base.MaxIdleConns, mostEach: base.MaxIdleConnsPerHost, life: base.IdleConnTimeout}
+	t.idle = pool{
+		most: base.MaxIdleConns, mostEach: base.MaxIdleConnsPerHost, life: base.IdleConnTimeout,
+		byEnd: map[endpoint][]*conn{}, waiting: map[endpoint][]chan *conn{},
+	}
 	t.http2, _ = lru.New[string, struct{}](max(4*base.MaxIdleConns, 4096)) // fails only for a size below one
 	base.DialTLSContext = func(ctx context.Context, _, address string) (net.Conn, error) {
 		ready, _ := ctx.Value(handOver{}).(chan net.Conn)
@@ -55,29 +56,29 @@ type handOver struct{}
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	to, ctx := endpoint{req.URL.Host, req.URL.Scheme == "https"}, req.Context()
-	if to.secure {
-		if _, chose := t.http2.Get(to.address); chose {
-			return t.base.RoundTrip(req)
-		}
+	if t.shares(to) {
+		return t.base.RoundTrip(req)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	trace := httptrace.ContextClientTrace(ctx)
-	if c := t.idle.take(to); c != nil {
-		trace.GotConn(httptrace.GotConnInfo{Conn: c.raw, Reused: true})
-		// The server may have closed it, with or without a 408, or sent more than its last answer announced.
-		resp, err := c.exchange(req, t.base.MaxResponseHeaderBytes)
-		if ctx.Err() != nil || err == nil && resp.StatusCode != http.StatusRequestTimeout {
-			return resp, err
-		} else if err == nil {
-			resp.Body.Close()
-		}
+	if resp, final, err := t.reuse(t.idle.take(to), req); final {
+		return resp, err
 	}
 
+	trace := httptrace.ContextClientTrace(ctx)
 	trace.GetConn(to.address)
-	raw, err := t.dial(ctx, to)
-	if err != nil {
+	raw, freed, err := t.dialOrWait(ctx, to)
+	if freed != nil {
+		if resp, final, err := t.reuse(freed, req); final {
+			return resp, err
+		}
+		trace.GetConn(to.address)
+		raw, err = t.dial(ctx, to)
+	}
+	if err != nil && t.shares(to) && errors.Is(err, context.Canceled) {
+		return t.base.RoundTrip(req)
+	} else if err != nil {
 		return nil, err
 	}
 	if secured, ok := raw.(*tls.Conn); ok && secured.ConnectionState().NegotiatedProtocol == "h2" {
@@ -86,6 +87,31 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	trace.GotConn(httptrace.GotConnInfo{Conn: raw})
 	return newConn(raw, to, &t.idle, t.base.ReadBufferSize).exchange(req, t.base.MaxResponseHeaderBytes)
+}
+
+// shares reports whether an endpoint is known to speak HTTP/2, and so is left to base.
+func (t *Transport) shares(to endpoint) (chose bool) {
+	if to.secure {
+		_, chose = t.http2.Get(to.address)
+	}
+	return chose
+}
+
+// reuse makes the request over c, which may be nil. The result is not final if c may be to blame: the server may have
+// closed it, with or without a 408, or sent more than its last answer announced.
+func (t *Transport) reuse(c *conn, req *http.Request) (resp *http.Response, final bool, err error) {
+	if c == nil {
+		return nil, false, nil
+	}
+	ctx := req.Context()
+	httptrace.ContextClientTrace(ctx).GotConn(httptrace.GotConnInfo{Conn: c.raw, Reused: true})
+	resp, err = c.exchange(req, t.base.MaxResponseHeaderBytes)
+	if ctx.Err() != nil || err == nil && resp.StatusCode != http.StatusRequestTimeout {
+		return resp, true, err
+	} else if err == nil {
+		resp.Body.Close()
+	}
+	return nil, false, nil
 }
 
 // delegate has base make the request, over raw unless it has a connection of its own by now.
@@ -99,28 +125,6 @@ func (t *Transport) delegate(req *http.Request, raw net.Conn) (*http.Response, e
 	default:
 	}
 	return resp, err
-}
-
-func (t *Transport) dial(ctx context.Context, to endpoint) (net.Conn, error) {
-	place := url.URL{Host: to.address}
-	port := "80"
-	if to.secure {
-		port = "443"
-	}
-	raw, err := t.base.DialContext(ctx, "tcp", net.JoinHostPort(place.Hostname(), cmp.Or(place.Port(), port)))
-	if err != nil || !to.secure {
-		return raw, err
-	}
-	httptrace.ContextClientTrace(ctx).TLSHandshakeStart()
-	config := t.tls.Clone()
-	config.ServerName = place.Hostname()
-	secured := tls.Client(raw, config)
-	err = cmp.Or(raw.SetDeadline(time.Now().Add(t.base.TLSHandshakeTimeout)), secured.HandshakeContext(ctx), raw.SetDeadline(time.Time{}))
-	if err != nil {
-		raw.Close()
-		return nil, err
-	}
-	return secured, nil
 }
 
 // CloseIdleConnections closes the connections that carry no request.

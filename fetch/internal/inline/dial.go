@@ -1,0 +1,58 @@
+package inline
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http/httptrace"
+	"net/url"
+	"time"
+)
+
+// dialOrWait returns a new connection or, if that is slow to open, one that another request has freed. A server that
+// takes only a few connections leaves further ones hanging for as long as those stay open. If it has turned out to
+// speak HTTP/2, a slow dial is cancelled.
+func (t *Transport) dialOrWait(ctx context.Context, to endpoint) (raw net.Conn, freed *conn, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	waited := make(chan *conn, 1)
+	slow := time.AfterFunc(t.base.TLSHandshakeTimeout/10, func() {
+		var c *conn
+		if !t.shares(to) {
+			c = t.idle.await(ctx, to)
+		}
+		cancel()
+		waited <- c
+	})
+	raw, err = t.dial(ctx, to)
+	if cancel(); !slow.Stop() {
+		freed = <-waited
+	}
+	if err == nil && freed != nil {
+		t.idle.put(freed)
+		freed = nil
+	}
+	return raw, freed, err
+}
+
+func (t *Transport) dial(ctx context.Context, to endpoint) (net.Conn, error) {
+	place := url.URL{Host: to.address}
+	port := "80"
+	if to.secure {
+		port = "443"
+	}
+	raw, err := t.base.DialContext(ctx, "tcp", net.JoinHostPort(place.Hostname(), cmp.Or(place.Port(), port)))
+	if err != nil || !to.secure {
+		return raw, err
+	}
+	httptrace.ContextClientTrace(ctx).TLSHandshakeStart()
+	config := t.tls.Clone()
+	config.ServerName = place.Hostname()
+	secured := tls.Client(raw, config)
+	err = cmp.Or(raw.SetDeadline(time.Now().Add(t.base.TLSHandshakeTimeout)), secured.HandshakeContext(ctx), raw.SetDeadline(time.Time{}))
+	if err != nil {
+		raw.Close()
+		return nil, err
+	}
+	return secured, nil
+}
