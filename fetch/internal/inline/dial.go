@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"net/http/httptrace"
 	"net/url"
+	"os"
 	"time"
 )
 
@@ -49,7 +51,12 @@ func (t *Transport) dial(ctx context.Context, to endpoint) (net.Conn, error) {
 	config := t.tls.Clone()
 	config.ServerName = place.Hostname()
 	secured := tls.Client(raw, config)
-	err = cmp.Or(raw.SetDeadline(time.Now().Add(t.base.TLSHandshakeTimeout)), secured.HandshakeContext(ctx), raw.SetDeadline(time.Time{}))
+	// Not a deadline on raw, which a program's own dialer need not support.
+	ctx, cancel := context.WithTimeout(ctx, t.base.TLSHandshakeTimeout)
+	defer cancel()
+	if err = secured.HandshakeContext(ctx); errors.Is(err, context.DeadlineExceeded) {
+		err = os.ErrDeadlineExceeded // which reads as a timeout
+	}
 	if err != nil {
 		raw.Close()
 		return nil, err

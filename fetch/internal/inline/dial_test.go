@@ -3,6 +3,7 @@ package inline
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -114,5 +115,24 @@ func TestAHangingDialGivesWayToHTTP2(t *testing.T) {
 			})
 		}
 		group.Wait()
+	})
+}
+
+// tunnelled is a connection without deadlines, as one through SSH is.
+type tunnelled struct{ net.Conn }
+
+func (tunnelled) SetDeadline(time.Time) error      { return errors.ErrUnsupported }
+func (tunnelled) SetReadDeadline(time.Time) error  { return errors.ErrUnsupported }
+func (tunnelled) SetWriteDeadline(time.Time) error { return errors.ErrUnsupported }
+
+func TestAConnectionNeedsNoDeadlines(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		transport := tlsPipes(t, false, func(c net.Conn) net.Conn { return tunnelled{c} })
+		for _, pause := range []time.Duration{0, 0, time.Second} {
+			time.Sleep(pause)
+			if got := get(t.Context(), transport, "https://a.test/"); got != "200 HTTP/1.1" {
+				t.Errorf("got %q", got)
+			}
+		}
 	})
 }
