@@ -44,6 +44,7 @@ type health struct {
 	patience time.Duration
 
 	downUntil time.Time
+	told      bool // the host itself named that time
 	refusal   Refusal
 }
 
@@ -91,6 +92,9 @@ func (h *health) patienceFor(t *Ticket, backlog int64) time.Duration {
 
 // observe learns from one request, and returns how long to leave the host alone.
 func (h *health) observe(t *Ticket, outcome Outcome, retries int, now time.Time) time.Duration {
+	if h.told && now.Add(outcome.RetryAfter).Before(h.downUntil) {
+		return 0 // a request that was in flight then does not shorten the wait
+	}
 	switch outcome.Kind {
 	case hosts.Abandoned:
 	case hosts.Answered:
@@ -129,6 +133,7 @@ func (h *health) refused(t *Ticket, outcome Outcome, now time.Time) {
 	if h.refusals > mostRefusals || outcome.RetryAfter > hosts.MaxRetryAfter {
 		h.refusal = outcome.Refusal
 		h.condemn(now.Add(max(downTime, outcome.RetryAfter)))
+		h.told = outcome.RetryAfter > downTime
 	}
 }
 
@@ -149,4 +154,4 @@ func (h *health) missed(t *Ticket, final bool, retries int, now time.Time) time.
 }
 
 // condemn holds the host to be down. The request that tries it again gets the full time.
-func (h *health) condemn(until time.Time) { h.downUntil, h.patience = until, 0 }
+func (h *health) condemn(until time.Time) { h.downUntil, h.told, h.patience = until, false, 0 }
