@@ -85,6 +85,16 @@ func TestLimitsAreFound(t *testing.T) {
 	}
 }
 
+// Probes that failed while the limit lasted must not put the next one off for longer than maxPatience.
+func TestALimitThatIsLiftedIsNoticed(t *testing.T) {
+	const lifted, speedingUp = 10 * time.Minute, 30 * sec
+	play(t, model{{Latency: 100 * ms, Rate: 1, Burst: 2, Until: lifted}, {Latency: 100 * ms}}, 6, func(_ *site, took, best time.Duration) {
+		if within := best + maxPatience + speedingUp; took > within {
+			t.Errorf("took %v, want at most %v", took, within)
+		}
+	})
+}
+
 func TestAHealthyHostIsNeverHeldBack(t *testing.T) {
 	const latency = 100 * ms
 	for _, most := range []int{6, 100} {

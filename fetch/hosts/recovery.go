@@ -101,7 +101,11 @@ func (p *Pace) held(now time.Time) bool {
 		// Wait until the unused seats may have cost three times what a failure would.
 		answers, patience = 2*p.limit, min(patience, 3*r.cost*time.Duration(p.most)/time.Duration(p.most-p.limit))
 	}
-	return p.chance.surprises == 0 && r.calm >= answers<<r.strikes && now.Sub(r.since) >= min(patience<<r.strikes, maxPatience)
+	waited := now.Sub(r.since)
+	if waited >= maxPatience { // at a wide spacing, the longer runs of answers below would take hours
+		return r.calm >= answers
+	}
+	return p.chance.surprises == 0 && r.calm >= answers<<r.strikes && waited >= patience<<r.strikes
 }
 
 // step narrows the spacing by up to a sixth. Steps start small if the last known bound is
