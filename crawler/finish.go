@@ -177,6 +177,7 @@ func (f *finisher) writeBrokenLinks(ctx context.Context) error {
 	})
 }
 
+// newLineEncoder returns an encoder that reports a failed write one call late. The spool reports the last.
 func newLineEncoder(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
