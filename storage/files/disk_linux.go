@@ -46,6 +46,19 @@ func (m *mover) close() {
 	m.to.close()
 }
 
+// absent says for each path whether it is known that nothing is there.
+func absent(n int, path func(i int) string) []bool {
+	var at cursor
+	defer at.close()
+	missing := make([]bool, n)
+	for i := range missing {
+		var info unix.Stat_t
+		folder, rest := at.locate(path(i))
+		missing[i] = errors.Is(unix.Fstatat(folder, rest, &info, unix.AT_SYMLINK_NOFOLLOW), unix.ENOENT)
+	}
+	return missing
+}
+
 // cursor follows a series of paths, and opens a folder once two in a row are in it.
 type cursor struct {
 	folder string
@@ -77,19 +90,31 @@ func (c *cursor) close() {
 	*c = cursor{}
 }
 
-// writeFile is os.WriteFile and SetTime on a bare descriptor. An os.File takes more
-// calls to set up than a small file takes to write, and a path is looked up again.
-func writeFile(path string, data []byte, modified time.Time) error {
-	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_TRUNC|unix.O_CLOEXEC, 0o666)
-	if errors.Is(err, unix.EINTR) {
-		return writeFile(path, data, modified)
-	} else if err != nil {
+// writeFile is os.WriteFile and SetTime on a bare descriptor, for a path in an open folder. An
+// os.File takes more calls to set up than a small file takes to write, and paths are slow to look up.
+func writeFile(folder *os.File, path string, data []byte, modified time.Time) error {
+	fd, err := create(folder, filepath.Base(path))
+	if err != nil {
 		return &os.PathError{Op: "open", Path: path, Err: err}
 	}
 	if err := cmp.Or(writeAll(fd, data), setTime(fd, modified), unix.Close(fd)); err != nil {
 		return &os.PathError{Op: "write", Path: path, Err: err}
 	}
 	return nil
+}
+
+// create holds the folder's descriptor meanwhile, since a task that timed out may outlast the spool.
+func create(folder *os.File, name string) (fd int, err error) {
+	raw, err := folder.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	closed := raw.Control(func(at uintptr) {
+		for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+			fd, err = unix.Openat(int(at), name, unix.O_WRONLY|unix.O_CREAT|unix.O_TRUNC|unix.O_CLOEXEC, 0o666)
+		}
+	})
+	return fd, cmp.Or(closed, err)
 }
 
 func writeAll(fd int, data []byte) error {

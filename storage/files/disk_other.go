@@ -43,7 +43,9 @@ type mover struct{}
 func (*mover) rename(from, to string) error { return os.Rename(from, to) }
 func (*mover) close()                       {}
 
-func writeFile(path string, data []byte, modified time.Time) error {
+func absent(n int, _ func(i int) string) []bool { return make([]bool, n) }
+
+func writeFile(_ *os.File, path string, data []byte, modified time.Time) error {
 	if err := os.WriteFile(path, data, 0o666); err != nil {
 		return err
 	}

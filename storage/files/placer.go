@@ -89,8 +89,14 @@ func (p *Placer) Place(ctx context.Context, wishes []*Wish) error {
 func (p *Placer) placeFree(ctx context.Context, wishes []*Wish) (refused []*Wish, err error) {
 	found := make([]occupant, len(wishes))
 	claims := make([]frontier.Claim, len(wishes))
+	free := make([]bool, len(wishes))
+	if local, ok := p.store.(*Folder); ok { // where most names are free, and can be looked up more quickly together
+		free = absent(len(wishes), func(i int) string { return local.Path(wishes[i].Name) })
+	}
 	err = forEach(p.store, len(wishes), func(i int) (err error) {
-		found[i], err = p.occupant(ctx, wishes[i])
+		if !free[i] {
+			found[i], err = p.occupant(ctx, wishes[i])
+		}
 		return err
 	})
 	if err != nil {

@@ -32,6 +32,7 @@ func (s Staged) SetTime(modified time.Time) error {
 // Spool is a folder of staged files. It is safe for concurrent use.
 type Spool struct {
 	dir  string
+	open *os.File // dir
 	last atomic.Int64
 }
 
@@ -40,11 +41,18 @@ func NewSpool(dir string) (*Spool, error) {
 	if err := os.RemoveAll(dir); err != nil {
 		return nil, err
 	}
-	return &Spool{dir: dir}, os.MkdirAll(dir, 0o777)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	open, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Spool{dir: dir, open: open}, nil
 }
 
 // Close deletes the folder and the files that were not published.
-func (s *Spool) Close() error { return os.RemoveAll(s.dir) }
+func (s *Spool) Close() error { return errors.Join(s.open.Close(), os.RemoveAll(s.dir)) }
 
 func (s *Spool) next() string {
 	return s.dir + string(filepath.Separator) + strconv.FormatInt(s.last.Add(1), 36)
@@ -56,7 +64,7 @@ func (s *Spool) Bytes(data []byte) (Staged, error) { return s.Dated(data, time.T
 // Dated is Bytes and [Staged.SetTime] in one, which is quicker.
 func (s *Spool) Dated(data []byte, modified time.Time) (Staged, error) {
 	staged := Staged{Path: s.next(), Size: int64(len(data))}
-	err := writeFile(staged.Path, data, modified)
+	err := writeFile(s.open, staged.Path, data, modified)
 	if err != nil {
 		staged.Discard()
 	}
