@@ -50,7 +50,8 @@ func (t *Transport) dial(ctx context.Context, to endpoint) (net.Conn, error) {
 	httptrace.ContextClientTrace(ctx).TLSHandshakeStart()
 	config := t.tls.Clone()
 	config.ServerName = place.Hostname()
-	secured := tls.Client(raw, config)
+	below := &gatherer{Conn: raw}
+	secured := tls.Client(below, config)
 	// Not a deadline on raw, which a program's own dialer need not support.
 	ctx, cancel := context.WithTimeout(ctx, t.base.TLSHandshakeTimeout)
 	defer cancel()
@@ -61,5 +62,11 @@ func (t *Transport) dial(ctx context.Context, to endpoint) (net.Conn, error) {
 		raw.Close()
 		return nil, err
 	}
+	below.on.Store(speaksHTTP2(secured))
 	return secured, nil
+}
+
+func speaksHTTP2(raw net.Conn) bool {
+	secured, ok := raw.(*tls.Conn)
+	return ok && secured.ConnectionState().NegotiatedProtocol == "h2"
 }

@@ -1,6 +1,7 @@
 package inline
 
 import (
+	"crypto/tls"
 	"net"
 	"testing"
 	"testing/synctest"
@@ -20,7 +21,7 @@ func (c *timedConn) SetReadDeadline(t time.Time) error {
 
 func TestNoDeadlineOutlastsAnIdleConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := &pool{most: 1, mostEach: 1, life: time.Minute}
+		p := &newTransport(&tls.Config{}, nil).idle
 		ours, _ := net.Pipe()
 		raw := &timedConn{Conn: ours}
 		p.put(newConn(raw, endpoint{}, p, 16))

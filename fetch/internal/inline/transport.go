@@ -81,7 +81,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if secured, ok := raw.(*tls.Conn); ok && secured.ConnectionState().NegotiatedProtocol == "h2" {
+	if speaksHTTP2(raw) {
 		t.http2.Add(to.address, struct{}{})
 		return t.delegate(req, raw)
 	}
