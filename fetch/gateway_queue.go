@@ -5,7 +5,6 @@ import (
 	"context"
 	"iter"
 	"maps"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"example.com/crawl/fetch/hosts"
+	"example.com/crawl/fetch/internal/dial"
 )
 
 // gateIdleTime is how long an unused host is remembered.
@@ -37,12 +37,8 @@ type gateTurn struct {
 }
 
 func gateNewTurn(req *http.Request, arrival uint64) *gateTurn {
-	port := "80"
-	if req.URL.Scheme == "https" {
-		port = "443"
-	}
 	t := &gateTurn{
-		key:     net.JoinHostPort(strings.ToLower(req.URL.Hostname()), cmp.Or(req.URL.Port(), port)),
+		key:     strings.ToLower(dial.Address(req.URL)),
 		arrival: arrival,
 		granted: make(chan struct{}),
 	}

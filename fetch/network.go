@@ -147,7 +147,7 @@ func (n *network) probe(ctx context.Context, u weburl.URL, named bool) error {
 	}
 	address, reach := net.JoinHostPort(u.Hostname(), u.Port()), n.reach(named)
 	if proxy != nil {
-		address, reach = proxyAddress(proxy), dial.LinkLocal
+		address, reach = dial.Address(proxy), dial.LinkLocal
 	}
 	conn, err := n.dial(ctx, address, reach)
 	if err == nil {

@@ -3,12 +3,13 @@ package fetch
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"example.com/crawl/fetch/internal/dial"
 )
 
 // proxyFunc returns the proxy for a target, or nil to connect directly.
@@ -41,24 +42,8 @@ func parseProxy(setting, value string) (*url.URL, error) {
 		value = "http://" + value
 	}
 	u, err := url.Parse(value)
-	if err != nil || u.Hostname() == "" || defaultProxyPort(u.Scheme) == "" {
+	if err != nil || u.Hostname() == "" || dial.DefaultPort(u.Scheme) == "" {
 		return nil, fmt.Errorf("%s: want http://, https:// or socks5:// and then [USER:PASSWORD@]HOST:PORT, with special characters percent-encoded", setting)
 	}
 	return u, nil
-}
-
-func defaultProxyPort(scheme string) string {
-	switch scheme {
-	case "http":
-		return "80"
-	case "https":
-		return "443"
-	case "socks5", "socks5h":
-		return "1080"
-	}
-	return ""
-}
-
-func proxyAddress(proxy *url.URL) string {
-	return net.JoinHostPort(proxy.Hostname(), cmp.Or(proxy.Port(), defaultProxyPort(proxy.Scheme)))
 }

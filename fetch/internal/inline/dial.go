@@ -1,7 +1,6 @@
 package inline
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -10,6 +9,8 @@ import (
 	"net/url"
 	"os"
 	"time"
+
+	"example.com/crawl/fetch/internal/dial"
 )
 
 // dialOrWait returns a new connection or, if that is slow to open, one that another request has freed. A server that
@@ -38,13 +39,9 @@ func (t *Transport) dialOrWait(ctx context.Context, to endpoint) (raw net.Conn, 
 }
 
 func (t *Transport) dial(ctx context.Context, to endpoint) (net.Conn, error) {
-	place := url.URL{Host: to.address}
-	port := "80"
-	if to.secure {
-		port = "443"
-	}
-	raw, err := t.base.DialContext(ctx, "tcp", net.JoinHostPort(place.Hostname(), cmp.Or(place.Port(), port)))
-	if err != nil || !to.secure {
+	place := &url.URL{Scheme: to.scheme, Host: to.address}
+	raw, err := t.base.DialContext(ctx, "tcp", dial.Address(place))
+	if err != nil || !to.secure() {
 		return raw, err
 	}
 	httptrace.ContextClientTrace(ctx).TLSHandshakeStart()

@@ -38,7 +38,7 @@ func New(base *http.Transport) *Transport {
 		case raw := <-ready:
 			return raw, nil
 		default:
-			return t.dial(ctx, endpoint{address, true})
+			return t.dial(ctx, endpoint{"https", address})
 		}
 	}
 	return t
@@ -46,16 +46,18 @@ func New(base *http.Transport) *Transport {
 
 // endpoint is what a connection leads to.
 type endpoint struct {
+	scheme  string
 	address string // a host, with its port unless that is the scheme's own
-	secure  bool
 }
+
+func (e endpoint) secure() bool { return e.scheme == "https" }
 
 // handOver is the context key of a channel that holds a connection for base to use.
 type handOver struct{}
 
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	to, ctx := endpoint{req.URL.Host, req.URL.Scheme == "https"}, req.Context()
+	to, ctx := endpoint{req.URL.Scheme, req.URL.Host}, req.Context()
 	if t.shares(to) {
 		return t.base.RoundTrip(req)
 	}
@@ -91,7 +93,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // shares reports whether an endpoint is known to speak HTTP/2, and so is left to base.
 func (t *Transport) shares(to endpoint) (chose bool) {
-	if to.secure {
+	if to.secure() {
 		_, chose = t.http2.Get(to.address)
 	}
 	return chose
