@@ -41,8 +41,13 @@ func BodyFromFile(path string) (*Body, error) {
 		return nil, err
 	}
 	defer f.Close()
+	return bodyIn(f)
+}
+
+// bodyIn hashes a file that has just been opened, and returns the body that stays in it.
+func bodyIn(f *os.File) (_ *Body, err error) {
 	hash := sha256.New()
-	b := &Body{path: path}
+	b := &Body{path: f.Name()}
 	if b.Size, err = io.Copy(hash, f); err != nil {
 		return nil, err
 	}
@@ -66,7 +71,7 @@ func (c *Client) Replay(path string) (*Body, error) {
 		return nil, err
 	}
 	if info.Size() >= memoryLimit {
-		return BodyFromFile(path)
+		return bodyIn(f)
 	}
 	saved := content{src: f, buffers: &c.buffers}
 	defer saved.close()
