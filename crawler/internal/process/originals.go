@@ -33,29 +33,33 @@ func (p *Processor) saveOriginals(u *work.Unit, wants []policy.Want) error {
 	return nil
 }
 
-// stageBody stages the body. If last is set, a downloaded file is not copied, but linked or moved.
+// stageBody stages the body, dated as modified.
 func (p *Processor) stageBody(u *work.Unit, modified time.Time, last bool) (staged files.Staged, linked bool, err error) {
-	path := u.Body.Path()
-	switch {
-	case path == "":
+	if u.Body.Path() == "" {
 		var data []byte
 		if data, err = u.Body.Bytes(); err == nil {
 			staged, err = p.spool.Dated(data, modified)
 		}
 		return staged, false, err
-	case !last || u.Response == nil:
-		staged, err = p.spool.Copy(path)
-	default:
-		if u.Body.Size >= largeBody {
-			staged, err = p.spool.Link(files.Staged{Path: path, Size: u.Body.Size})
-			linked = err == nil
-		}
-		if !linked {
-			staged, err = p.spool.Adopt(path, u.Body.Size)
-		}
 	}
-	if err == nil {
+	if staged, linked, err = p.stageFile(u, last); err == nil {
 		err = staged.SetTime(modified)
 	}
 	return staged, linked, err
+}
+
+// stageFile stages a body that is in a file. If last is set, a download is not copied, but linked or moved.
+func (p *Processor) stageFile(u *work.Unit, last bool) (staged files.Staged, linked bool, err error) {
+	path := u.Body.Path()
+	switch {
+	case !last || u.Response == nil:
+		staged, err = p.spool.Copy(path)
+		return staged, false, err
+	case u.Body.Size >= largeBody:
+		if staged, err = p.spool.Link(files.Staged{Path: path, Size: u.Body.Size}); err == nil {
+			return staged, true, nil
+		}
+	}
+	staged, err = p.spool.Adopt(path, u.Body.Size)
+	return staged, false, err
 }
