@@ -1,6 +1,6 @@
 // Package lite calls SQLite's own interface, as modernc.org/sqlite/lib provides it.
 // A job runs several short statements for each URL, and database/sql with its driver
-// costs about as much again as SQLite takes to run them.
+// adds about two fifths to the time that SQLite takes to run them.
 //
 // A connection and its statements serve one goroutine at a time, and one statement at a time.
 package lite
