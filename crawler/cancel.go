@@ -65,7 +65,7 @@ func (c *cancelList) skip(e *frontier.Entry) {
 	u := work.New(e)
 	u.End(frontier.Skipped, cause.Cancelled, c.reason(e.URL))
 	*e = u.Entry
-	e.Trail.At = ""
+	e.Fetch.NextURL = ""
 }
 
 // local reports whether an entry needs no request, and so no turn at its host.
@@ -119,17 +119,17 @@ func (j *Job) cancelQueued(ctx context.Context, f *frontier.Frontier, pattern st
 	if err = errors.Join(err, list.load(ctx, f)); err != nil {
 		return 0, err
 	}
-	return f.AmendWhere(ctx, []frontier.State{frontier.Pending, frontier.Waiting}, list.covers, list.skip)
+	return f.UpdateWhere(ctx, []frontier.State{frontier.Pending, frontier.Waiting}, list.covers, list.skip)
 }
 
 // cancelHeld ends the cancelled URLs that this pipeline has taken.
 func (e *engine) cancelHeld(ctx context.Context) (int64, error) {
 	f, list := e.state.frontier, &e.job.cancelled
 	ticketCovered := func(t *dispatch.Ticket) bool { return list.covers(t.Entry) }
-	var endings []frontier.Ending
+	var endings []frontier.Completion
 	for _, t := range e.dispatcher.Withdraw(ticketCovered) {
 		list.skip(t.Entry)
-		endings = append(endings, frontier.Ending{Entry: t.Entry})
+		endings = append(endings, frontier.Completion{Entry: t.Entry})
 	}
 	if err := f.Commit(context.WithoutCancel(ctx), endings, nil); err != nil {
 		e.job.Stop() // nobody holds those entries now, so the job could never end

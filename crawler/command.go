@@ -165,7 +165,7 @@ func (j *Job) add(ctx context.Context, f *frontier.Frontier, address string, pri
 	case priority < -maxPriority || priority > maxPriority:
 		return "", usagef("a priority must be from %d to %d", -maxPriority, maxPriority)
 	}
-	link := p.Link(0, u, policy.SeedReach(u, priority), policy.Bar{})
+	link := p.Link(0, u, policy.SeedReach(u, priority), policy.SkipReason{})
 	if reason := link.Reason + j.cancelled.reason(link.URL); reason != "" {
 		return "", usagef("%s was not added: it %s", u, reason)
 	}
@@ -177,9 +177,9 @@ func (j *Job) add(ctx context.Context, f *frontier.Frontier, address string, pri
 		err = f.Add(ctx, frontier.Batch{Links: []frontier.Link{link}, Named: []string{link.Host}})
 	}
 	switch {
-	case found && known.Landing.State == frontier.Failed:
+	case found && known.Final.State == frontier.Failed:
 		return fmt.Sprintf("%s has failed already; crawl retry tries it again", u), err
-	case found && known.Landing.State == frontier.Done:
+	case found && known.Final.State == frontier.Done:
 		return fmt.Sprintf("%s is done already", u), err
 	}
 	return fmt.Sprintf("Added %s with priority %d", u, link.Priority), err

@@ -83,7 +83,7 @@ func (e *engine) committed(ctx context.Context, batch []*work.Unit, observe func
 			return err
 		}
 		// One that a wider link has reopened is shown as it ended, and again later.
-		record.Entry, record.Landing = &u.Entry, &u.Entry
+		record.Entry, record.Final = &u.Entry, &u.Entry
 		result := Result{}
 		result.Line, _ = e.job.lineOf(record)
 		for _, item := range u.Items {
@@ -104,7 +104,7 @@ func (e *engine) logUnit(u *work.Unit) {
 		return
 	}
 	line = line.Str("url", u.Entry.URL)
-	switch setbacks := u.Trail.Setbacks; {
+	switch setbacks := u.Fetch.Failures; {
 	case u.State.Open() && len(setbacks) > 0:
 		line.Str("reason", setbacks[len(setbacks)-1].Reason).Msg("will try again")
 	case u.State.Open():

@@ -54,7 +54,7 @@ func (j *Job) finish(ctx context.Context, s *state, seeded bool) (Summary, error
 		run    func(context.Context) error
 	}{
 		{f.over, f.sweep},
-		{true, refresh.Twins{Frontier: s.frontier, Output: s.output, Derived: f.derived()}.Settle},
+		{true, refresh.IndexAliases{Frontier: s.frontier, Output: s.output, Derived: f.derived()}.Settle},
 		{len(p.Extract) > 0, f.writeItems},
 		{f.over && p.Prune, f.prune},
 		{seeded && p.Kind == configs.KindDataset, j.packer(s).PackFinished},

@@ -70,8 +70,8 @@ func (j *Job) prepareRetry(ctx context.Context, f *frontier.Frontier) error {
 		states = append(states, frontier.Skipped)
 	}
 	round := f.Job().Round
-	queued, err := f.AmendWhere(ctx, states, j.retry.chooses, func(e *frontier.Entry) {
-		e.State, e.Trail = frontier.Pending, frontier.Trail{Setbacks: e.Trail.Setbacks}
+	queued, err := f.UpdateWhere(ctx, states, j.retry.chooses, func(e *frontier.Entry) {
+		e.State, e.Fetch = frontier.Pending, frontier.FetchState{Failures: e.Fetch.Failures}
 		e.Result.Round = min(e.Result.Round, round-1) // so that the server is asked again
 	})
 	if err == nil && queued == 0 && f.Job().Complete {

@@ -151,6 +151,6 @@ func countsOf(tally frontier.Tally) Counts {
 		Pending: tally.Open(),
 		Done:    tally[frontier.Done] + tally[frontier.Redirected],
 		Failed:  tally[frontier.Failed],
-		Skipped: tally[frontier.Skipped] + tally[frontier.Passed],
+		Skipped: tally[frontier.Skipped] + tally[frontier.Unfollowed],
 	}
 }

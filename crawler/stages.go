@@ -50,7 +50,7 @@ func (e *engine) newStages() {
 
 func (e *engine) processUnit(ctx context.Context, u *work.Unit) error {
 	if u.Prior.SHA256 != u.Result.SHA256 {
-		twins := refresh.Twins{Frontier: e.state.frontier, Output: e.state.output}
+		twins := refresh.IndexAliases{Frontier: e.state.frontier, Output: e.state.output}
 		if err := twins.PutAside(ctx, u.URL, &u.Prior); err != nil {
 			return err
 		}

@@ -50,8 +50,8 @@ func (d *Document) Save(name string, data []byte) error {
 		return err
 	}
 	d.unit.Files = append(d.unit.Files, work.File{
-		Wish:   files.Wish{File: staged, Name: safe, Owner: d.URL},
-		Output: frontier.Output{Slot: "step/" + safe, Bytes: staged.Size},
+		Placement: files.Placement{File: staged, Name: safe, Owner: d.URL},
+		Output:    frontier.Output{Slot: "step/" + safe, Bytes: staged.Size},
 	})
 	return nil
 }

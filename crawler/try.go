@@ -100,7 +100,7 @@ func (j *Job) placeAmong(ctx context.Context, page weburl.URL, args []string) er
 	if err != nil {
 		return err
 	}
-	err = s.frontier.Add(ctx, frontier.Batch{Links: []frontier.Link{j.policy.Link(0, page, reach, policy.Bar{})}, Named: []string{page.Host()}})
+	err = s.frontier.Add(ctx, frontier.Batch{Links: []frontier.Link{j.policy.Link(0, page, reach, policy.SkipReason{})}, Named: []string{page.Host()}})
 	return errors.Join(err, s.close())
 }
 
@@ -122,7 +122,7 @@ func (j *Job) readTrial(ctx context.Context, page weburl.URL, trial *Trial) (end
 		if err != nil {
 			return false, err
 		}
-		if record.Parent == tried.Landing.ID {
+		if record.Parent == tried.Final.ID {
 			trial.Links = append(trial.Links, TrialLink{URL: record.URL, Asset: record.Roles == frontier.Asset, Skipped: record.Result.Reason})
 		}
 	}

@@ -100,8 +100,8 @@ func (e unknownURL) Unwrap() error { return ErrUnknownURL }
 
 func (j *Job) unknown(typed string) error {
 	more := "it is no seed, and no page that was read leads to it"
-	if u, err := weburl.Parse(typed); err == nil && j.policy.Bars(u, false).Reason != "" {
-		more += "; it would be skipped: " + j.policy.Bars(u, false).Reason
+	if u, err := weburl.Parse(typed); err == nil && j.policy.Excluded(u, false).Reason != "" {
+		more += "; it would be skipped: " + j.policy.Excluded(u, false).Reason
 	}
 	return unknownURL{more}
 }
@@ -110,8 +110,8 @@ func (j *Job) storyOf(ctx context.Context, f *frontier.Frontier, record frontier
 	story := Story{Via: viaOf(record.Entry), Chain: []Lead{}}
 	var ended bool
 	if story.Line, ended = j.lineOf(record); !ended {
-		story.Status, story.Cause, story.Attempts = "pending", "", record.Landing.Trail.Attempts
-		switch record.Landing.State {
+		story.Status, story.Cause, story.Attempts = "pending", "", record.Final.Fetch.Attempts
+		switch record.Final.State {
 		case frontier.Taken:
 			story.Reason = "next in line, or in flight"
 		case frontier.Waiting:
@@ -119,10 +119,10 @@ func (j *Job) storyOf(ctx context.Context, f *frontier.Frontier, record frontier
 		case frontier.Skipped:
 			story.Reason = "not yet reached again in this pass"
 		default:
-			story.Reason = "queued for " + record.Landing.Host
+			story.Reason = "queued for " + record.Final.Host
 		}
 	}
-	for _, setback := range record.Landing.Trail.Setbacks {
+	for _, setback := range record.Final.Fetch.Failures {
 		story.Setbacks = append(story.Setbacks, Setback(setback))
 	}
 	// Parents can form a ring, once a later pass has come another way.

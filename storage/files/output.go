@@ -24,8 +24,8 @@ func (o Output) Write(ctx context.Context, name string, write func(io.Writer) er
 
 // Publish is Write for a file that is staged already.
 func (o Output) Publish(ctx context.Context, name string, staged Staged) (string, error) {
-	wish := Wish{File: staged, Name: name, Owner: name}
-	err := o.Placer.Place(ctx, []*Wish{&wish})
+	wish := Placement{File: staged, Name: name, Owner: name}
+	err := o.Placer.Place(ctx, []*Placement{&wish})
 	return wish.Name, err
 }
 

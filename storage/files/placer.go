@@ -13,16 +13,16 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// Wish is a staged file with the name that it should have.
-type Wish struct {
+// Placement is a staged file with the name that it should have.
+type Placement struct {
 	File Staged
 	// Name is a safe relative name. Place changes it to the name given.
 	Name string
 	// Owner is whose file it is, usually a URL. The same owner always gets the same name.
 	Owner string
-	// Twin is another owner whose file under Name may be shared if it is identical,
+	// Alias is another owner whose file under Name may be shared if it is identical,
 	// as those of / and /index.html usually are.
-	Twin string
+	Alias string
 }
 
 // Reservation returns the claim that keeps name for owner.
@@ -41,8 +41,8 @@ func ownerID(owner string) int64 {
 
 // Placer gives staged files their names. It is safe for concurrent use.
 type Placer struct {
-	store  Store
-	ledger *frontier.Frontier
+	store Store
+	names *frontier.Frontier
 
 	mu      sync.Mutex
 	folders *lru.Cache[string, bool] // whether a name may be a folder
@@ -51,7 +51,7 @@ type Placer struct {
 // NewPlacer returns a placer that records in ledger who holds each name in store.
 func NewPlacer(store Store, ledger *frontier.Frontier) *Placer {
 	folders, _ := lru.New[string, bool](8192) // fails only for a size below one
-	return &Placer{store: store, ledger: ledger, folders: folders}
+	return &Placer{store: store, names: ledger, folders: folders}
 }
 
 // Place publishes each wish under its name, or under that name with a suffix from
@@ -59,7 +59,7 @@ func NewPlacer(store Store, ledger *frontier.Frontier) *Placer {
 // write has it. An identical file that is already in place is adopted.
 //
 // Names are recorded before files appear, so after a kill the job knows its own files.
-func (p *Placer) Place(ctx context.Context, wishes []*Wish) error {
+func (p *Placer) Place(ctx context.Context, wishes []*Placement) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for round := 0; len(wishes) > 0; round++ {
@@ -72,7 +72,7 @@ func (p *Placer) Place(ctx context.Context, wishes []*Wish) error {
 		}
 		wishes = nil
 		for _, wish := range refused {
-			shared, err := p.sharesTwin(ctx, wish)
+			shared, err := p.sharesWithAlias(ctx, wish)
 			if err != nil {
 				return err
 			}
@@ -86,7 +86,7 @@ func (p *Placer) Place(ctx context.Context, wishes []*Wish) error {
 }
 
 // placeFree publishes the wishes whose names are theirs, and returns the others.
-func (p *Placer) placeFree(ctx context.Context, wishes []*Wish) (refused []*Wish, err error) {
+func (p *Placer) placeFree(ctx context.Context, wishes []*Placement) (refused []*Placement, err error) {
 	found := make([]occupant, len(wishes))
 	claims := make([]frontier.Claim, len(wishes))
 	free := make([]bool, len(wishes))
@@ -106,7 +106,7 @@ func (p *Placer) placeFree(ctx context.Context, wishes []*Wish) (refused []*Wish
 		claims[i] = Reservation(wish.Name, wish.Owner)
 		claims[i].Written = found[i] == nothing || found[i] == sameFile
 	}
-	holders, err := p.ledger.Claim(ctx, claims)
+	holders, err := p.names.Claim(ctx, claims)
 	if err != nil {
 		return nil, err
 	}
@@ -124,16 +124,16 @@ func (p *Placer) placeFree(ctx context.Context, wishes []*Wish) (refused []*Wish
 	return refused, p.store.Publish(ctx, moves)
 }
 
-// sharesTwin settles a refused wish if its twin has put the same bytes under its name.
-func (p *Placer) sharesTwin(ctx context.Context, wish *Wish) (bool, error) {
-	if wish.Twin == "" {
+// sharesWithAlias settles a refused wish if its twin has put the same bytes under its name.
+func (p *Placer) sharesWithAlias(ctx context.Context, wish *Placement) (bool, error) {
+	if wish.Alias == "" {
 		return false, nil
 	}
 	if found, err := p.occupant(ctx, wish); err != nil || found != sameFile {
 		return false, err
 	}
-	holders, err := p.ledger.Claim(ctx, []frontier.Claim{Reservation(wish.Name, wish.Owner)})
-	if err != nil || holders[0].Owner != ownerID(wish.Twin) {
+	holders, err := p.names.Claim(ctx, []frontier.Claim{Reservation(wish.Name, wish.Owner)})
+	if err != nil || holders[0].Owner != ownerID(wish.Alias) {
 		return false, err
 	}
 	wish.File.Discard()
@@ -150,7 +150,7 @@ func (p *Placer) Remove(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	return p.ledger.Vacate(ctx, folded)
+	return p.names.MarkDeleted(ctx, folded)
 }
 
 // occupant is what a wish finds under its name.
@@ -163,7 +163,7 @@ const (
 	notAFile
 )
 
-func (p *Placer) occupant(ctx context.Context, wish *Wish) (occupant, error) {
+func (p *Placer) occupant(ctx context.Context, wish *Placement) (occupant, error) {
 	info, err := p.store.Stat(ctx, wish.Name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

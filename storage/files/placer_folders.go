@@ -12,7 +12,7 @@ import (
 
 // clearFolders makes sure that no file stands where a wish needs a folder, now or
 // later. Where one does, the folder gets a suffix.
-func (p *Placer) clearFolders(ctx context.Context, wishes []*Wish) error {
+func (p *Placer) clearFolders(ctx context.Context, wishes []*Placement) error {
 	for {
 		usable, err := p.claimFolders(ctx, wishes)
 		if err != nil {
@@ -40,7 +40,7 @@ func (p *Placer) clearFolders(ctx context.Context, wishes []*Wish) error {
 }
 
 // claimFolders says for each folder above a wish whether it may be one.
-func (p *Placer) claimFolders(ctx context.Context, wishes []*Wish) (map[string]bool, error) {
+func (p *Placer) claimFolders(ctx context.Context, wishes []*Placement) (map[string]bool, error) {
 	usable := map[string]bool{}
 	var unseen []string
 	for _, wish := range wishes {
@@ -77,7 +77,7 @@ func (p *Placer) claimFolders(ctx context.Context, wishes []*Wish) (map[string]b
 	if len(claims) == 0 {
 		return usable, nil
 	}
-	holders, err := p.ledger.Claim(ctx, claims)
+	holders, err := p.names.Claim(ctx, claims)
 	for i, holder := range holders {
 		usable[unknown[i]] = holder.Owner == folderOwner
 		p.folders.Add(unknown[i], holder.Owner == folderOwner)

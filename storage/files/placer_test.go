@@ -45,15 +45,15 @@ func (f *fixture) must(err error) {
 
 func (f *fixture) restart(store Store) { f.Store, f.Placer = store, NewPlacer(store, f.ledger) }
 
-func (f *fixture) wish(name, owner, content string) *Wish {
+func (f *fixture) wish(name, owner, content string) *Placement {
 	staged, err := f.Spool.Bytes([]byte(content))
 	f.must(err)
-	return &Wish{File: staged, Name: name, Owner: owner}
+	return &Placement{File: staged, Name: name, Owner: owner}
 }
 
-func (f *fixture) place(wish *Wish) string {
+func (f *fixture) place(wish *Placement) string {
 	f.Helper()
-	f.must(f.Placer.Place(f.Context(), []*Wish{wish}))
+	f.must(f.Placer.Place(f.Context(), []*Placement{wish}))
 	return wish.Name
 }
 
@@ -81,7 +81,7 @@ func TestEveryOwnerGetsANameOfItsOwnAndKeepsIt(t *testing.T) {
 		}
 		for round, store := range []Store{f.folder, remoteFolder{f.folder}} {
 			f.restart(store)
-			wishes, batch := make([]*Wish, len(asked)), []*Wish(nil)
+			wishes, batch := make([]*Placement, len(asked)), []*Placement(nil)
 			for n, i := range random.Perm(len(asked)) {
 				wishes[i] = f.wish(asked[i][1:], strconv.Itoa(i), strconv.Itoa(100*round+i))
 				if batch = append(batch, wishes[i]); random.IntN(5) == 0 || n == len(asked)-1 {
@@ -118,7 +118,7 @@ func TestTwinsShareOnlyAnIdenticalFile(t *testing.T) {
 		f := newFixture(t)
 		f.place(f.wish("index.html", "/", "page"))
 		twin := f.wish("index.html", "/index.html", content)
-		twin.Twin = "/"
+		twin.Alias = "/"
 		if name := f.place(twin); (name == "index.html") != shared {
 			t.Errorf("the twin that holds %q is named %s", content, name)
 		}
@@ -137,7 +137,7 @@ func (d dying) Publish(ctx context.Context, moves []Move) error {
 func TestAFilePublishedJustBeforeAKillIsStillTheJobs(t *testing.T) {
 	f := newFixture(t)
 	f.restart(dying{f.folder})
-	if err := f.Placer.Place(t.Context(), []*Wish{f.wish("d/a", "url", "old")}); err == nil {
+	if err := f.Placer.Place(t.Context(), []*Placement{f.wish("d/a", "url", "old")}); err == nil {
 		t.Fatal("the store's error was lost")
 	}
 	f.restart(f.folder)

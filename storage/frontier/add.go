@@ -19,8 +19,8 @@ type Link struct {
 	Parent int64
 	Hops   int
 
-	Orders *Orders
-	Row    *Row
+	Options *SeedOptions
+	Row     *Row
 }
 
 // Batch is what one call to Add stores, all or nothing.
@@ -122,8 +122,8 @@ func (c *change) insert(links []Link) (ids []int64, fresh []bool, err error) {
 		if link.Row != nil {
 			rows = 1
 		}
-		if link.Orders != nil {
-			orders = encode(link.Orders)
+		if link.Options != nil {
+			orders = encode(link.Options)
 		}
 		if link.State != Pending {
 			result = encode(&Result{Cause: link.Cause, Reason: link.Reason})

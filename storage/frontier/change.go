@@ -8,18 +8,18 @@ import (
 	"time"
 )
 
-// News tells a listener what a write did to the queues.
-type News struct {
+// QueueUpdate tells a listener what a write did to the queues.
+type QueueUpdate struct {
 	// Hosts holds the hosts whose queues changed, as they now stand.
-	Hosts []HostNews
+	Hosts []HostUpdate
 	// Raised holds the taken entries that were found again with a higher priority.
 	Raised []Entry
 	// Due is the earliest time at which an entry that began to wait may be woken, or zero.
 	Due time.Time
 }
 
-// HostNews is a host after a write.
-type HostNews struct {
+// HostUpdate is a host after a write.
+type HostUpdate struct {
 	Host
 	// Joined is set when entries joined its queue; Top is the highest of their priorities.
 	Joined bool
@@ -54,7 +54,7 @@ type change struct {
 	tally  Tally
 	hosts  map[string]*hostChange
 	shards map[int64]bool
-	news   News
+	update QueueUpdate
 }
 
 type hostChange struct {
@@ -96,8 +96,8 @@ func (c *change) enter(e *Entry) {
 	}
 }
 
-// balance writes the noted differences.
-func (c *change) balance() error {
+// saveCounts writes the noted differences.
+func (c *change) saveCounts() error {
 	maps.DeleteFunc(c.tally, func(_ State, n int64) bool { return n == 0 })
 	err := execEach(c, `INSERT INTO tally (state, urls) VALUES ($1, $2)
 		ON CONFLICT (state) DO UPDATE SET urls = tally.urls + excluded.urls`,
@@ -122,7 +122,7 @@ func (c *change) balance() error {
 		func(i int, r Scanner) error {
 			host, err := scanHost(r)
 			h := c.hosts[names[i]]
-			c.news.Hosts = append(c.news.Hosts, HostNews{Host: host, Joined: h.joined, Top: h.top})
+			c.update.Hosts = append(c.update.Hosts, HostUpdate{Host: host, Joined: h.joined, Top: h.top})
 			return err
 		})
 }

@@ -11,20 +11,20 @@ const (
 	entryByURL = `SELECT ` + entryColumns + ` FROM urls WHERE url = $1`
 )
 
-// stub is an entry whose JSON columns are still text.
-type stub struct {
+// rawEntry is an entry whose JSON columns are still text.
+type rawEntry struct {
 	Entry
 	orders, trail, result string
 }
 
 // decode completes the entry.
-func (s *stub) decode() error {
-	return errors.Join(decode(s.orders, &s.Orders), decode(s.trail, &s.Trail), decode(s.result, &s.Result))
+func (s *rawEntry) decode() error {
+	return errors.Join(decode(s.orders, &s.Options), decode(s.trail, &s.Fetch), decode(s.result, &s.Result))
 }
 
 // entryReader reads the rows of one answer, all through the same variables.
 type entryReader struct {
-	stub
+	rawEntry
 	state  string
 	roles  int
 	fields []any
@@ -38,15 +38,15 @@ func newEntryReader(more ...any) *entryReader {
 	return e
 }
 
-func (e *entryReader) readStub(r Scanner) (*stub, error) {
+func (e *entryReader) readRaw(r Scanner) (*rawEntry, error) {
 	err := r.Scan(e.fields...)
-	s := e.stub
+	s := e.rawEntry
 	s.State, s.Roles = State(e.state), Role(e.roles)
 	return &s, err
 }
 
 func (e *entryReader) read(r Scanner) (*Entry, error) {
-	s, err := e.readStub(r)
+	s, err := e.readRaw(r)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func rewrite(tx Tx, entries []*Entry) error {
 		orders = $14, trail = $15, result = $16 WHERE id = $1`, entries, func(e *Entry) []any {
 		return []any{e.ID, e.Host, string(e.State), e.Depth, e.Priority, int(e.Roles), e.Root,
 			e.Parent, e.Hops, e.Pass, e.rowCount, e.version, e.Target,
-			encode(&e.Orders), encode(&e.Trail), encode(&e.Result)}
+			encode(&e.Options), encode(&e.Fetch), encode(&e.Result)}
 	})
 }
 

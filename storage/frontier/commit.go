@@ -7,15 +7,15 @@ import (
 	"time"
 )
 
-// Ending is what became of a taken entry.
-type Ending struct {
+// Completion is what became of a taken entry.
+type Completion struct {
 	// Entry is as Take returned it, but for the State, Host, Target, Trail and Result
 	// to store. An entry that ends must be given its own host back.
 	Entry *Entry
 	// Due is when an entry in the state Waiting is to be tried again.
 	Due time.Time
-	// Outline, if not nil, replaces what is kept of the page's links.
-	Outline []byte
+	// SavedLinks, if not nil, replaces what is kept of the page's links.
+	SavedLinks []byte
 	// Items replaces the page's items if Extracted is set.
 	Items     []Item
 	Extracted bool
@@ -24,7 +24,7 @@ type Ending struct {
 // Commit stores endings together with the lengths that appended files had once the
 // endings' records were in them. An entry that was widened while it was taken is
 // queued again if that gave it more to do.
-func (f *Frontier) Commit(ctx context.Context, endings []Ending, lengths map[string]int64) error {
+func (f *Frontier) Commit(ctx context.Context, endings []Completion, lengths map[string]int64) error {
 	results := make([]string, len(endings)) // encoded outside the transaction, which others wait for
 	for i, ending := range endings {
 		results[i] = encode(&ending.Entry.Result)
@@ -46,12 +46,12 @@ func saveLengths(tx Tx, lengths map[string]int64) error {
 		slices.Collect(maps.Keys(lengths)), func(name string) []any { return []any{name, lengths[name]} })
 }
 
-func (c *change) end(endings []Ending, results []string) error {
+func (c *change) end(endings []Completion, results []string) error {
 	const statement = `UPDATE urls SET state = $3, host = $4, target = $5, pass = $6, due = $7, trail = $8, result = $9
 		WHERE id = $1 AND version = $2`
 	args := func(i int, e *Entry) []any {
 		due := max(endings[i].Due.UnixMilli(), 0)
-		return []any{e.ID, e.version, string(e.State), e.Host, e.Target, c.job.Pass, due, encode(&e.Trail), results[i]}
+		return []any{e.ID, e.version, string(e.State), e.Host, e.Target, c.job.Pass, due, encode(&e.Fetch), results[i]}
 	}
 	current, err := c.Exec(statement, len(endings), func(i int) []any { return args(i, endings[i].Entry) })
 	if err != nil {
@@ -65,8 +65,8 @@ func (c *change) end(endings []Ending, results []string) error {
 		for _, row := range ending.Entry.Rows {
 			c.touchShard(row.Position)
 		}
-		if ending.Entry.State == Waiting && (c.news.Due.IsZero() || ending.Due.Before(c.news.Due)) {
-			c.news.Due = ending.Due
+		if ending.Entry.State == Waiting && (c.update.Due.IsZero() || ending.Due.Before(c.update.Due)) {
+			c.update.Due = ending.Due
 		}
 		if current[i] {
 			c.enter(ending.Entry)
@@ -81,9 +81,9 @@ func (c *change) end(endings []Ending, results []string) error {
 	}
 	for n, e := range entries {
 		handled := endings[widened[n]].Entry
-		e.State, e.Host, e.Target, e.Trail, e.Result = handled.State, handled.Host, handled.Target, handled.Trail, handled.Result
+		e.State, e.Host, e.Target, e.Fetch, e.Result = handled.State, handled.Host, handled.Target, handled.Fetch, handled.Result
 		if !e.State.Open() && c.reopens(handled, e) {
-			e.State, e.Trail = Pending, Trail{}
+			e.State, e.Fetch = Pending, FetchState{}
 		}
 		c.enter(e)
 	}
@@ -115,9 +115,9 @@ func (f *Frontier) Merged(ctx context.Context, parts []string, name string, leng
 	})
 }
 
-// Amend lets edit change the State, Trail and Result of the entries with these ids,
+// Update lets edit change the State, Trail and Result of the entries with these ids,
 // except taken ones, which belong to their taker.
-func (f *Frontier) Amend(ctx context.Context, ids []int64, edit func(*Entry)) error {
+func (f *Frontier) Update(ctx context.Context, ids []int64, edit func(*Entry)) error {
 	return f.write(ctx, func(c *change) error {
 		entries, err := lookUp(c, entryByID, ids...)
 		if err != nil {

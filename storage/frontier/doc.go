@@ -7,7 +7,7 @@
 //	 │       ▲ ▲                │ │
 //	 │       │ └──── Release ───┘ └─ Commit ─▶ Waiting
 //	 │       └──────────────── Wake ──────────────┘
-//	 └─▶ Passed (linked to, but not wanted)
+//	 └─▶ Unfollowed (linked to, but not wanted)
 //
 // Write transactions run one at a time, so each may read rows, decide in Go and
 // write them back. The same statements serve SQLite, for one process, and PostgreSQL,

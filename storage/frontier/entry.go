@@ -14,7 +14,7 @@ const (
 	Failed     State = "failed"
 	Skipped    State = "skipped"
 	Redirected State = "redirected"
-	Passed     State = "passed"
+	Unfollowed State = "passed"
 )
 
 // Open reports whether work remains for a URL in this state.
@@ -63,8 +63,8 @@ func (r Reach) Widen(other Reach) Reach {
 	}
 }
 
-// Orders holds what a list said about one URL. It never holds a secret.
-type Orders struct {
+// SeedOptions holds what a list said about one URL. It never holds a secret.
+type SeedOptions struct {
 	Mirrors []string `json:"mirrors,omitempty"`
 	// Algorithm and Checksum give the digest, in hex, that the body must have.
 	Algorithm string        `json:"algorithm,omitempty"`
@@ -84,27 +84,27 @@ type Row struct {
 	Columns  []byte // as JSON
 }
 
-// Trail is what the attempts so far have left for the next one.
-type Trail struct {
-	// At is where the next request goes, if not to the URL itself: a mirror, or a
+// FetchState is what the attempts so far have left for the next one.
+type FetchState struct {
+	// NextURL is where the next request goes, if not to the URL itself: a mirror, or a
 	// redirect's target on another host.
-	At   string `json:"at,omitempty"`
-	Hops int    `json:"hops,omitempty"`
+	NextURL   string `json:"at,omitempty"`
+	Redirects int    `json:"hops,omitempty"`
 	// Mirror is the number, from 1, of the mirror in use.
 	Mirror int `json:"mirror,omitempty"`
-	// Passing is set when an earlier mirror of this try failed in a way that may pass.
-	Passing bool `json:"passing,omitempty"`
+	// Retryable is set when an earlier mirror of this try failed in a way that may pass.
+	Retryable bool `json:"passing,omitempty"`
 	// Attempts counts them all, Strikes those that used up a retry, and Waits those
 	// that the host answered by asking us to wait.
 	Attempts int `json:"attempts,omitempty"`
-	Strikes  int `json:"strikes,omitempty"`
+	Retries  int `json:"strikes,omitempty"`
 	Waits    int `json:"waits,omitempty"`
-	// Setbacks holds the latest attempts that did not succeed.
-	Setbacks []Setback `json:"setbacks,omitempty"`
+	// Failures holds the latest attempts that did not succeed.
+	Failures []FailedAttempt `json:"setbacks,omitempty"`
 }
 
-// Setback is one attempt that did not succeed.
-type Setback struct {
+// FailedAttempt is one attempt that did not succeed.
+type FailedAttempt struct {
 	At     time.Time `json:"at"`
 	Reason string    `json:"reason"`
 }
@@ -125,9 +125,9 @@ type Entry struct {
 	// Target is the entry that a redirect handed the work to, or 0.
 	Target int64
 	// Pass is the latest pass over the job that reached this URL.
-	Pass   int
-	Orders Orders
-	Trail  Trail
+	Pass    int
+	Options SeedOptions
+	Fetch   FetchState
 	// Result is that of the latest time the entry ended, and zero before the first.
 	Result Result
 	// Rows is filled by Take only.

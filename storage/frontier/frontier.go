@@ -52,7 +52,7 @@ type Frontier struct {
 
 	mu       sync.Mutex // held through each write and its news, so that news arrives in order
 	job      Job
-	listener func(News)
+	listener func(QueueUpdate)
 }
 
 // Open returns the frontier in db, creating its tables if there are none. It owns
@@ -153,7 +153,7 @@ func (f *Frontier) UpdateJob(ctx context.Context, edit func(*Job)) error {
 
 // Listen makes listener hear of every later write that touches a queue. It is
 // called before the write returns, and must not call the frontier.
-func (f *Frontier) Listen(listener func(News)) {
+func (f *Frontier) Listen(listener func(QueueUpdate)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.listener = listener
@@ -179,14 +179,14 @@ func (f *Frontier) write(ctx context.Context, fn func(*change) error) error {
 				return err
 			}
 		}
-		return c.balance()
+		return c.saveCounts()
 	})
 	if err != nil {
 		return err
 	}
 	f.job = c.job
-	if f.listener != nil && (len(c.news.Hosts) > 0 || len(c.news.Raised) > 0 || !c.news.Due.IsZero()) {
-		f.listener(c.news)
+	if f.listener != nil && (len(c.update.Hosts) > 0 || len(c.update.Raised) > 0 || !c.update.Due.IsZero()) {
+		f.listener(c.update)
 	}
 	return nil
 }

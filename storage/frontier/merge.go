@@ -9,9 +9,9 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 	}
 	if link.State != Pending {
 		switch stale := e.Pass < c.job.Pass; {
-		case e.State == Passed && (stale || link.Depth < e.Depth):
+		case e.State == Unfollowed && (stale || link.Depth < e.Depth):
 			e.Reach, e.Parent, e.Pass = link.Reach, link.Parent, c.job.Pass
-		case stale && link.State == Passed && !e.State.Open():
+		case stale && link.State == Unfollowed && !e.State.Open():
 			e.State = Skipped // and still stale, in case another link wants it
 		default:
 			return newRow
@@ -23,7 +23,7 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 	}
 
 	// The first link to want a URL in a pass owes nothing to those before it.
-	first := e.State == Passed || e.Pass < c.job.Pass && !e.State.Open()
+	first := e.State == Unfollowed || e.Pass < c.job.Pass && !e.State.Open()
 	if first {
 		e.Reach, e.Parent, e.Hops = link.Reach, link.Parent, link.Hops
 	} else {
@@ -32,8 +32,8 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 		}
 		e.Reach = e.Widen(link.Reach)
 	}
-	if link.Orders != nil {
-		e.Orders = *link.Orders
+	if link.Options != nil {
+		e.Options = *link.Options
 	}
 	e.Pass = c.job.Pass
 	if !first && e.Reach == before.Reach && e.Pass == before.Pass && e.Parent == before.Parent && !wantsMore(&before, e) {
@@ -42,10 +42,10 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 
 	e.version++
 	if first || !e.State.Open() && c.reopens(&before, e) {
-		e.State, e.Trail = Pending, Trail{}
+		e.State, e.Fetch = Pending, FetchState{}
 	}
 	if e.State == Taken && e.Priority > before.Priority {
-		c.news.Raised = append(c.news.Raised, *e)
+		c.update.Raised = append(c.update.Raised, *e)
 	}
 	c.leave(&before)
 	c.enter(e)
@@ -54,7 +54,7 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 
 // wantsMore reports whether the inputs now ask something of a URL that they did not before.
 func wantsMore(before, now *Entry) bool {
-	return now.rowCount != before.rowCount || encode(&now.Orders) != encode(&before.Orders)
+	return now.rowCount != before.rowCount || encode(&now.Options) != encode(&before.Options)
 }
 
 // reopens reports whether an entry that has ended, and was handled as it stood
@@ -68,7 +68,7 @@ func (c *change) reopens(before, now *Entry) bool {
 		return gained.Has(Seed | Page | Asset)
 	case wantsMore(before, now), before.Roles == Outside && gained != 0:
 		return true
-	case !now.Result.Leads:
+	case !now.Result.HasLinks:
 		return false
 	}
 	return gained.Has(Seed|Page|Feed) ||

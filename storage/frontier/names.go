@@ -43,8 +43,8 @@ func claim(tx Tx, claims []Claim) ([]bool, error) {
 		len(claims), func(i int) []any { return []any{claims[i].Name, claims[i].Owner, claims[i].Written} })
 }
 
-// Vacate records that the job has deleted its files under these names. Their owners keep them.
-func (f *Frontier) Vacate(ctx context.Context, names []string) error {
+// MarkDeleted records that the job has deleted its files under these names. Their owners keep them.
+func (f *Frontier) MarkDeleted(ctx context.Context, names []string) error {
 	return f.write(ctx, func(c *change) error {
 		return execEach(c, `UPDATE names SET written = FALSE WHERE name = $1`, names, func(name string) []any { return []any{name} })
 	})

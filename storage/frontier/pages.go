@@ -7,9 +7,9 @@ import (
 	"iter"
 )
 
-// placeOf returns a key that is a URL's alone, and that sorts as people would sort
+// sortKey returns a key that is a URL's alone, and that sorts as people would sort
 // URLs: page 2 before page 10.
-func placeOf(url string) string {
+func sortKey(url string) string {
 	const (
 		longestNumber = 64
 		longestKey    = 1024 // PostgreSQL's index keys are short
@@ -34,17 +34,17 @@ func placeOf(url string) string {
 }
 
 // savePages stores what is kept of pages beside their results: outlines and items.
-func savePages(tx Tx, endings []Ending) error {
+func savePages(tx Tx, endings []Completion) error {
 	type numbered struct {
 		place    string
 		position int
 		id       int64
 		Item
 	}
-	var outlined, extracted []Ending
+	var outlined, extracted []Completion
 	var items []numbered
 	for _, ending := range endings {
-		if ending.Outline != nil {
+		if ending.SavedLinks != nil {
 			outlined = append(outlined, ending)
 		}
 		if ending.Extracted {
@@ -53,18 +53,18 @@ func savePages(tx Tx, endings []Ending) error {
 		if len(ending.Items) == 0 {
 			continue
 		}
-		place := placeOf(ending.Entry.URL)
+		place := sortKey(ending.Entry.URL)
 		for position, item := range ending.Items {
 			items = append(items, numbered{place, position, ending.Entry.ID, item})
 		}
 	}
 	err := execEach(tx, `INSERT INTO outlines (url_id, outline) VALUES ($1, $2)
 		ON CONFLICT (url_id) DO UPDATE SET outline = excluded.outline`,
-		outlined, func(e Ending) []any { return []any{e.Entry.ID, e.Outline} })
+		outlined, func(e Completion) []any { return []any{e.Entry.ID, e.SavedLinks} })
 	if err != nil {
 		return err
 	}
-	err = execEach(tx, `DELETE FROM items WHERE place = $1`, extracted, func(e Ending) []any { return []any{placeOf(e.Entry.URL)} })
+	err = execEach(tx, `DELETE FROM items WHERE place = $1`, extracted, func(e Completion) []any { return []any{sortKey(e.Entry.URL)} })
 	if err != nil {
 		return err
 	}
@@ -72,8 +72,8 @@ func savePages(tx Tx, endings []Ending) error {
 		items, func(n numbered) []any { return []any{n.place, n.position, n.id, n.Rule, string(n.JSON)} })
 }
 
-// Outline returns what was kept of an entry's links, or nil.
-func (f *Frontier) Outline(ctx context.Context, id int64) (outline []byte, err error) {
+// SavedLinks returns what was kept of an entry's links, or nil.
+func (f *Frontier) SavedLinks(ctx context.Context, id int64) (outline []byte, err error) {
 	err = f.db.Read(ctx, func(tx Tx) error {
 		return query(tx, `SELECT outline FROM outlines WHERE url_id = $1`, func(r Scanner) error { return r.Scan(&outline) }, id)
 	})

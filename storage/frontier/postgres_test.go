@@ -46,7 +46,7 @@ func testManyWriters(t *testing.T, server *postgrestest.Server) {
 			for i := 0; i < 20 && err == nil; i++ {
 				var entries []*frontier.Entry
 				if err = f.Add(t.Context(), frontier.Batch{Links: []frontier.Link{page(fmt.Sprint("a/", i))}}); err == nil {
-					entries, err = f.Take(t.Context(), []frontier.Want{{Host: "a", Count: 1}})
+					entries, err = f.Take(t.Context(), []frontier.HostBatch{{Host: "a", Count: 1}})
 				}
 				taken.Add(int64(len(entries)))
 				err = errors.Join(err, f.UpdateJob(t.Context(), func(job *frontier.Job) { job.Round++ }))
@@ -127,14 +127,14 @@ func testFence(t *testing.T, server *postgrestest.Server) {
 	equal(x, "taken again", urlsOf(fresh.take("a", 1)), []string{"a/"})
 
 	e.State = frontier.Done
-	fenced(stale.Commit(x.ctx, []frontier.Ending{{Entry: e}}, nil))
+	fenced(stale.Commit(x.ctx, []frontier.Completion{{Entry: e}}, nil))
 	fenced(stale.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/2")}}))
 	fenced(dead.Renew(x.ctx, 0, ""))
 	x.must(dead.Resign(x.ctx))
 	equal(x, "the successor's entry", x.find("a/").State, frontier.Taken)
 
 	x.must(x.UpdateJob(x.ctx, func(job *frontier.Job) { job.Pass++ }))
-	fenced(fresh.Commit(x.ctx, []frontier.Ending{{Entry: e}}, nil))
+	fenced(fresh.Commit(x.ctx, []frontier.Completion{{Entry: e}}, nil))
 	x.must(alive.Resign(x.ctx))
 	x.checkCounts()
 }

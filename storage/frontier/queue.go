@@ -57,15 +57,15 @@ func (f *Frontier) Postpone(ctx context.Context, hosts []Host) error {
 	})
 }
 
-// Want asks for the first entries of a host's queue.
-type Want struct {
+// HostBatch asks for the first entries of a host's queue.
+type HostBatch struct {
 	Host  string
 	Count int
 }
 
 // Take marks the wanted entries as taken and returns them, each host's in order of
 // priority, then arrival. The caller must Commit or Release each one.
-func (f *Frontier) Take(ctx context.Context, wants []Want) ([]*Entry, error) {
+func (f *Frontier) Take(ctx context.Context, wants []HostBatch) ([]*Entry, error) {
 	var entries []*Entry
 	err := f.write(ctx, func(c *change) error {
 		entries = nil

@@ -60,10 +60,10 @@ func testHosts(x *fixture) {
 func testWaiting(x *fixture) {
 	x.add(page("a/1"), page("a/2"))
 	soon := time.UnixMilli(1_900_000_000_000)
-	var endings []frontier.Ending
+	var endings []frontier.Completion
 	for i, e := range x.take("a", 2) {
-		e.State, e.Host, e.Trail = frontier.Waiting, "mirror", frontier.Trail{Attempts: 1, At: "mirror/1"}
-		endings = append(endings, frontier.Ending{Entry: e, Due: soon.Add(time.Duration(i) * time.Minute)})
+		e.State, e.Host, e.Fetch = frontier.Waiting, "mirror", frontier.FetchState{Attempts: 1, NextURL: "mirror/1"}
+		endings = append(endings, frontier.Completion{Entry: e, Due: soon.Add(time.Duration(i) * time.Minute)})
 	}
 	x.must(x.Commit(x.ctx, endings, nil))
 	equal(x, "the next retry", get(x.NextRetry(x.ctx))(x), soon)
@@ -71,13 +71,13 @@ func testWaiting(x *fixture) {
 	equal(x, "on time", get(x.Wake(x.ctx, soon))(x), soon.Add(time.Minute))
 	woken := x.take("mirror", 9)
 	equal(x, "woken", urlsOf(woken), []string{"a/1"})
-	equal(x, "its trail", woken[0].Trail, frontier.Trail{Attempts: 1, At: "mirror/1"})
+	equal(x, "its trail", woken[0].Fetch, frontier.FetchState{Attempts: 1, NextURL: "mirror/1"})
 	equal(x, "none left", get(x.Wake(x.ctx, soon.Add(time.Hour)))(x), time.Time{})
 }
 
 func testNews(x *fixture) {
 	var heard []string
-	x.Listen(func(news frontier.News) {
+	x.Listen(func(news frontier.QueueUpdate) {
 		for _, host := range news.Hosts {
 			heard = append(heard, fmt.Sprint(host.Name, " has ", host.Queued, " joined ", host.Joined))
 		}
@@ -177,16 +177,16 @@ func testReopening(x *fixture) {
 		{"checked, then wanted", frontier.Reach{Roles: frontier.Outside}, frontier.Done, false, func(l *frontier.Link) { l.Reach = asAsset }, true},
 		{"a new row", asAsset, frontier.Done, false, row, true},
 		{"failed, then shallower", asPage, frontier.Failed, true, func(l *frontier.Link) { l.Depth-- }, false},
-		{"failed, then mirrored", asPage, frontier.Failed, false, func(l *frontier.Link) { l.Orders = &frontier.Orders{Mirrors: []string{"m/u"}} }, true},
+		{"failed, then mirrored", asPage, frontier.Failed, false, func(l *frontier.Link) { l.Options = &frontier.SeedOptions{Mirrors: []string{"m/u"}} }, true},
 		{"skipped, then a seed", asAsset, frontier.Skipped, false, func(l *frontier.Link) { l.Roles = frontier.Seed }, true},
 	} {
 		for _, inFlight := range []bool{false, true} {
 			l := link(fmt.Sprint("h", i, inFlight, "/u"), c.first)
 			x.add(l)
 			e := x.take(l.Host, 1)[0]
-			e.State, e.Result.Leads = c.ended, c.leads
+			e.State, e.Result.HasLinks = c.ended, c.leads
 			c.again(&l)
-			steps := []func(){func() { x.must(x.Commit(x.ctx, []frontier.Ending{{Entry: e}}, nil)) }, func() { x.add(l) }}
+			steps := []func(){func() { x.must(x.Commit(x.ctx, []frontier.Completion{{Entry: e}}, nil)) }, func() { x.add(l) }}
 			if inFlight {
 				slices.Reverse(steps)
 			}
@@ -200,7 +200,7 @@ func testReopening(x *fixture) {
 func testPassed(x *fixture) {
 	passed := func(url string) frontier.Link {
 		l := page(url)
-		l.State, l.Cause = frontier.Passed, "out-of-scope"
+		l.State, l.Cause = frontier.Unfollowed, "out-of-scope"
 		return l
 	}
 	x.add(passed("a/never"), passed("a/later"), page("a/wanted"))
@@ -219,7 +219,7 @@ func testAnyHistory(x *fixture) {
 		hosts := rapid.SampledFrom([]string{"a", "b"})
 		links := rapid.Custom(func(t *rapid.T) frontier.Link {
 			l := link(fmt.Sprint(hosts.Draw(t, "host"), "/", rapid.IntRange(0, 3).Draw(t, "path")), reaches().Draw(t, "reach"))
-			l.State = rapid.SampledFrom([]frontier.State{frontier.Pending, frontier.Pending, frontier.Passed, frontier.Failed}).Draw(t, "state")
+			l.State = rapid.SampledFrom([]frontier.State{frontier.Pending, frontier.Pending, frontier.Unfollowed, frontier.Failed}).Draw(t, "state")
 			return l
 		})
 		var held []*frontier.Entry
@@ -234,7 +234,7 @@ func testAnyHistory(x *fixture) {
 			case len(held) == 0 && step == 6:
 				x.must(x.UpdateJob(x.ctx, func(job *frontier.Job) { job.Pass++ }))
 			case len(held) == 0:
-				x.must(x.Amend(x.ctx, []int64{1, 2}, func(e *frontier.Entry) { e.State = frontier.Pending }))
+				x.must(x.Update(x.ctx, []int64{1, 2}, func(e *frontier.Entry) { e.State = frontier.Pending }))
 			case step == 6:
 				x.must(x.Release(x.ctx, []int64{held[0].ID}))
 				held = held[1:]
@@ -268,7 +268,7 @@ func testRedirects(x *fixture) {
 	equal(x, "a loop", redirect(last, "a/1"), 0)
 	equal(x, "to itself", redirect(last, "c/"), 0)
 	x.end(frontier.Done, last)
-	equal(x, "landing", []string{x.find("a/2").Landing.URL, x.find("c/").Landing.URL}, []string{"c/", "c/"})
+	equal(x, "landing", []string{x.find("a/2").Final.URL, x.find("c/").Final.URL}, []string{"c/", "c/"})
 
 	// Two that are in flight together and lead to each other.
 	x.add(page("d/1"), page("d/2"))
@@ -289,7 +289,7 @@ func testPasses(x *fixture) {
 	kept := x.take("a", 9)
 	equal(x, "reached again", urlsOf(kept), []string{"a/kept"})
 	equal(x, "its new depth", kept[0].Depth, 3)
-	equal(x, "its old result", kept[0].Result.Leads, true)
+	equal(x, "its old result", kept[0].Result.HasLinks, true)
 	equal(x, "passes", []int{kept[0].Pass, x.find("a/dropped").Pass}, []int{2, 1})
 }
 
@@ -299,7 +299,7 @@ func testAmending(x *fixture) {
 	x.end(frontier.Failed, taken[0])
 	x.end(frontier.Done, taken[1])
 	x.must(x.UpdateJob(x.ctx, func(job *frontier.Job) { job.Complete = true }))
-	changed := get(x.AmendWhere(x.ctx, []frontier.State{frontier.Failed, frontier.Taken},
+	changed := get(x.UpdateWhere(x.ctx, []frontier.State{frontier.Failed, frontier.Taken},
 		func(*frontier.Entry) bool { return true }, func(e *frontier.Entry) { e.State = frontier.Pending }))(x)
 	equal(x, "changed", changed, 1)
 	equal(x, "complete", x.Job().Complete, false)

@@ -15,49 +15,49 @@ const pageSize = 512
 type Record struct {
 	*Entry
 	ParentURL string
-	// Landing is the entry at the end of the redirects that begin here, or the entry
+	// Final is the entry at the end of the redirects that begin here, or the entry
 	// itself if it is not Redirected. Its state and result stand for both.
-	Landing *Entry
+	Final *Entry
 
-	stub *stub
+	raw *rawEntry
 }
 
 const recordQuery = `SELECT ` + entryColumns + `, coalesce(parents.url, '')
 	FROM urls LEFT JOIN urls AS parents ON parents.id = urls.parent WHERE `
 
 func (f *Frontier) selectRecords(ctx context.Context, clauses string, args ...any) ([]Record, error) {
-	records, err := f.selectStubs(ctx, clauses, args...)
+	records, err := f.selectRawRecords(ctx, clauses, args...)
 	for i := 0; i < len(records) && err == nil; i++ {
-		err = records[i].stub.decode()
+		err = records[i].raw.decode()
 	}
 	return records, err
 }
 
-// selectStubs is selectRecords without the decoding, which need not hold up the database.
-func (f *Frontier) selectStubs(ctx context.Context, clauses string, args ...any) ([]Record, error) {
+// selectRawRecords is selectRecords without the decoding, which need not hold up the database.
+func (f *Frontier) selectRawRecords(ctx context.Context, clauses string, args ...any) ([]Record, error) {
 	var records []Record
 	err := f.db.Read(ctx, func(tx Tx) (err error) {
 		var parent string
 		reader := newEntryReader(&parent)
 		records, err = collect(tx, recordQuery+clauses, func(r Scanner) (Record, error) {
-			s, err := reader.readStub(r)
-			return Record{Entry: &s.Entry, ParentURL: parent, Landing: &s.Entry, stub: s}, err
+			s, err := reader.readRaw(r)
+			return Record{Entry: &s.Entry, ParentURL: parent, Final: &s.Entry, raw: s}, err
 		}, args...)
 		for i := 0; i < len(records) && err == nil; i++ {
-			err = land(tx, &records[i])
+			err = resolveRedirects(tx, &records[i])
 		}
 		return err
 	})
 	return records, err
 }
 
-func land(tx Tx, record *Record) error {
+func resolveRedirects(tx Tx, record *Record) error {
 	if record.State != Redirected {
 		return nil
 	}
 	chain, err := follow(tx, record.Entry)
 	for _, e := range chain {
-		if record.Landing = e; e.State != Redirected {
+		if record.Final = e; e.State != Redirected {
 			break
 		}
 	}
@@ -78,12 +78,12 @@ func (f *Frontier) Records(ctx context.Context, states ...State) iter.Seq2[Recor
 		if last.Entry != nil {
 			after = last.ID
 		}
-		return f.selectStubs(ctx, `urls.id > $1`+only+` ORDER BY urls.id LIMIT $2`, after, pageSize)
+		return f.selectRawRecords(ctx, `urls.id > $1`+only+` ORDER BY urls.id LIMIT $2`, after, pageSize)
 	})
 	return func(yield func(Record, error) bool) {
 		for record, err := range stubs {
 			if err == nil {
-				err = record.stub.decode()
+				err = record.raw.decode()
 			}
 			if !yield(record, err) || err != nil {
 				return

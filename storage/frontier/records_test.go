@@ -21,7 +21,7 @@ func testNames(x *fixture) {
 		get(x.Claim(x.ctx, claims{{"a", 2, true}, {"b", huge, true}, {"b", 3, true}, {"a", 1, true}}))(x),
 		claims{{"a", 1, true}, {"b", huge, true}, {"b", huge, true}, {"a", 1, true}})
 	equal(x, "it stays written", get(x.Claim(x.ctx, claims{{"a", 1, false}}))(x), claims{{"a", 1, true}})
-	x.must(x.Vacate(x.ctx, []string{"a"}))
+	x.must(x.MarkDeleted(x.ctx, []string{"a"}))
 	equal(x, "vacated", get(x.Claim(x.ctx, claims{{"a", 2, true}}))(x), claims{{"a", 1, false}})
 }
 
@@ -37,14 +37,14 @@ func testItems(x *fixture) {
 	x.add(page("a/10"), page("a/9"))
 	pages := x.take("a", 2)
 	pages[0], pages[1] = pages[1], pages[0]
-	commit := func(e *frontier.Entry, state frontier.State, ending frontier.Ending) {
-		x.must(x.Amend(x.ctx, []int64{e.ID}, func(e *frontier.Entry) { e.State = frontier.Pending }))
+	commit := func(e *frontier.Entry, state frontier.State, ending frontier.Completion) {
+		x.must(x.Update(x.ctx, []int64{e.ID}, func(e *frontier.Entry) { e.State = frontier.Pending }))
 		x.take("a", 1)
 		e.State, ending.Entry = state, e
-		x.must(x.Commit(x.ctx, []frontier.Ending{ending}, nil))
+		x.must(x.Commit(x.ctx, []frontier.Completion{ending}, nil))
 	}
-	found := func(texts ...string) frontier.Ending {
-		ending := frontier.Ending{Extracted: true, Outline: []byte{0, 255}, Items: []frontier.Item{{Rule: "other", JSON: []byte("0")}}}
+	found := func(texts ...string) frontier.Completion {
+		ending := frontier.Completion{Extracted: true, SavedLinks: []byte{0, 255}, Items: []frontier.Item{{Rule: "other", JSON: []byte("0")}}}
 		for _, text := range texts {
 			ending.Items = append(ending.Items, frontier.Item{Rule: "r", JSON: []byte(text)})
 		}
@@ -54,10 +54,10 @@ func testItems(x *fixture) {
 	commit(pages[0], frontier.Done, found("1", "2"))
 	equal(x, "in the order of their URLs", x.items(), []string{"1", "2", "3"})
 	commit(pages[0], frontier.Done, found("4"))
-	commit(pages[1], frontier.Failed, frontier.Ending{})
+	commit(pages[1], frontier.Failed, frontier.Completion{})
 	equal(x, "replaced, and kept on failure", x.items(), []string{"4", "3"})
-	equal(x, "outline", get(x.Outline(x.ctx, pages[1].ID))(x), []byte{0, 255})
-	commit(pages[1], frontier.Skipped, frontier.Ending{})
+	equal(x, "outline", get(x.SavedLinks(x.ctx, pages[1].ID))(x), []byte{0, 255})
+	commit(pages[1], frontier.Skipped, frontier.Completion{})
 	equal(x, "skipped", x.items(), []string{"4"})
 }
 
@@ -135,12 +135,12 @@ func testPaging(x *fixture) {
 		links[i].Parent = parent
 	}
 	x.add(links...)
-	ending := frontier.Ending{Entry: x.take("p", 1)[0], Extracted: true}
+	ending := frontier.Completion{Entry: x.take("p", 1)[0], Extracted: true}
 	for _, url := range want {
 		ending.Items = append(ending.Items, frontier.Item{Rule: "r", JSON: []byte(url)})
 	}
 	ending.Entry.State = frontier.Done
-	x.must(x.Commit(x.ctx, []frontier.Ending{ending}, nil))
+	x.must(x.Commit(x.ctx, []frontier.Completion{ending}, nil))
 	var got []string
 	for record, err := range x.Records(x.ctx, frontier.Pending) {
 		x.must(err)
@@ -153,7 +153,7 @@ func testPaging(x *fixture) {
 
 func testReopened(x *fixture) {
 	l, source := seed("a/"), frontier.Source{Name: "list", Stamp: "s", Seeds: 1 << 33, Digest: "d", Complete: true, Secret: true}
-	l.Orders = &frontier.Orders{Algorithm: "md5", Checksum: "00"}
+	l.Options = &frontier.SeedOptions{Algorithm: "md5", Checksum: "00"}
 	x.must(x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{l}, Source: &source}))
 	e := x.take("a", 1)[0]
 	e.Result = frontier.Result{HTTPStatus: 200, Copy: frontier.Copy{Path: "p", Outputs: []frontier.Output{{Slot: "s", Bytes: 1}}}}
@@ -168,10 +168,10 @@ func testReopened(x *fixture) {
 func testFailedWrite(x *fixture) {
 	x.add(page("a/1"))
 	e := x.take("a", 1)[0]
-	x.Listen(func(frontier.News) { x.t.Fatalf("there is news of a write that failed") })
+	x.Listen(func(frontier.QueueUpdate) { x.t.Fatalf("there is news of a write that failed") })
 	e.State = frontier.Pending
 	item := []frontier.Item{{Rule: "r"}}
-	if x.Commit(x.ctx, []frontier.Ending{{Entry: e, Items: item}, {Entry: e, Items: item}}, nil) == nil {
+	if x.Commit(x.ctx, []frontier.Completion{{Entry: e, Items: item}, {Entry: e, Items: item}}, nil) == nil {
 		x.t.Fatalf("one item was stored twice")
 	}
 	equal(x, "the state", x.find("a/1").State, frontier.Taken)

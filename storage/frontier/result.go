@@ -41,12 +41,12 @@ type Copy struct {
 	Round int `json:"round,omitempty"`
 	// Recipe identifies the settings that a page was read with, if it was read as one.
 	Recipe string `json:"recipe,omitempty"`
-	// Outlined is set when the links are kept as an outline, and Archived when the
+	// LinksSaved is set when the links are kept as an outline, and Archived when the
 	// exchange is in a WARC file.
-	Outlined bool `json:"outlined,omitempty"`
-	Archived bool `json:"archived,omitempty"`
-	// Leads is set when the answer may lead to other URLs, so that a wider reach means more work.
-	Leads bool `json:"leads,omitempty"`
+	LinksSaved bool `json:"outlined,omitempty"`
+	Archived   bool `json:"archived,omitempty"`
+	// HasLinks is set when the answer may lead to other URLs, so that a wider reach means more work.
+	HasLinks bool `json:"leads,omitempty"`
 	// NoFollow is set when the answer's header asked that its links not be followed.
 	NoFollow bool `json:"nofollow,omitempty"`
 	// Clash is set when a name that the user chose was taken, so that a file got a suffix.

@@ -144,16 +144,16 @@ func (x *fixture) add(links ...frontier.Link) {
 
 func (x *fixture) take(host string, n int) []*frontier.Entry {
 	x.t.Helper()
-	return get(x.Take(x.ctx, []frontier.Want{{Host: host, Count: n}}))(x)
+	return get(x.Take(x.ctx, []frontier.HostBatch{{Host: host, Count: n}}))(x)
 }
 
 // end commits entries as ones that may lead to others.
 func (x *fixture) end(state frontier.State, entries ...*frontier.Entry) {
 	x.t.Helper()
-	var endings []frontier.Ending
+	var endings []frontier.Completion
 	for _, e := range entries {
-		e.State, e.Result.Leads = state, true
-		endings = append(endings, frontier.Ending{Entry: e})
+		e.State, e.Result.HasLinks = state, true
+		endings = append(endings, frontier.Completion{Entry: e})
 	}
 	x.must(x.Commit(x.ctx, endings, nil))
 }

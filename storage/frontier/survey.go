@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-// AmendWhere is Amend for the entries in the given states that match, a page at a
+// UpdateWhere is Amend for the entries in the given states that match, a page at a
 // time. It returns how many it changed.
-func (f *Frontier) AmendWhere(ctx context.Context, states []State, match func(*Entry) bool, edit func(*Entry)) (changed int64, err error) {
+func (f *Frontier) UpdateWhere(ctx context.Context, states []State, match func(*Entry) bool, edit func(*Entry)) (changed int64, err error) {
 	var ids []int64
 	flush := func() error {
 		defer func() { ids = ids[:0] }()
-		return f.Amend(ctx, ids, func(e *Entry) {
+		return f.Update(ctx, ids, func(e *Entry) {
 			if slices.Contains(states, e.State) { // it may have moved on since it was read
 				edit(e)
 				changed++

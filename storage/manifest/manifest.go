@@ -58,14 +58,14 @@ type Output struct {
 
 // LineOf returns a record's line, or false while its URL has not ended.
 func LineOf(record frontier.Record) (Line, bool) {
-	landing, result := record.Landing, &record.Landing.Result
+	landing, result := record.Final, &record.Final.Result
 	line := Line{
 		URL: record.URL, Status: Status(landing.State), Cause: result.Cause, Reason: result.Reason,
 		HTTPStatus: result.HTTPStatus, FinalURL: result.FinalURL, ContentType: result.ContentType,
 		Bytes: result.Bytes, SHA256: result.SHA256, Path: result.Path,
 		Depth: record.Depth, Parent: record.ParentURL, Attempts: record.Result.Attempts, Change: result.Change,
 	}
-	if landing.State == frontier.Passed {
+	if landing.State == frontier.Unfollowed {
 		line.Status = Skipped
 	}
 	if line.Status == Skipped && line.Cause == "" { // set aside by a new pass that has not reached it yet

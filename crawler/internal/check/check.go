@@ -64,9 +64,9 @@ func Find(ctx context.Context, p *policy.Policy, f *frontier.Frontier) ([]Broken
 	for record, err := range f.Records(ctx, frontier.Done, frontier.Failed, frontier.Redirected) {
 		switch {
 		case err != nil:
-		case record.State == frontier.Done && record.Result.Outlined:
+		case record.State == frontier.Done && record.Result.LinksSaved:
 			err = c.page(ctx, record.Entry)
-		case record.Landing.State == frontier.Failed && record.ParentURL != "":
+		case record.Final.State == frontier.Failed && record.ParentURL != "":
 			err = c.listed(ctx, record)
 		}
 		if err != nil {
@@ -82,7 +82,7 @@ func Find(ctx context.Context, p *policy.Policy, f *frontier.Frontier) ([]Broken
 }
 
 func (c *checker) outline(ctx context.Context, id int64) (outline.Outline, error) {
-	stored, err := c.frontier.Outline(ctx, id)
+	stored, err := c.frontier.SavedLinks(ctx, id)
 	if err != nil {
 		return outline.Outline{}, err
 	}
@@ -121,8 +121,8 @@ func (c *checker) page(ctx context.Context, e *frontier.Entry) error {
 // listed notes a failed URL if a sitemap or feed led to it, since those have no outlines.
 func (c *checker) listed(ctx context.Context, failed frontier.Record) error {
 	parent, found, err := c.frontier.Find(ctx, failed.ParentURL)
-	if found && parent.State == frontier.Done && !parent.Result.Outlined {
-		c.note(failed.URL, failed.Landing.Result.Reason, parent.URL)
+	if found && parent.State == frontier.Done && !parent.Result.LinksSaved {
+		c.note(failed.URL, failed.Final.Result.Reason, parent.URL)
 	}
 	return err
 }
@@ -135,10 +135,10 @@ func (c *checker) target(ctx context.Context, u weburl.URL) (target, error) {
 	record, known, err := c.frontier.Find(ctx, c.policy.Clean(u).String())
 	switch {
 	case !known:
-	case record.Landing.State == frontier.Failed:
-		found.failure = record.Landing.Result.Reason
-	case record.Landing.Result.Outlined && policy.IsHTML(record.Landing.Result.ContentType):
-		found.page = record.Landing.ID
+	case record.Final.State == frontier.Failed:
+		found.failure = record.Final.Result.Reason
+	case record.Final.Result.LinksSaved && policy.IsHTML(record.Final.Result.ContentType):
+		found.page = record.Final.ID
 	}
 	c.targets.Add(u, found)
 	return found, err

@@ -112,15 +112,15 @@ func (c *Committer) commit(ctx context.Context, batch []*work.Unit) error {
 	if err := c.publish(ctx, batch); err != nil {
 		return err
 	}
-	endings := make([]frontier.Ending, len(batch))
+	endings := make([]frontier.Completion, len(batch))
 	for i, u := range batch {
-		if u.State == frontier.Done && len(u.Trail.Setbacks) == 0 || u.State == frontier.Redirected {
-			u.Trail = frontier.Trail{}
+		if u.State == frontier.Done && len(u.Fetch.Failures) == 0 || u.State == frontier.Redirected {
+			u.Fetch = frontier.FetchState{}
 		}
 		if !u.State.Open() {
-			u.Host, u.Trail.At = u.URL.Host(), ""
+			u.Host, u.Fetch.NextURL = u.URL.Host(), ""
 		}
-		endings[i] = frontier.Ending{Entry: &u.Entry, Due: u.Due, Outline: u.Outline, Items: u.Items, Extracted: u.Extracted}
+		endings[i] = frontier.Completion{Entry: &u.Entry, Due: u.Due, SavedLinks: u.Outline, Items: u.Items, Extracted: u.Extracted}
 	}
 	if err := c.Frontier.Commit(ctx, endings, lengths); err != nil {
 		return err
@@ -160,7 +160,7 @@ func yieldRecord(record work.Record, yield func(io.Reader, error) bool) bool {
 
 // publish puts the batch's files in place, and their names in its results.
 func (c *Committer) publish(ctx context.Context, batch []*work.Unit) error {
-	var wishes []*files.Wish
+	var wishes []*files.Placement
 	var asked []string
 	var private []files.Move
 	for _, u := range batch {
@@ -169,7 +169,7 @@ func (c *Committer) publish(ctx context.Context, batch []*work.Unit) error {
 			if asked = append(asked, file.Name); file.IsSample() {
 				private = append(private, files.Move{File: file.File, Name: file.Name})
 			} else {
-				wishes = append(wishes, &file.Wish)
+				wishes = append(wishes, &file.Placement)
 			}
 		}
 	}

@@ -84,13 +84,13 @@ func run(t *testing.T, broken string) (left trace, failure error) {
 	}
 	for i := range cap(units) {
 		must(t, f.Add(ctx, link("a", i)))
-		taken, err := f.Take(ctx, []frontier.Want{{Host: "a", Count: 1}})
+		taken, err := f.Take(ctx, []frontier.HostBatch{{Host: "a", Count: 1}})
 		must(t, errors.Join(err, box.Put(ctx, link("b", i))))
 		staged, err := spool.Bytes([]byte("body"))
 		must(t, err)
 		u := work.New(taken[0])
 		u.State, u.Records = frontier.Done, []work.Record{{Data: []byte("record")}}
-		u.Files = []work.File{{Wish: files.Wish{File: staged, Name: fmt.Sprint("files/", i), Owner: u.Entry.URL}, Output: frontier.Output{Slot: policy.OriginalSlot}}}
+		u.Files = []work.File{{Placement: files.Placement{File: staged, Name: fmt.Sprint("files/", i), Owner: u.Entry.URL}, Output: frontier.Output{Slot: policy.OriginalSlot}}}
 		units <- u
 	}
 	close(units)

@@ -105,7 +105,7 @@ func (d *Discoverer) read(ctx context.Context, r *reader, u *work.Unit) error {
 	if reading == policy.AsPage {
 		u.Result.Recipe = d.Policy.PageRecipe()
 	}
-	if u.Result.Outlined = r.outline != nil; r.outline != nil {
+	if u.Result.LinksSaved = r.outline != nil; r.outline != nil {
 		r.outline.NoFollow = r.from.NoFollow
 		u.Outline = r.outline.Encode()
 	}
@@ -134,7 +134,7 @@ func (d *Discoverer) extract(ctx context.Context, r *reader, u *work.Unit, isPag
 	}
 	r.referAll(found.Follow, policy.ViaChoice)
 	r.referAll(found.Visits, policy.ViaVisit)
-	u.Result.Leads = u.Result.Leads || len(found.Visits) > 0
+	u.Result.HasLinks = u.Result.HasLinks || len(found.Visits) > 0
 	r.referAll(found.Pictures, policy.ViaPicture)
 	for _, problem := range found.Problems {
 		d.Problem(u.Final.String(), problem)
@@ -150,10 +150,10 @@ func (d *Discoverer) extract(ctx context.Context, r *reader, u *work.Unit, isPag
 
 // replay follows the links that were kept of an unchanged page.
 func (d *Discoverer) replay(ctx context.Context, r *reader, u *work.Unit) error {
-	if !u.Result.Outlined {
+	if !u.Result.LinksSaved {
 		return nil
 	}
-	stored, err := d.Frontier.Outline(ctx, u.ID)
+	stored, err := d.Frontier.SavedLinks(ctx, u.ID)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ const (
 func (r *reader) guessSitemaps() {
 	for _, path := range []string{robotsPath, "/sitemap.xml"} {
 		reach := frontier.Reach{Roles: frontier.Feed | frontier.Guess, Root: seedsScope}
-		r.tell(r.target(weburl.Trusted(r.from.URL.Origin()+path)), reach, policy.Bar{})
+		r.tell(r.target(weburl.Trusted(r.from.URL.Origin()+path)), reach, policy.SkipReason{})
 	}
 }
 
@@ -44,10 +44,10 @@ func (r *reader) guessSitemaps() {
 func (d *Discoverer) readFeed(ctx context.Context, r *reader, u *work.Unit) error {
 	expected := u.Roles.Has(frontier.Feed)
 	if !expected && !links.IsFeed(u.Body.Head()) {
-		u.Result.Leads = false
+		u.Result.HasLinks = false
 		return nil
 	}
-	u.Result.Leads = true
+	u.Result.HasLinks = true
 	body, err := u.Body.Open()
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (d *Discoverer) readFeed(ctx context.Context, r *reader, u *work.Unit) erro
 		case entry.Kind == links.KindAsset:
 			r.refer(target, policy.ViaAsset)
 		case entry.Kind == links.KindFeed && onSite:
-			r.tellHop(target, nested, r.from.FeedBar())
+			r.tellHop(target, nested, r.from.FeedSkip())
 		default:
 			// A site may keep its sitemaps on another host.
 			if host := entry.URL.Host(); !hosts[host] && len(hosts) < mostListedHosts && fault == nil {
@@ -93,16 +93,16 @@ func (d *Discoverer) readFeed(ctx context.Context, r *reader, u *work.Unit) erro
 
 // listed returns the reach of a page that a feed lists: that which the widest of the
 // seeds would give it. If own is set, it needs no seed above it.
-func (r *reader) listed(entry links.Entry, roots []policy.Source, own bool) (reach frontier.Reach, bar policy.Bar) {
+func (r *reader) listed(entry links.Entry, roots []policy.Source, own bool) (reach frontier.Reach, bar policy.SkipReason) {
 	reach, bar = frontier.Reach{}, policy.OutOfScope()
 	for i := range roots {
 		if scope.Within(scope.Mode(r.policy.Scope.Mode), roots[i].URL, roots[i].Root, entry.URL) {
-			reach.Root, bar = roots[i].Root, policy.Bar{}
+			reach.Root, bar = roots[i].Root, policy.SkipReason{}
 			break
 		}
 	}
 	if own && bar.Cause != "" {
-		reach.Root, bar = scope.RootOf(entry.URL), policy.Bar{}
+		reach.Root, bar = scope.RootOf(entry.URL), policy.SkipReason{}
 	}
 	reach.Depth, reach.Roles = r.from.Depth, frontier.Page
 	reach.Priority = int(math.Round(10 * (entry.Priority - links.DefaultPriority)))
@@ -131,7 +131,7 @@ func (r *reader) readRobots(body io.Reader) error {
 	text, err := io.ReadAll(io.LimitReader(body, robots.MaxSize+1))
 	for _, line := range robots.Parse(text, "").Sitemaps() {
 		if target := r.resolver.Resolve(r.from.URL, []byte(line)); target.Err == nil {
-			r.tellHop(target, frontier.Reach{Roles: frontier.Feed, Root: seedsScope}, r.from.FeedBar())
+			r.tellHop(target, frontier.Reach{Roles: frontier.Feed, Root: seedsScope}, r.from.FeedSkip())
 		}
 	}
 	return err

@@ -160,7 +160,7 @@ func (r *reader) refer(target *links.Target[inbox.Told], via policy.Via) {
 }
 
 // tellHop is tell for the next link of a chain that adds no depth.
-func (r *reader) tellHop(target *links.Target[inbox.Told], reach frontier.Reach, bar policy.Bar) {
+func (r *reader) tellHop(target *links.Target[inbox.Told], reach frontier.Reach, bar policy.SkipReason) {
 	before := len(r.found)
 	if r.tell(target, reach, bar); len(r.found) > before {
 		r.found[before].Hops = r.from.Hops + 1
@@ -179,14 +179,14 @@ func (r *reader) malformed(target *links.Target[inbox.Told], via policy.Via) {
 	}
 	if target.Note.Add(frontier.Reach{}, false) {
 		r.found = append(r.found, frontier.Link{
-			URL: shown, State: frontier.Passed, Cause: cause.BadInput, Reason: "the link is no valid URL: " + bad.Err.Error(),
+			URL: shown, State: frontier.Unfollowed, Cause: cause.BadInput, Reason: "the link is no valid URL: " + bad.Err.Error(),
 			Reach: frontier.Reach{Depth: r.from.Depth + 1}, Parent: r.id,
 		})
 	}
 }
 
 // tell adds a link to those found, if it says anything new.
-func (r *reader) tell(target *links.Target[inbox.Told], reach frontier.Reach, bar policy.Bar) {
+func (r *reader) tell(target *links.Target[inbox.Told], reach frontier.Reach, bar policy.SkipReason) {
 	if target.Note.Add(reach, bar.Cause == "") {
 		r.found = append(r.found, r.policy.Link(r.id, r.policy.Clean(target.URL), reach, bar))
 	}

@@ -100,7 +100,7 @@ func (r *rig) handle(t *Ticket, answer func(*Ticket) Outcome) {
 	}
 	ended := *t.Entry
 	ended.State = state
-	r.must(r.Frontier.Commit(r.Context(), []frontier.Ending{{Entry: &ended}}, nil))
+	r.must(r.Frontier.Commit(r.Context(), []frontier.Completion{{Entry: &ended}}, nil))
 	r.Committed(1)
 }
 

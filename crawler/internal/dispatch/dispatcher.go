@@ -137,7 +137,7 @@ func (d *Dispatcher) next(now time.Time) (ticket *Ticket, wakeAt time.Time, ende
 	h := d.ready.first()
 	d.unplace(h)
 	ticket = d.issue(h, now)
-	if ticket.Kind == Request && ticket.Trail.Attempts == 0 && ticket.Trail.At == "" {
+	if ticket.Kind == Request && ticket.Fetch.Attempts == 0 && ticket.Fetch.NextURL == "" {
 		d.begun++
 	}
 	if d.MaxURLs > 0 && d.begun == d.MaxURLs {

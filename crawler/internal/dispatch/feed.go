@@ -144,9 +144,9 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 		d.mu.Unlock()
 		return nil
 	}
-	wants := make([]frontier.Want, len(wanted))
+	wants := make([]frontier.HostBatch, len(wanted))
 	for i, h := range wanted {
-		wants[i] = frontier.Want{Host: h.name, Count: d.batch(h) - h.head.Len()}
+		wants[i] = frontier.HostBatch{Host: h.name, Count: d.batch(h) - h.head.Len()}
 		if h.urgent || wants[i].Count < 1 {
 			wants[i].Count = d.batch(h)
 		}
@@ -160,7 +160,7 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 	}
 	tickets := make([]*Ticket, len(entries)) // one by one, so that a slow URL holds no other in memory
 	for i, e := range entries {
-		tickets[i] = &Ticket{Entry: e, To: weburl.Trusted(cmp.Or(e.Trail.At, e.URL))}
+		tickets[i] = &Ticket{Entry: e, To: weburl.Trusted(cmp.Or(e.Fetch.NextURL, e.URL))}
 		if d.Local(ctx, e) {
 			tickets[i].Kind = Local
 		}

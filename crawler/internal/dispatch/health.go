@@ -73,7 +73,7 @@ func (h *health) mostSilences() int {
 
 // telling reports whether silence on t would be news of the host, and not only of t's URL.
 func (h *health) telling(t *Ticket) bool {
-	return t.Entry != nil && t.Trail.Strikes == 0 && !slices.Contains(h.silent, t.ID)
+	return t.Entry != nil && t.Fetch.Retries == 0 && !slices.Contains(h.silent, t.ID)
 }
 
 // patienceFor returns the [Ticket.Patience] of t. A short queue is not worth the risk of

@@ -7,7 +7,7 @@ import (
 )
 
 // hear keeps the hosts in step with the frontier.
-func (d *Dispatcher) hear(news frontier.News) {
+func (d *Dispatcher) hear(news frontier.QueueUpdate) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	now := time.Now()
@@ -34,7 +34,7 @@ func (d *Dispatcher) hear(news frontier.News) {
 
 // admits reports whether a host that is not in memory should be. An urgent one is
 // let in beyond the capacity, up to a point.
-func (d *Dispatcher) admits(heard frontier.HostNews) bool {
+func (d *Dispatcher) admits(heard frontier.HostUpdate) bool {
 	if !heard.Joined || heard.Queued == 0 || !d.serves(heard.Name) {
 		return false
 	}

@@ -30,11 +30,11 @@ func (h *history) start() { h.begin.Do(func() { h.began = time.Now().Truncate(ti
 // A second refusal in one run is believed, unless the URL has had to wait for other
 // downloads again. Those come to an end, so the asking does too.
 func (f *Fetcher) expired(t *dispatch.Ticket, status int) bool {
-	if t.Trail.Hops == 0 || status/100 != 4 || status == http.StatusNotFound {
+	if t.Fetch.Redirects == 0 || status/100 != 4 || status == http.StatusNotFound {
 		return false
 	}
 	var last time.Time // of a refusal
-	for _, setback := range t.Trail.Setbacks {
+	for _, setback := range t.Fetch.Failures {
 		if strings.HasPrefix(setback.Reason, "HTTP 4") && setback.Reason != statusText(http.StatusTooManyRequests) {
 			last = setback.At
 		}

@@ -64,7 +64,7 @@ func (f *Fetcher) Work(ctx context.Context, t *dispatch.Ticket) (*work.Unit, err
 		f.requeue(u, t.To)
 	case t.Kind == dispatch.Refused:
 		f.giveUp(u, t.Refusal)
-	case t.Orders.Secret && !f.Credentials.Knows(u.URL):
+	case t.Options.Secret && !f.Credentials.Knows(u.URL):
 		u.End(frontier.Failed, cause.Credentials, "its list gave it headers or a login, which are never stored: name that list again")
 	default:
 		err = f.request(ctx, t, u)
@@ -81,10 +81,10 @@ func (f *Fetcher) Work(ctx context.Context, t *dispatch.Ticket) (*work.Unit, err
 
 // request makes one attempt, through as many redirects as need no wait.
 func (f *Fetcher) request(ctx context.Context, t *dispatch.Ticket, u *work.Unit) error {
-	if u.Trail.Hops == 0 {
-		u.Trail.Attempts++
+	if u.Fetch.Redirects == 0 {
+		u.Fetch.Attempts++
 	}
-	u.Result.Attempts, u.Result.HTTPStatus = u.Trail.Attempts, 0
+	u.Result.Attempts, u.Result.HTTPStatus = u.Fetch.Attempts, 0
 	for {
 		u.Final = t.To
 		request := f.newRequest(ctx, t, u)
@@ -135,7 +135,7 @@ func (f *Fetcher) Timeout(t *dispatch.Ticket) time.Duration {
 		longest := max(2*stage.StallTimeout, robotsTimeout)
 		return min(cmp.Or(stage.Timeout, longest), longest)
 	}
-	return cmp.Or(t.Orders.Timeout, f.Policy.Settings(weburl.Trusted(t.URL)).Timeout)
+	return cmp.Or(t.Options.Timeout, f.Policy.Settings(weburl.Trusted(t.URL)).Timeout)
 }
 
 func (f *Fetcher) newRequest(ctx context.Context, t *dispatch.Ticket, u *work.Unit) fetch.Request {
@@ -144,7 +144,7 @@ func (f *Fetcher) newRequest(ctx context.Context, t *dispatch.Ticket, u *work.Un
 		Header: f.Credentials.Header(u.URL, t.To, t.Named),
 		Named:  t.Named,
 		// The count of hops keeps a server that only redirects from being asked for a range.
-		Partial:  u.Entry.URL + " " + strconv.Itoa(u.Trail.Hops),
+		Partial:  u.Entry.URL + " " + strconv.Itoa(u.Fetch.Redirects),
 		Timeout:  f.Timeout(t),
 		MaxBytes: int64(f.Policy.Limits.MaxDownload),
 		Want:     func(r *fetch.Response) (int64, bool) { return f.want(u, r) },
@@ -200,7 +200,7 @@ func (f *Fetcher) received(u *work.Unit) error {
 	fresh := frontier.Copy{
 		ContentType: r.MediaType, Charset: r.Charset, Round: f.Policy.Round,
 		ETag: r.Header.Get("Etag"), LastModified: r.Header.Get("Last-Modified"),
-		Leads:    f.Policy.Reading(frontier.Page, r.MediaType) != policy.Unread || u.Roles.Has(frontier.Feed),
+		HasLinks: f.Policy.Reading(frontier.Page, r.MediaType) != policy.Unread || u.Roles.Has(frontier.Feed),
 		NoFollow: f.tag(r).NoFollow(),
 	}
 	if u.Final != u.URL {

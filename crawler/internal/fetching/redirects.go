@@ -22,16 +22,16 @@ func (f *Fetcher) redirected(ctx context.Context, u *work.Unit, to weburl.URL) (
 	if u.Roles.Has(frontier.Feed) && !u.Roles.Has(frontier.Seed) { // its hops count the feeds before it too
 		earlier = max(earlier-policy.MaxFeedHops, 0)
 	}
-	if earlier+u.Trail.Hops >= MaxRedirects {
+	if earlier+u.Fetch.Redirects >= MaxRedirects {
 		f.giveUp(u, dispatch.Refusal{State: frontier.Failed, Cause: cause.Redirects, Reason: fmt.Sprintf("more than %d redirects", MaxRedirects)})
 		return weburl.URL{}, nil
 	}
-	var bar policy.Bar
+	var bar policy.SkipReason
 	if f.Policy.Carries(&u.Entry) {
-		bar = f.Policy.Bars(to, false)
+		bar = f.Policy.Excluded(to, false)
 	} else {
 		link := f.Policy.Redirect(&u.Entry, f.Policy.Clean(to))
-		if bar = (policy.Bar{Cause: link.Cause, Reason: link.Reason}); bar.Cause == "" {
+		if bar = (policy.SkipReason{Cause: link.Cause, Reason: link.Reason}); bar.Cause == "" {
 			if handed, err := f.handOver(ctx, u, link); handed || err != nil {
 				return weburl.URL{}, err
 			}
@@ -44,7 +44,7 @@ func (f *Fetcher) redirected(ctx context.Context, u *work.Unit, to weburl.URL) (
 		}
 		return weburl.URL{}, nil
 	}
-	u.Trail.Hops++
+	u.Fetch.Redirects++
 	return to, nil
 }
 
@@ -58,7 +58,7 @@ func (f *Fetcher) handOver(ctx context.Context, u *work.Unit, link frontier.Link
 	// What it served before it began to redirect stays until it is pruned, but its items go.
 	u.Target, u.Extracted = target, u.Prior.Round > 0
 	u.Result.Copy = frontier.Copy{
-		FinalURL: link.URL, Round: f.Policy.Round, Leads: true,
+		FinalURL: link.URL, Round: f.Policy.Round, HasLinks: true,
 		ContentType: u.Prior.ContentType, Bytes: u.Prior.Bytes, SHA256: u.Prior.SHA256, Path: u.Prior.Path, Outputs: u.Prior.Outputs,
 	}
 	if u.Prior.Path != "" || len(u.Prior.Outputs) > 0 {

@@ -12,11 +12,11 @@ import (
 )
 
 // bar applies the user's patterns to a seed, which may have been queued before they were given.
-func (f *Fetcher) bar(e *frontier.Entry) policy.Bar {
+func (f *Fetcher) bar(e *frontier.Entry) policy.SkipReason {
 	if !e.Roles.Has(frontier.Seed) {
-		return policy.Bar{}
+		return policy.SkipReason{}
 	}
-	return f.Policy.Bars(weburl.Trusted(e.URL), true)
+	return f.Policy.Excluded(weburl.Trusted(e.URL), true)
 }
 
 // Local reports whether an entry needs no request: it is barred, or the server has
@@ -25,7 +25,7 @@ func (f *Fetcher) Local(ctx context.Context, e *frontier.Entry) bool {
 	if f.bar(e).Cause != "" {
 		return true
 	}
-	if e.Result.Round != f.Policy.Round || e.Trail.Attempts > 0 {
+	if e.Result.Round != f.Policy.Round || e.Fetch.Attempts > 0 {
 		return false
 	}
 	if e.Target != 0 {
@@ -51,9 +51,9 @@ func (f *Fetcher) needsBody(ctx context.Context, u *work.Unit) bool {
 	p, had := f.Policy, &u.Result.Copy
 	u.Final = weburl.Trusted(cmp.Or(had.FinalURL, u.Entry.URL))
 	switch reading := p.Reading(u.Roles, had.ContentType); {
-	case reading == policy.AsPage && had.Recipe != p.PageRecipe(), reading != policy.Unread && had.Leads && !had.Outlined:
+	case reading == policy.AsPage && had.Recipe != p.PageRecipe(), reading != policy.Unread && had.HasLinks && !had.LinksSaved:
 		return true
-	case u.Orders.Checksum != "" && u.Orders.Checksum != had.SHA256:
+	case u.Options.Checksum != "" && u.Options.Checksum != had.SHA256:
 		return true
 	}
 	wants := p.Wants(&u.Entry, u.Subject(p), had.ContentType, had.SourceWidth > 0 || p.MayBeImage(had.ContentType))
@@ -99,6 +99,6 @@ func (f *Fetcher) openOriginal(ctx context.Context, u *work.Unit) bool {
 
 // refetch queues the unit for a plain request, since its copy does not serve after all.
 func (f *Fetcher) refetch(u *work.Unit) {
-	u.Prior.Round, u.Prior.SHA256, u.Target, u.Trail.Hops = 0, "", 0, 0
+	u.Prior.Round, u.Prior.SHA256, u.Target, u.Fetch.Redirects = 0, "", 0, 0
 	f.requeue(u, u.URL)
 }

@@ -47,7 +47,7 @@ func (f *Fetcher) robots(ctx context.Context, t *dispatch.Ticket) error {
 			rules = nil
 		case response.Status/100 == 2:
 		case !response.Location.IsZero() && hop < robotsRedirects &&
-			(response.Location.Hostname() == t.To.Hostname() || f.Policy.Bars(response.Location, false).Cause == ""):
+			(response.Location.Hostname() == t.To.Hostname() || f.Policy.Excluded(response.Location, false).Cause == ""):
 			if response.Location.Host() == t.To.Host() {
 				select {
 				case <-time.After(f.Dispatcher.AwaitHop(t)):

@@ -32,8 +32,8 @@ func (f *Fetcher) unanswered(t *dispatch.Ticket, u *work.Unit, request fetch.Req
 	failure := met.failure
 	switch {
 	case failure == nil:
-		if u.Trail.Hops == 0 {
-			u.Trail.Attempts--
+		if u.Fetch.Redirects == 0 {
+			u.Fetch.Attempts--
 		}
 		f.requeue(u, t.To)
 	case errors.Is(failure, errImpatient):
@@ -75,8 +75,8 @@ func (f *Fetcher) unwelcome(t *dispatch.Ticket, u *work.Unit, r *fetch.Response)
 	switch {
 	case outcome.RetryAfter > hosts.MaxRetryAfter:
 		f.giveUp(u, outcome.Refusal)
-	case told && u.Trail.Waits < MaxWaits:
-		u.Trail.Waits++
+	case told && u.Fetch.Waits < MaxWaits:
+		u.Fetch.Waits++
 		note(u, refusal.Reason)
 		f.requeue(u, t.To)
 	case told:
@@ -107,7 +107,7 @@ func statusText(status int) string {
 
 // verify checks the body against the checksum that the job was given for it.
 func (f *Fetcher) verify(u *work.Unit) error {
-	sum := seeds.Checksum{Algorithm: u.Orders.Algorithm, Hex: u.Orders.Checksum}
+	sum := seeds.Checksum{Algorithm: u.Options.Algorithm, Hex: u.Options.Checksum}
 	if sum.IsZero() || sum.Algorithm == "sha-256" && sum.Hex == u.Result.SHA256 {
 		return nil
 	}
@@ -125,24 +125,24 @@ func (f *Fetcher) verify(u *work.Unit) error {
 
 // retry is giveUp for a failure that may pass.
 func (f *Fetcher) retry(u *work.Unit, refusal dispatch.Refusal) {
-	u.Trail.Passing = true
+	u.Fetch.Retryable = true
 	f.giveUp(u, refusal)
 }
 
 // giveUp ends the URL, unless it has a mirror left to try, or a retry and a failure that may pass.
 func (f *Fetcher) giveUp(u *work.Unit, refusal dispatch.Refusal) {
-	if u.Trail.Attempts > 0 {
+	if u.Fetch.Attempts > 0 {
 		note(u, refusal.Reason)
 	}
-	if u.Trail.Mirror < len(u.Orders.Mirrors) {
-		u.Trail.Mirror++
+	if u.Fetch.Mirror < len(u.Options.Mirrors) {
+		u.Fetch.Mirror++
 		f.restart(u)
 		return
 	}
-	if u.Trail.Passing && refusal.Cause != cause.Cancelled && u.Trail.Strikes < f.Policy.Settings(u.URL).Retries {
-		u.Trail.Strikes, u.Trail.Mirror, u.Trail.Passing = u.Trail.Strikes+1, 0, false
+	if u.Fetch.Retryable && refusal.Cause != cause.Cancelled && u.Fetch.Retries < f.Policy.Settings(u.URL).Retries {
+		u.Fetch.Retries, u.Fetch.Mirror, u.Fetch.Retryable = u.Fetch.Retries+1, 0, false
 		f.restart(u)
-		u.State, u.Due = frontier.Waiting, time.Now().Add(hosts.Backoff(u.Trail.Strikes))
+		u.State, u.Due = frontier.Waiting, time.Now().Add(hosts.Backoff(u.Fetch.Retries))
 		return
 	}
 	switch {
@@ -151,32 +151,32 @@ func (f *Fetcher) giveUp(u *work.Unit, refusal dispatch.Refusal) {
 	case f.Policy.Kind == configs.KindCheck && refusal.Cause == cause.RateLimited:
 		refusal.State = frontier.Skipped // the link may well be good
 	}
-	if u.Trail.Hops > 0 && u.Final != u.URL {
+	if u.Fetch.Redirects > 0 && u.Final != u.URL {
 		refusal.Reason += ", after a redirect to " + u.Final.WithoutQuery().String()
 	}
 	u.End(refusal.State, refusal.Cause, refusal.Reason)
-	u.Result.Attempts = u.Trail.Attempts
+	u.Result.Attempts = u.Fetch.Attempts
 }
 
 // restart queues the unit at its URL, or at the mirror in use, before any redirect.
 func (f *Fetcher) restart(u *work.Unit) {
 	from := u.URL
-	if n := u.Trail.Mirror; n > 0 && n <= len(u.Orders.Mirrors) {
-		from = weburl.Trusted(u.Orders.Mirrors[n-1])
+	if n := u.Fetch.Mirror; n > 0 && n <= len(u.Options.Mirrors) {
+		from = weburl.Trusted(u.Options.Mirrors[n-1])
 	}
-	u.Trail.Hops = 0
+	u.Fetch.Redirects = 0
 	f.requeue(u, from)
 }
 
 // requeue sends the unit to the queue of the host that its next request goes to.
 func (f *Fetcher) requeue(u *work.Unit, to weburl.URL) {
-	u.State, u.Host, u.Trail.At, u.Result.Copy = frontier.Pending, to.Host(), "", u.Prior
+	u.State, u.Host, u.Fetch.NextURL, u.Result.Copy = frontier.Pending, to.Host(), "", u.Prior
 	if to != u.URL {
-		u.Trail.At = to.String()
+		u.Fetch.NextURL = to.String()
 	}
 }
 
 func note(u *work.Unit, reason string) {
-	earlier := u.Trail.Setbacks[max(len(u.Trail.Setbacks)-keptSetbacks+1, 0):]
-	u.Trail.Setbacks = append(slices.Clip(earlier), frontier.Setback{At: time.Now().Round(time.Millisecond), Reason: reason})
+	earlier := u.Fetch.Failures[max(len(u.Fetch.Failures)-keptSetbacks+1, 0):]
+	u.Fetch.Failures = append(slices.Clip(earlier), frontier.FailedAttempt{At: time.Now().Round(time.Millisecond), Reason: reason})
 }

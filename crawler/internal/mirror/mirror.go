@@ -97,12 +97,12 @@ func (m *Mirror) Write(ctx context.Context) error {
 
 func (m *Mirror) writeBatch(ctx context.Context, batch []*frontier.Entry) error {
 	var mu sync.Mutex
-	var wishes []*files.Wish
+	var wishes []*files.Placement
 	group, staging := errgroup.WithContext(ctx)
 	group.SetLimit(m.policy.Stages.Process.Workers())
 	for _, e := range batch {
 		group.Go(func() error {
-			wish := &files.Wish{Name: m.Name(staging, &e.Result.Copy), Owner: e.Result.Path}
+			wish := &files.Placement{Name: m.Name(staging, &e.Result.Copy), Owner: e.Result.Path}
 			var err error
 			if wish.File, err = m.stage(staging, e, wish.Name); errors.Is(err, fs.ErrNotExist) {
 				return nil // the user has deleted the saved file; a refresh brings it back
@@ -167,8 +167,8 @@ func (m *Mirror) nameOf(ctx context.Context, target weburl.URL) (string, error) 
 		return name, nil
 	}
 	record, found, err := m.frontier.Find(ctx, m.policy.Clean(target).String())
-	if found && mirrored(record.Landing) {
-		name = m.Name(ctx, &record.Landing.Result.Copy)
+	if found && mirrored(record.Final) {
+		name = m.Name(ctx, &record.Final.Result.Copy)
 	}
 	m.names.Add(target, name)
 	return name, err

@@ -143,8 +143,8 @@ func Owner(u weburl.URL, want Want) string {
 	return u.String() + " " + want.Row.Key
 }
 
-// Twin returns the other URL that commonly serves the same page as u, or "".
-func Twin(u weburl.URL) string {
+// IndexAlias returns the other URL that commonly serves the same page as u, or "".
+func IndexAlias(u weburl.URL) string {
 	if folder, ok := strings.CutSuffix(u.String(), "/index.html"); ok {
 		return folder + "/"
 	}

@@ -124,24 +124,24 @@ func (p *Policy) Settings(u weburl.URL) Settings {
 	return s
 }
 
-// Bar is why a URL is not fetched. The zero Bar lets it through.
-type Bar struct{ Cause, Reason string }
+// SkipReason is why a URL is not fetched. The zero SkipReason lets it through.
+type SkipReason struct{ Cause, Reason string }
 
-// Bars reports whether the user's patterns keep u out. If start is set, u is where
+// Excluded reports whether the user's patterns keep u out. If start is set, u is where
 // a crawl begins, which need not be among the pages that it is to include.
-func (p *Policy) Bars(u weburl.URL, start bool) Bar {
+func (p *Policy) Excluded(u weburl.URL, start bool) SkipReason {
 	if i := p.exclude.Index(u); i >= 0 {
-		return Bar{cause.Excluded, "matches --exclude " + p.exclude[i].String()}
+		return SkipReason{cause.Excluded, "matches --exclude " + p.exclude[i].String()}
 	}
 	for i, match := range p.matches {
 		if p.Rules[i].Skip && match.Match(u) {
-			return Bar{cause.Excluded, "skipped by the rule for " + match.String()}
+			return SkipReason{cause.Excluded, "skipped by the rule for " + match.String()}
 		}
 	}
 	if len(p.include) > 0 && (!start || p.Scope.Links == configs.LinksNone) && !p.include.Match(u) {
-		return Bar{cause.Excluded, "matches no --include pattern"}
+		return SkipReason{cause.Excluded, "matches no --include pattern"}
 	}
-	return Bar{}
+	return SkipReason{}
 }
 
 // Accepts reports whether anything is to be saved of u.

@@ -50,12 +50,12 @@ func (s *Source) IsHop(via Via) bool {
 	return via == ViaFrame || via == ViaRefresh || via == ViaAsset && s.Roles == frontier.Asset
 }
 
-// FeedBar returns the bar, if any, of a further feed that this one lists.
-func (s *Source) FeedBar() Bar {
+// FeedSkip returns the bar, if any, of a further feed that this one lists.
+func (s *Source) FeedSkip() SkipReason {
 	if s.Hops < MaxFeedHops {
-		return Bar{}
+		return SkipReason{}
 	}
-	return Bar{cause.Trap, fmt.Sprintf("trap: over %d feeds in a row", MaxFeedHops)}
+	return SkipReason{cause.Trap, fmt.Sprintf("trap: over %d feeds in a row", MaxFeedHops)}
 }
 
 // Uses reports whether the job looks at references of a kind at all.
@@ -76,16 +76,16 @@ func (p *Policy) Uses(via Via) bool {
 
 // Reach returns the reach that a reference gives its target, and why the crawl does
 // not go there, if it does not. It is quick; [Policy.Link] makes the slower checks.
-func (p *Policy) Reach(from *Source, to weburl.URL, via Via) (frontier.Reach, Bar) {
+func (p *Policy) Reach(from *Source, to weburl.URL, via Via) (frontier.Reach, SkipReason) {
 	reach := frontier.Reach{Depth: from.Depth, Roles: frontier.Page, Root: from.Root}
 	mode := scope.Mode(p.Scope.Mode)
 	switch via {
 	case ViaAsset, ViaPicture:
 		reach = frontier.Reach{Depth: from.Depth, Roles: frontier.Asset}
 		if from.IsHop(via) && from.Hops >= MaxHops {
-			return reach, Bar{cause.Trap, fmt.Sprintf("trap: over %d style sheets in a row", MaxHops)}
+			return reach, SkipReason{cause.Trap, fmt.Sprintf("trap: over %d style sheets in a row", MaxHops)}
 		}
-		return reach, Bar{}
+		return reach, SkipReason{}
 	case ViaChoice, ViaVisit:
 		reach.Depth, reach.Root = from.Depth+1, 1
 		if mode == scope.Prefix {
@@ -98,41 +98,43 @@ func (p *Policy) Reach(from *Source, to weburl.URL, via Via) (frontier.Reach, Ba
 	case ViaFrame, ViaRefresh:
 	}
 
-	var bar Bar
+	var bar SkipReason
 	switch {
 	// A program that lists what to include may visit any host that it has listed.
 	case !scope.Within(mode, from.URL, from.Root, to) && (via != ViaVisit || !p.include.Match(to)):
 		bar = OutOfScope()
 	case from.IsHop(via) && from.Hops >= MaxHops:
-		return reach, Bar{cause.Trap, fmt.Sprintf("trap: over %d meta refreshes or frames in a row", MaxHops)}
+		return reach, SkipReason{cause.Trap, fmt.Sprintf("trap: over %d meta refreshes or frames in a row", MaxHops)}
 	case !p.Scope.Depth.Allows(reach.Depth):
-		bar = Bar{cause.TooDeep, "deeper than --depth"}
+		bar = SkipReason{cause.TooDeep, "deeper than --depth"}
 	case from.NoFollow && reach.Depth > from.Depth && !p.Scope.IgnoreNofollow:
-		bar = Bar{cause.NoFollow, "linked from a page marked nofollow (scope.ignore_nofollow follows it)"}
+		bar = SkipReason{cause.NoFollow, "linked from a page marked nofollow (scope.ignore_nofollow follows it)"}
 	default:
-		return reach, Bar{}
+		return reach, SkipReason{}
 	}
 	if via == ViaFrame && p.Scope.Assets {
-		return frontier.Reach{Depth: from.Depth, Roles: frontier.Asset}, Bar{}
+		return frontier.Reach{Depth: from.Depth, Roles: frontier.Asset}, SkipReason{}
 	}
 	return p.beyond(reach, bar)
 }
 
 // OutOfScope returns the bar of a page outside the crawl.
-func OutOfScope() Bar { return Bar{cause.OutOfScope, "outside the scope (--scope widens it)"} }
+func OutOfScope() SkipReason {
+	return SkipReason{cause.OutOfScope, "outside the scope (--scope widens it)"}
+}
 
 // beyond decides for a page that the crawl does not enter: a link check still asks for it.
-func (p *Policy) beyond(reach frontier.Reach, bar Bar) (frontier.Reach, Bar) {
+func (p *Policy) beyond(reach frontier.Reach, bar SkipReason) (frontier.Reach, SkipReason) {
 	if p.Scope.Outside {
-		return frontier.Reach{Depth: reach.Depth, Roles: frontier.Outside}, Bar{}
+		return frontier.Reach{Depth: reach.Depth, Roles: frontier.Outside}, SkipReason{}
 	}
 	return reach, bar
 }
 
 // Link returns what the frontier is told of a URL that was reached from parent.
-func (p *Policy) Link(parent int64, to weburl.URL, reach frontier.Reach, bar Bar) frontier.Link {
+func (p *Policy) Link(parent int64, to weburl.URL, reach frontier.Reach, bar SkipReason) frontier.Link {
 	if bar.Cause == "" {
-		bar = p.Bars(to, reach.Roles.Has(frontier.Seed|frontier.Feed))
+		bar = p.Excluded(to, reach.Roles.Has(frontier.Seed|frontier.Feed))
 	}
 	if bar.Cause == "" && !reach.Roles.Has(frontier.Seed|frontier.Outside) {
 		bar = p.trap(to, reach)
@@ -142,26 +144,26 @@ func (p *Policy) Link(parent int64, to weburl.URL, reach frontier.Reach, bar Bar
 	}
 	link := frontier.Link{URL: to.String(), Host: to.Host(), State: frontier.Pending, Reach: reach, Parent: parent}
 	if bar.Cause != "" {
-		link.State, link.Cause, link.Reason = frontier.Passed, bar.Cause, bar.Reason
+		link.State, link.Cause, link.Reason = frontier.Unfollowed, bar.Cause, bar.Reason
 	}
 	return link
 }
 
-func (p *Policy) trap(u weburl.URL, reach frontier.Reach) Bar {
+func (p *Policy) trap(u weburl.URL, reach frontier.Reach) SkipReason {
 	if p.Scope.IgnoreTraps {
-		return Bar{}
+		return SkipReason{}
 	}
 	reason := scope.Trap(u, p.Began)
 	if reach.Roles == frontier.Asset && reason != scope.TrapPath {
-		return Bar{} // only a path that repeats can make assets lead on for ever
+		return SkipReason{} // only a path that repeats can make assets lead on for ever
 	}
 	if reason == "" && p.Scope.Depth == configs.Unlimited && reach.Depth > EndlessDepth {
 		reason = fmt.Sprintf("trap: over %d links from a seed", EndlessDepth)
 	}
 	if reason == "" {
-		return Bar{}
+		return SkipReason{}
 	}
-	return Bar{cause.Trap, reason + " (scope.ignore_traps follows it)"}
+	return SkipReason{cause.Trap, reason + " (scope.ignore_traps follows it)"}
 }
 
 // SeedReach returns the reach of a seed.
@@ -171,12 +173,12 @@ func SeedReach(u weburl.URL, priority int) frontier.Reach {
 
 // Redirect returns the link by which e hands its work to the URL that it redirects to.
 func (p *Policy) Redirect(e *frontier.Entry, to weburl.URL) frontier.Link {
-	from, reach, bar := weburl.Trusted(e.URL), e.Reach, Bar{}
+	from, reach, bar := weburl.Trusted(e.URL), e.Reach, SkipReason{}
 	switch {
 	case e.Roles.Has(frontier.Seed):
 		reach.Root = Landing(e, to)
 		if !scope.Within(scope.Domain, from, 0, to) {
-			bar = p.Bars(to, false)
+			bar = p.Excluded(to, false)
 		}
 	case !e.Roles.Has(frontier.Page) || scope.Within(scope.Mode(p.Scope.Mode), from, e.Root, to):
 	case e.Roles != frontier.Page:
@@ -185,7 +187,7 @@ func (p *Policy) Redirect(e *frontier.Entry, to weburl.URL) frontier.Link {
 		reach, bar = p.beyond(reach, OutOfScope())
 	}
 	link := p.Link(e.ID, to, reach, bar)
-	link.Hops = e.Hops + e.Trail.Hops + 1
+	link.Hops = e.Hops + e.Fetch.Redirects + 1
 	return link
 }
 
@@ -204,7 +206,7 @@ func Landing(seed *frontier.Entry, at weburl.URL) int {
 // crawl in its own right, fetched once however many lead to it.
 func (p *Policy) Carries(e *frontier.Entry) bool {
 	switch {
-	case len(e.Rows) > 0 || e.Orders.Checksum != "" || e.Orders.Secret || len(e.Orders.Mirrors) > 0:
+	case len(e.Rows) > 0 || e.Options.Checksum != "" || e.Options.Secret || len(e.Options.Mirrors) > 0:
 		return true
 	case p.Scope.Links == configs.LinksPictures:
 		return e.Roles.Has(frontier.Seed | frontier.Asset)

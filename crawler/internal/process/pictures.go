@@ -37,7 +37,7 @@ func Codecs() (string, error) {
 // unless it is a page or a feed that was read for them.
 func (p *Processor) refuseNonImage(ctx context.Context, u *work.Unit) {
 	meant := len(u.Rows) > 0 || policy.NamesImage(u.URL) || !u.Roles.Has(frontier.Page|frontier.Feed)
-	if !meant && u.Result.Leads && p.policy.Reading(u.Roles, u.Result.ContentType) != policy.Unread {
+	if !meant && u.Result.HasLinks && p.policy.Reading(u.Roles, u.Result.ContentType) != policy.Unread {
 		return
 	}
 	_, err := p.Images.Process(ctx, u.Body.Head(), nil) // for its account of what the bytes are

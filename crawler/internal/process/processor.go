@@ -172,12 +172,12 @@ func (p *Processor) stage(u *work.Unit, want policy.Want, name string, staged fi
 	}
 	output.Slot, output.Recipe, output.Bytes = want.Slot, want.Recipe, staged.Size
 	file := work.File{
-		Wish:   files.Wish{File: staged, Name: name, Owner: policy.Owner(subject, want)},
-		Output: output,
-		Row:    want.Row,
+		Placement: files.Placement{File: staged, Name: name, Owner: policy.Owner(subject, want)},
+		Output:    output,
+		Row:       want.Row,
 	}
 	if want.Step == policy.Original {
-		file.Twin = policy.Twin(subject)
+		file.Alias = policy.IndexAlias(subject)
 	}
 	u.Files = append(u.Files, file)
 }

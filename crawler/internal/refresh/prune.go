@@ -54,7 +54,7 @@ func Prune(ctx context.Context, f *frontier.Frontier, placer *files.Placer, deri
 		if err := f.ForgetItems(ctx, urls); err != nil { // or they would show again if the page came back and failed
 			return err
 		}
-		return f.Amend(ctx, ids, func(e *frontier.Entry) {
+		return f.Update(ctx, ids, func(e *frontier.Entry) {
 			if e.Result.Path, e.Result.SHA256, e.Result.Outputs = "", "", nil; e.State != frontier.Redirected {
 				e.Result.Copy = frontier.Copy{}
 			}
@@ -94,8 +94,8 @@ func Answered(ctx context.Context, f *frontier.Frontier) (bool, error) {
 
 // ownFiles returns the files of a URL that is gone, less those that a live URL shares with it.
 func ownFiles(ctx context.Context, f *frontier.Frontier, record frontier.Record) ([]string, error) {
-	own, others := pathsOf(record.Entry), []*frontier.Entry{record.Landing}
-	twin, found, err := f.Find(ctx, policy.Twin(weburl.Trusted(record.URL)))
+	own, others := pathsOf(record.Entry), []*frontier.Entry{record.Final}
+	twin, found, err := f.Find(ctx, policy.IndexAlias(weburl.Trusted(record.URL)))
 	if found {
 		others = append(others, twin.Entry)
 	}

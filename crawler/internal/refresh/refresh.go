@@ -43,7 +43,7 @@ func (s *sweeper) findUnread(ctx context.Context) (string, error) {
 		}
 		// A seed that is gone is likelier a site in disorder than one that has removed everything.
 		had := &record.Result
-		if record.Pass == s.job.Pass && had.Round > 0 && had.Leads && (had.Change != frontier.Gone || record.Roles.Has(frontier.Seed)) {
+		if record.Pass == s.job.Pass && had.Round > 0 && had.HasLinks && (had.Change != frontier.Gone || record.Roles.Has(frontier.Seed)) {
 			return record.URL, nil
 		}
 	}
@@ -55,10 +55,10 @@ func (s *sweeper) sweep(ctx context.Context) error {
 	var unlinked, kept []int64
 	flush := func() error {
 		defer func() { unlinked, kept = nil, nil }()
-		if err := f.Amend(ctx, kept, keep); err != nil {
+		if err := f.Update(ctx, kept, keep); err != nil {
 			return err
 		}
-		return f.Amend(ctx, unlinked, s.unlink)
+		return f.Update(ctx, unlinked, s.unlink)
 	}
 	for record, err := range f.Records(ctx, ended()...) {
 		if err != nil {
@@ -136,7 +136,7 @@ func (s *sweeper) sheltered(ctx context.Context, parent string) (sheltered bool,
 			return false, err
 		}
 		if parent = record.ParentURL; record.Pass == s.job.Pass {
-			landing := record.Landing
+			landing := record.Final
 			sheltered = landing.State != frontier.Done && landing.Result.Change != frontier.Gone && !cause.Chosen(landing.Result.Cause)
 			break
 		}

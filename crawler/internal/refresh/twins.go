@@ -15,10 +15,10 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// Twins looks after the file that a folder and its index.html share. A refresh brings
+// IndexAliases looks after the file that a folder and its index.html share. A refresh brings
 // the two one after the other, or only one of them, so the old content is put aside
 // before it is replaced, and the pair is settled when the run ends.
-type Twins struct {
+type IndexAliases struct {
 	Frontier *frontier.Frontier
 	Output   files.Output
 	Derived  Derived
@@ -31,8 +31,8 @@ func asideName(url string) string {
 }
 
 // PutAside keeps the old copy of a URL that has changed, if a twin may need it.
-func (t Twins) PutAside(ctx context.Context, u weburl.URL, old *frontier.Copy) error {
-	other := policy.Twin(u)
+func (t IndexAliases) PutAside(ctx context.Context, u weburl.URL, old *frontier.Copy) error {
+	other := policy.IndexAlias(u)
 	if other == "" || old.Path == "" || t.Frontier.Job().Pass == 1 {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (t Twins) PutAside(ctx context.Context, u weburl.URL, old *frontier.Copy) e
 }
 
 // stage copies a stored file, if it is there and has the given SHA-256.
-func (t Twins) stage(ctx context.Context, name, sum string) (staged files.Staged, ok bool, err error) {
+func (t IndexAliases) stage(ctx context.Context, name, sum string) (staged files.Staged, ok bool, err error) {
 	hash := sha256.New()
 	staged, err = t.Output.Spool.Write(func(w io.Writer) error {
 		return t.Output.Copy(ctx, io.MultiWriter(w, hash), name)
@@ -63,7 +63,7 @@ func (t Twins) stage(ctx context.Context, name, sum string) (staged files.Staged
 }
 
 // Settle leaves twins with one file if they are the same, and otherwise with one each.
-func (t Twins) Settle(ctx context.Context) error {
+func (t IndexAliases) Settle(ctx context.Context) error {
 	if t.Frontier.Job().Pass == 1 {
 		return nil
 	}
@@ -74,7 +74,7 @@ func (t Twins) Settle(ctx context.Context) error {
 		if !strings.HasSuffix(index.URL, "/index.html") {
 			continue
 		}
-		folder, found, err := t.Frontier.Find(ctx, policy.Twin(weburl.Trusted(index.URL)))
+		folder, found, err := t.Frontier.Find(ctx, policy.IndexAlias(weburl.Trusted(index.URL)))
 		if found {
 			err = errors.Join(t.settle(ctx, index.Entry, folder.Entry), t.settle(ctx, folder.Entry, index.Entry))
 		}
@@ -86,7 +86,7 @@ func (t Twins) Settle(ctx context.Context) error {
 }
 
 // settle moves e, if it should be the one to move, and drops what was put aside for it.
-func (t Twins) settle(ctx context.Context, e, twin *frontier.Entry) (err error) {
+func (t IndexAliases) settle(ctx context.Context, e, twin *frontier.Entry) (err error) {
 	mine, theirs := &e.Result.Copy, &twin.Result.Copy
 	switch same := mine.SHA256 == theirs.SHA256; {
 	case mine.SHA256 == "" || theirs.SHA256 == "" || mine.Path == "" || theirs.Path == "":
@@ -102,7 +102,7 @@ func (t Twins) settle(ctx context.Context, e, twin *frontier.Entry) (err error) 
 }
 
 // join deletes e's own file in favour of its twin's.
-func (t Twins) join(ctx context.Context, e *frontier.Entry, shared string) error {
+func (t IndexAliases) join(ctx context.Context, e *frontier.Entry, shared string) error {
 	own := []string{e.Result.Path}
 	if t.Derived != nil {
 		own = append(own, t.Derived(ctx, &e.Result.Copy))
@@ -114,19 +114,19 @@ func (t Twins) join(ctx context.Context, e *frontier.Entry, shared string) error
 }
 
 // part gives e a file of its own, if its twin has replaced the one that they shared.
-func (t Twins) part(ctx context.Context, e, twin *frontier.Entry) error {
+func (t IndexAliases) part(ctx context.Context, e, twin *frontier.Entry) error {
 	staged, ok, err := t.stage(ctx, asideName(twin.URL), e.Result.SHA256)
 	if !ok {
 		return err
 	}
-	wish := files.Wish{File: staged, Name: e.Result.Path, Owner: e.URL}
-	if err := t.Output.Placer.Place(ctx, []*files.Wish{&wish}); err != nil {
+	wish := files.Placement{File: staged, Name: e.Result.Path, Owner: e.URL}
+	if err := t.Output.Placer.Place(ctx, []*files.Placement{&wish}); err != nil {
 		return err
 	}
 	return t.rename(ctx, e, wish.Name)
 }
 
-func (t Twins) rename(ctx context.Context, e *frontier.Entry, path string) error {
+func (t IndexAliases) rename(ctx context.Context, e *frontier.Entry, path string) error {
 	e.Result.Path = path
-	return t.Frontier.Amend(ctx, []int64{e.ID}, func(stored *frontier.Entry) { stored.Result.Path = path })
+	return t.Frontier.Update(ctx, []int64{e.ID}, func(stored *frontier.Entry) { stored.Result.Path = path })
 }

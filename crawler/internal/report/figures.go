@@ -65,7 +65,7 @@ func (g *Gatherer) Add(record frontier.Record, line *manifest.Line) {
 	}
 	switch {
 	case line.Status == manifest.Failed:
-		host := g.hosts.of(cmp.Or(record.Landing.Host, "no host"))
+		host := g.hosts.of(cmp.Or(record.Final.Host, "no host"))
 		host.Failed, host.Cause = host.Failed+1, cmp.Or(host.Cause, line.Cause)
 		if g.figures.Examples == nil {
 			g.figures.Examples = map[string][]Example{}

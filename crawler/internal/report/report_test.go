@@ -12,7 +12,7 @@ import (
 
 func add(g *Gatherer, host string, state frontier.State) {
 	e := &frontier.Entry{URL: "https://" + host + "/", Host: host, State: state}
-	g.Add(frontier.Record{Entry: e, Landing: e}, &manifest.Line{URL: e.URL, Status: manifest.Status(state), Cause: "dns"})
+	g.Add(frontier.Record{Entry: e, Final: e}, &manifest.Line{URL: e.URL, Status: manifest.Status(state), Cause: "dns"})
 }
 
 func TestManyHostsKeepTheLargest(t *testing.T) {
@@ -53,7 +53,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 // BenchmarkJob is what the report adds to a job of 20,000 URLs.
 func BenchmarkJob(b *testing.B) {
 	e := &frontier.Entry{Host: "example.com", State: frontier.Done}
-	record, line := frontier.Record{Entry: e, Landing: e}, &manifest.Line{Status: manifest.Done, ContentType: "text/html"}
+	record, line := frontier.Record{Entry: e, Final: e}, &manifest.Line{Status: manifest.Done, ContentType: "text/html"}
 	for b.Loop() {
 		var g Gatherer
 		for range 20_000 {

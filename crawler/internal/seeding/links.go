@@ -42,7 +42,7 @@ func (l *Loader) batchOf(seed *seeds.Seed, source seeds.Source, position int64) 
 		return frontier.Batch{Links: []frontier.Link{badSeed(seed, source, row, err)}}
 	}
 
-	link := l.policy.Link(0, seed.URL, policy.SeedReach(seed.URL, 0), policy.Bar{})
+	link := l.policy.Link(0, seed.URL, policy.SeedReach(seed.URL, 0), policy.SkipReason{})
 	link.Row, link.Priority = row, cmp.Or(seed.Priority, link.Priority)
 	if l.isDataset() {
 		link.Priority -= int(position / int64(l.policy.Dataset.ShardSize)) // so that shards are completed in turn
@@ -52,14 +52,14 @@ func (l *Loader) batchOf(seed *seeds.Seed, source seeds.Source, position int64) 
 		sum = l.checksumOf(seed)
 	}
 	if !sum.IsZero() || len(seed.Mirrors) > 0 || seed.Timeout > 0 || seed.User != nil || len(seed.Header) > 0 {
-		link.Orders = &frontier.Orders{Algorithm: sum.Algorithm, Checksum: sum.Hex, Timeout: seed.Timeout, Secret: seed.User != nil || len(seed.Header) > 0}
+		link.Options = &frontier.SeedOptions{Algorithm: sum.Algorithm, Checksum: sum.Hex, Timeout: seed.Timeout, Secret: seed.User != nil || len(seed.Header) > 0}
 	}
 	batch := frontier.Batch{Reserve: l.policy.Reservations(seed.URL, row)}
 	if !l.isDataset() { // whose lists come from strangers
 		batch.Named = []string{seed.URL.Host()}
 	}
 	for _, mirror := range seed.Mirrors {
-		link.Orders.Mirrors = append(link.Orders.Mirrors, mirror.String())
+		link.Options.Mirrors = append(link.Options.Mirrors, mirror.String())
 		if !l.isDataset() {
 			batch.Named = append(batch.Named, mirror.Host())
 		}

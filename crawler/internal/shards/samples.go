@@ -34,7 +34,7 @@ func (p *Packer) writeTar(ctx context.Context, name string, layout dataset.Layou
 }
 
 func (p *Packer) writeFolder(ctx context.Context, name string, layout dataset.Layout, samples iter.Seq2[dataset.Sample, error]) error {
-	var wishes []*files.Wish
+	var wishes []*files.Placement
 	for sample, err := range samples {
 		if err != nil {
 			return err
@@ -44,7 +44,7 @@ func (p *Packer) writeFolder(ctx context.Context, name string, layout dataset.La
 			if err != nil {
 				return err
 			}
-			wishes = append(wishes, &files.Wish{File: staged, Name: name + "/" + member.Name, Owner: member.Name})
+			wishes = append(wishes, &files.Placement{File: staged, Name: name + "/" + member.Name, Owner: member.Name})
 		}
 		if len(wishes) >= filesAtOnce {
 			if err := p.Output.Placer.Place(ctx, wishes); err != nil {

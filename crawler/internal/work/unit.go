@@ -50,7 +50,7 @@ type Unit struct {
 
 // File is a staged output. Its Output has all but the path.
 type File struct {
-	files.Wish
+	files.Placement
 	Output frontier.Output
 	// Row is the input row that asked for it and chose its name, if one did.
 	Row *frontier.Row
