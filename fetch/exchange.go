@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -83,7 +84,12 @@ func (x *exchange) roundTrip(header http.Header) error {
 	if x.proxied = proxy != nil; err != nil {
 		return err
 	}
-	req := http.Request{Method: http.MethodGet, URL: a.URL.NetURL(), Header: header, Host: first(header, "Host")}
+	req := http.Request{Method: a.method(), URL: a.URL.NetURL(), Header: header, Host: first(header, "Host")}
+	if len(a.Body) > 0 {
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(a.Body)), nil }
+		req.Body, _ = req.GetBody()
+		req.ContentLength = int64(len(a.Body))
+	}
 	var transport http.RoundTripper = n.direct[n.reach(a.Named)]
 	if x.proxied {
 		transport = n.proxied

@@ -33,10 +33,7 @@ func (a *attempt) elapsed() time.Duration { return time.Since(a.start) }
 // Fetch makes one attempt at a URL, continuing a partial download if there is one. An answer of any status is a
 // Response. The error is a [*LocalError] for a fault of this machine, and otherwise an [*Error].
 func (c *Client) Fetch(ctx context.Context, req Request) (*Response, error) {
-	if req.URL.IsZero() {
-		return nil, &Error{Cause: CauseRequest, Err: errors.New("the request has no URL")}
-	}
-	if err := checkHeader(req.Header); err != nil {
+	if err := req.check(); err != nil {
 		return nil, &Error{Cause: CauseRequest, Err: err}
 	}
 	if err := c.spool.Admit(); err != nil {
@@ -44,9 +41,13 @@ func (c *Client) Fetch(ctx context.Context, req Request) (*Response, error) {
 	}
 	a := &attempt{Request: req, client: c}
 	var err error
-	if a.file, err = c.spool.Find(ctx, req.partial()); err != nil && ctx.Err() != nil {
+	if req.isPlainGet() {
+		a.file, err = c.spool.Find(ctx, req.partial())
+	}
+	if err != nil && ctx.Err() != nil {
 		return nil, interrupted(ctx)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, localError(err)
 	}
 	a.start = time.Now() // checking a huge partial file must not use up the timeout
@@ -65,7 +66,7 @@ func (c *Client) Fetch(ctx context.Context, req Request) (*Response, error) {
 func (a *attempt) settle(resp *Response, outcome error) (err error) {
 	failure, _ := errors.AsType[*Error](outcome)
 	answered := resp != nil && (resp.Status/100 == 2 || resp.Status == http.StatusNotModified)
-	if answered || failure != nil && failure.Cause == CauseTooLarge {
+	if answered || !a.isPlainGet() || failure != nil && failure.Cause == CauseTooLarge {
 		err = a.file.Remove()
 	} else {
 		var progressed bool
@@ -95,6 +96,8 @@ func (a *attempt) run(ctx context.Context) (*Response, error) {
 	switch {
 	case span != byteRange{}:
 		err = a.resume(ctx, x, span, resp)
+	case a.method() == http.MethodHead:
+		resp.Body = BodyFromBytes(nil)
 	case resp.Status/100 == 2:
 		err = a.receive(ctx, x, resp)
 	default:
@@ -121,6 +124,12 @@ func (a *attempt) wanted(x *exchange, resp *Response) (bool, error) {
 		return false, tooLarge(a.MaxBytes)
 	}
 	return true, nil
+}
+
+func (a *attempt) reportResumable(resumable bool) {
+	if a.Resumable != nil {
+		a.Resumable(resumable)
+	}
 }
 
 func (a *attempt) over(size int64) bool { return a.MaxBytes > 0 && size > a.MaxBytes }

@@ -65,6 +65,17 @@ type Options struct {
 // Request describes one attempt at one URL. Its callbacks run on the goroutine that called Fetch.
 type Request struct {
 	URL weburl.URL
+	// Method is in upper case. Default GET, or POST if there is a Body. Only a GET without a body is ever continued
+	// or split.
+	Method string
+	// Body is sent as it is, with ContentType as its Content-Type.
+	Body        []byte
+	ContentType string
+	// Accept is the Accept header, such as [AcceptPage]. Default "*/*".
+	Accept string
+	// Referrer is the page that led to URL. As in browsers, another origin is told only the page's origin, and an
+	// http URL is told nothing about an https page. Default none.
+	Referrer weburl.URL
 	// Header adds to and replaces the client's headers. The caller has checked that they belong to this origin.
 	Header http.Header
 	// Named says that the user named this host and port, which may then have a private address, though never a
@@ -90,9 +101,28 @@ type Request struct {
 	// Progress, if set, is told a few times a second how much of a body that streams to disk has arrived. The total
 	// is -1 when unknown.
 	Progress func(done, total int64)
+	// Resumable, if set, is told before a 2xx body is read whether the transfer can be continued. If it can, cancelling
+	// the context ends Fetch at once and keeps what has arrived for the next attempt. If not, that is lost.
+	Resumable func(bool)
 }
 
-func (r *Request) partial() string { return cmp.Or(r.Partial, r.URL.String()) }
+func (r *Request) method() string {
+	if len(r.Body) > 0 {
+		return cmp.Or(r.Method, http.MethodPost)
+	}
+	return cmp.Or(r.Method, http.MethodGet)
+}
+
+// isPlainGet reports whether the request can be sent again for a part of its response.
+func (r *Request) isPlainGet() bool { return len(r.Body) == 0 && r.method() == http.MethodGet }
+
+// partial returns the name of the request's partial download.
+func (r *Request) partial() string {
+	if !r.isPlainGet() {
+		return r.method() + " " + r.URL.String()
+	}
+	return cmp.Or(r.Partial, r.URL.String())
+}
 
 // Response is a server's answer, of any status. A download that was continued or split reads as one 200 answer.
 type Response struct {

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"io"
 	"net/http"
+	"strings"
 
 	"example.com/crawl/fetch/internal/coding"
 )
@@ -127,6 +128,9 @@ func (a *attempt) receive(ctx context.Context, x *exchange, resp *Response) erro
 		}
 		return nil
 	}
+	source := a.sourceOf(resp, c.decoder != nil)
+	// Without Accept-Ranges the next attempt still asks for the rest, but may be sent the whole.
+	a.reportResumable(source.Validator != "" && strings.EqualFold(first(resp.Header, "Accept-Ranges"), "bytes"))
 	size := memoryLimit
 	if resp.Length >= memoryLimit {
 		size = 0
@@ -145,7 +149,6 @@ func (a *attempt) receive(ctx context.Context, x *exchange, resp *Response) erro
 		a.client.spool.Count(resp.Body.Size)
 		return nil
 	}
-	source := a.sourceOf(resp, c.decoder != nil)
 	if c.err != nil && (source.Validator == "" || len(head) == 0) {
 		return bodyError(c.err, a.plain)
 	}

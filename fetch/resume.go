@@ -20,7 +20,8 @@ func (a *attempt) sourceOf(resp *Response, encoded bool) spool.Source {
 		Disposition:  h.Get("Content-Disposition"),
 		LastModified: h.Get("Last-Modified"),
 	}
-	if resp.Status == http.StatusOK && !encoded && !a.ownRange() && !strings.EqualFold(h.Get("Accept-Ranges"), "none") {
+	refusesRanges := strings.EqualFold(h.Get("Accept-Ranges"), "none")
+	if resp.Status == http.StatusOK && a.isPlainGet() && !encoded && !a.ownRange() && !refusesRanges {
 		source.Validator = validator(h)
 	}
 	return source
@@ -111,6 +112,7 @@ func (a *attempt) resume(ctx context.Context, x *exchange, span byteRange, resp 
 	if read, err := a.wanted(x, resp); !read {
 		return err
 	}
+	a.reportResumable(true)
 	a.file.SetTotal(span.total)
 	return a.download(ctx, x, x, span, resp)
 }

@@ -2,8 +2,10 @@ package cookies
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -79,4 +81,40 @@ func FuzzJar(f *testing.F) {
 			t.Errorf("%q cannot be sent", header)
 		}
 	})
+}
+
+func TestOlderDateFormsAreRead(t *testing.T) {
+	want := time.Date(1994, time.November, 6, 8, 49, 37, 0, time.UTC)
+	for _, text := range []string{
+		"Sun, 06 Nov 1994 08:49:37 GMT", "Sunday, 06-Nov-94 08:49:37 GMT", "Sun Nov  6 08:49:37 1994",
+		"Sun, 06-NOV-1994 8:49:37 UTC", "6 November 1994 08:49:37 +0000", "Sun Nov 06 1994 08:49:37 GMT+0000 (UTC)",
+	} {
+		if got, ok := parseDate(text); !ok || !got.Equal(want) {
+			t.Errorf("%q: got %v, %t", text, got, ok)
+		}
+	}
+	for _, text := range []string{"", "never", "31 Feb 2030 00:00:00", "06 Nov 1994", "06 Nov 1994 25:00:00"} {
+		if got, ok := parseDate(text); ok {
+			t.Errorf("%q: got %v", text, got)
+		}
+	}
+}
+
+func TestCookiesKeepTheirAttributes(t *testing.T) {
+	j, u := New(), weburl.Trusted("https://www.a.test/in/page")
+	j.Store(u, []string{
+		"id=1; Domain=.A.test; Secure; HttpOnly; SameSite=Lax; Expires=Fri, 01-Jan-2100 00:00:00 GMT",
+		"other=1; Domain=b.test", "partial=1; Domain=w.a.test",
+	})
+	want := Cookie{
+		Name: "id", Value: "1", Domain: "a.test", Subdomains: true, Path: "/in", Secure: true, HTTPOnly: true,
+		SameSite: http.SameSiteLaxMode, Expires: time.Date(2100, time.January, 1, 0, 0, 0, 0, time.UTC),
+	}
+	if got := j.Cookies(u); len(got) != 1 || got[0] != want {
+		t.Errorf("got %+v", got)
+	}
+	wantHeaders(t, j, map[string]string{"https://a.test/in": "id=1", "https://a.test/inn": "", "http://a.test/in": ""})
+	want.Expires = time.Unix(1, 0)
+	j.Set(u, []Cookie{want})
+	wantHeaders(t, j, map[string]string{"https://a.test/in": ""})
 }

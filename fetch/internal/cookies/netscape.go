@@ -3,7 +3,6 @@ package cookies
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -23,7 +22,7 @@ func (j *Jar) Load(text string) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
-		line = strings.TrimPrefix(strings.TrimLeft(line, " "), "#HttpOnly_")
+		line, httpOnly := strings.CutPrefix(strings.TrimLeft(line, " "), "#HttpOnly_")
 		if strings.TrimSpace(line) == "" || line[0] == '#' {
 			continue
 		}
@@ -34,16 +33,17 @@ func (j *Jar) Load(text string) error {
 		if u.IsZero() {
 			continue // a browser's own page or a local file, which no request can match
 		}
-		name := siteName(u.Hostname())
-		if j.pinned[name] == nil {
-			j.pinned[name] = newSite()
+		name := siteName(u)
+		if j.loaded[name] == nil {
+			j.loaded[name] = &site{}
 		}
-		j.pinned[name].set(jarURL(u), c)
+		c.HTTPOnly = httpOnly
+		j.loaded[name].set(u, c)
 	}
 	return nil
 }
 
-func parseLine(line string) (weburl.URL, *http.Cookie, error) {
+func parseLine(line string) (weburl.URL, Cookie, error) {
 	fields := strings.Split(line, "\t")
 	for i := range fields {
 		fields[i] = strings.TrimSpace(fields[i])
@@ -52,24 +52,28 @@ func parseLine(line string) (weburl.URL, *http.Cookie, error) {
 		fields = append(fields, "")
 	}
 	if len(fields) < 7 {
-		return weburl.URL{}, nil, errors.New("a cookie needs seven fields with tabs between them: domain, subdomains, path, secure, expiry, name, value")
+		return weburl.URL{}, Cookie{}, errors.New("a cookie needs seven fields with tabs between them: " +
+			"domain, subdomains, path, secure, expiry, name, value")
 	}
 	host := strings.TrimPrefix(fields[0], ".")
 	if addr, _ := netip.ParseAddr(host); addr.Is6() {
 		host = "[" + host + "]"
 	}
 	u, _ := weburl.Parse("https://" + host)
-	c := &http.Cookie{Path: fields[2], Secure: strings.EqualFold(fields[3], "TRUE"), Name: fields[5], Value: fields[6]}
-	if !httpguts.ValidHeaderFieldValue(c.Name + c.Value) {
-		return u, nil, errors.New("the cookie holds a control character")
+	c := Cookie{
+		Subdomains: strings.EqualFold(fields[1], "TRUE"),
+		Path:       fields[2],
+		Secure:     strings.EqualFold(fields[3], "TRUE"),
+		Name:       fields[5],
+		Value:      fields[6],
 	}
-	if strings.EqualFold(fields[1], "TRUE") {
-		c.Domain = u.Hostname()
+	if !httpguts.ValidHeaderFieldValue(c.Name + c.Value) {
+		return u, c, errors.New("the cookie holds a control character")
 	}
 	// Exporters write 0, -1 or nothing for a session cookie, and some write fractions or smaller units than seconds.
 	expiry, err := strconv.ParseFloat(fields[4], 64)
 	if err != nil && fields[4] != "" {
-		return u, nil, errors.New("the fifth field is not a time in seconds")
+		return u, c, errors.New("the fifth field is not a time in seconds")
 	}
 	if expiry > 0 && expiry < 1e11 {
 		c.Expires = time.Unix(int64(expiry), 0)

@@ -58,7 +58,7 @@ type handOver struct{}
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	to, ctx := endpoint{req.URL.Scheme, req.URL.Host}, req.Context()
-	if t.shares(to) {
+	if t.shares(to) || req.Method != http.MethodGet || req.Body != nil {
 		return t.base.RoundTrip(req)
 	}
 	if err := ctx.Err(); err != nil {
