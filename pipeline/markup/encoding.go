@@ -1,5 +1,5 @@
-// Package markup holds the parts of reading HTML that must come out the same whether a
-// page is scanned for links or parsed into a tree: its encoding, and its srcset attributes.
+// Package markup holds the parts of reading HTML that must come out the same whether a page is scanned for links or
+// parsed into a tree: its tokens, its encoding and its srcset attributes. It is not for import by other modules.
 package markup
 
 import (
@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 )
 
@@ -34,13 +33,21 @@ func Encoding(body []byte, label string) string {
 // metaTags returns the <meta> tags in the page's head that may declare its encoding, which browsers heed however
 // late they come.
 func metaTags(body []byte) (tags []byte) {
-	for z := html.NewTokenizer(bytes.NewReader(body)); z.Next() != html.ErrorToken; {
-		raw := bytes.ToLower(z.Raw())
-		if bytes.HasPrefix(raw, []byte("<body")) {
-			break
+	z := NewTokenizer(body)
+	for kind := z.Next(); kind != EndOfDocument; kind = z.Next() {
+		if kind != StartTag {
+			continue
 		}
-		if bytes.HasPrefix(raw, []byte("<meta")) && bytes.Contains(raw, []byte("charset")) {
-			tags = append(tags, raw...)
+		switch name := Lower(body[z.Name.Start:z.Name.End]); {
+		case string(name) == "body":
+			return tags
+		case string(name) == "meta":
+			z.SkipAttributes()
+			if tag := Lower(body[z.Start:z.Position()]); bytes.Contains(tag, []byte("charset")) {
+				tags = append(tags, tag...)
+			}
+		case HoldsRawText(name):
+			z.RawText()
 		}
 	}
 	return tags

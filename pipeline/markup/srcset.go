@@ -16,12 +16,12 @@ type Candidate[T string | []byte] struct {
 func Srcset[T string | []byte](attribute T) iter.Seq[Candidate[T]] {
 	return func(yield func(Candidate[T]) bool) {
 		for i := 0; i < len(attribute); {
-			if isSpace(attribute[i]) || attribute[i] == ',' {
+			if In(Spaces, attribute[i]) || attribute[i] == ',' {
 				i++
 				continue
 			}
 			start := i
-			for i < len(attribute) && !isSpace(attribute[i]) {
+			for i < len(attribute) && !In(Spaces, attribute[i]) {
 				i++
 			}
 			for attribute[i-1] == ',' { // these end a candidate that has no descriptors
@@ -37,5 +37,3 @@ func Srcset[T string | []byte](attribute T) iter.Seq[Candidate[T]] {
 		}
 	}
 }
-
-func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' || c == '\f' || c == '\r' }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strconv"
 	"unicode/utf8"
+
+	"example.com/crawl/pipeline/markup"
 )
 
 // scanStylesheet scans CSS that is not inside an attribute.
@@ -28,12 +30,12 @@ func (s *Scanner) scanCSS(v value, where place) {
 			s.add(&Ref{Text: unescapeCSS(b[start:end]), Kind: KindAsset, place: where}, &v, start, end)
 		}
 	}
-	for i := skip(b, 0, spaces); i < len(b) && s.err == nil; i = skip(b, i, spaces) {
+	for i := markup.Skip(b, 0, markup.Spaces); i < len(b) && s.err == nil; i = markup.Skip(b, i, markup.Spaces) {
 		c, isURL := b[i], wantsURL
 		wantsURL = false
 		switch {
 		case c == '/' && i+1 < len(b) && b[i+1] == '*':
-			i, wantsURL = after(b, i+2, "*/"), isURL
+			i, wantsURL = markup.After(b, i+2, "*/"), isURL
 		case c == '"' || c == '\'':
 			end := cssUntil(b, i+1, 1<<c|newlines)
 			if (isURL || depth == imageSet) && (end == len(b) || b[end] == c) {
@@ -48,20 +50,20 @@ func (s *Scanner) scanCSS(v value, where place) {
 				continue
 			}
 			switch name := unescapeCSS(b[start:i]); {
-			case equalFold(name, "@import"):
+			case markup.EqualFold(name, "@import"):
 				wantsURL = true
-			case equalFold(name, "@namespace"):
+			case markup.EqualFold(name, "@namespace"):
 				namespace = true
-			case equalFold(name, "image-set"), equalFold(name, "-webkit-image-set"):
+			case markup.EqualFold(name, "image-set"), markup.EqualFold(name, "-webkit-image-set"):
 				imageSet = depth + 1
-			case equalFold(name, "url"):
-				i = skip(b, i+1, spaces)
+			case markup.EqualFold(name, "url"):
+				i = markup.Skip(b, i+1, markup.Spaces)
 				if wantsURL = i < len(b) && (b[i] == '"' || b[i] == '\''); wantsURL {
 					depth++
 					continue
 				}
-				end := cssUntil(b, i, spaces|1<<')'|1<<'('|1<<'"'|1<<'\'')
-				if next := skip(b, end, spaces); next == len(b) || b[next] == ')' {
+				end := cssUntil(b, i, markup.Spaces|1<<')'|1<<'('|1<<'"'|1<<'\'')
+				if next := markup.Skip(b, end, markup.Spaces); next == len(b) || b[next] == ')' {
 					add(i, end)
 				}
 				i = cssUntil(b, end, 1<<')') + 1
@@ -85,7 +87,7 @@ func (s *Scanner) scanCSS(v value, where place) {
 const newlines = 1<<'\n' | 1<<'\r' | 1<<'\f'
 
 func isNameByte(c byte) bool {
-	return isLetter(c) || in(digits|1<<'-', c) || c == '_' || c == '\\' || c >= utf8.RuneSelf
+	return markup.IsLetter(c) || markup.In(digits|1<<'-', c) || c == '_' || c == '\\' || c >= utf8.RuneSelf
 }
 
 // nameEnd returns the index after the name, at-keyword or hash at i.
@@ -101,7 +103,7 @@ func nameEnd(b []byte, i int) int {
 
 // cssUntil is until for text in which a backslash escapes what follows.
 func cssUntil(b []byte, i int, set uint64) int {
-	for i < len(b) && !in(set, b[i]) {
+	for i < len(b) && !markup.In(set, b[i]) {
 		i = cssNext(b, i)
 	}
 	return i
@@ -132,7 +134,7 @@ func cssEscape(b []byte) (r rune, n int) {
 		return r, n
 	case bytes.HasPrefix(b[n:], []byte("\r\n")):
 		return r, n + 2
-	case in(newlines, b[n]), n > 1 && in(spaces, b[n]):
+	case markup.In(newlines, b[n]), n > 1 && markup.In(markup.Spaces, b[n]):
 		return r, n + 1
 	case n > 1:
 		return r, n
@@ -147,7 +149,7 @@ func unescapeCSS(b []byte) []byte {
 	}
 	text := make([]byte, 0, len(b))
 	for len(b) > 0 {
-		i := find(b, 0, '\\')
+		i := markup.Find(b, 0, '\\')
 		if text, b = append(text, b[:i]...), b[i:]; len(b) > 0 {
 			r, n := cssEscape(b)
 			if b = b[n:]; r >= 0 {

@@ -47,8 +47,8 @@ func (s *source) lookUp() {
 	label, body := s.doc.Charset, s.doc.Body
 	if s.isCSS && label == "" {
 		label = "utf-8"
-		if rest, ok := bytes.CutPrefix(body, []byte(`@charset "`)); ok && !hasPrefixFold(rest, "utf-16") {
-			label = string(rest[:find(rest, 0, '"')])
+		if rest, ok := bytes.CutPrefix(body, []byte(`@charset "`)); ok && !markup.HasPrefixFold(rest, "utf-16") {
+			label = string(rest[:markup.Find(rest, 0, '"')])
 		}
 	}
 	if s.name = markup.Encoding(body, label); s.name != "utf-8" {
@@ -117,13 +117,13 @@ func (s *Scanner) decodeEscapes(v *value, isAttribute bool) {
 			piece, n = characterReference(raw[i:])
 		case c >= utf8.RuneSelf && decoder != nil:
 			// No encoding uses punctuation below '@' within a character.
-			n = until(raw, i, ^uint64(digits)) - i
+			n = markup.Until(raw, i, ^uint64(digits)) - i
 			piece, _ = decoder.String(string(raw[i : i+n])) // decoders replace bad input
 		}
 		if n == 0 {
 			end := i + 1
 			if decoder == nil {
-				end = find(raw, end, '&')
+				end = markup.Find(raw, end, '&')
 			}
 			s.decoded, i = append(s.decoded, raw[i:end]...), end
 			continue
@@ -144,12 +144,12 @@ func characterReference(b []byte) (text string, n int) {
 	}
 	numeric := len(b) > 1 && b[1] == '#'
 	switch {
-	case hasPrefixFold(b, "&#x"):
+	case markup.HasPrefixFold(b, "&#x"):
 		n = skipFunc(b, len("&#x"), isHex)
 	case numeric:
-		n = skip(b, len("&#"), digits)
+		n = markup.Skip(b, len("&#"), digits)
 	default:
-		n = skipFunc(b, 1, func(c byte) bool { return isLetter(c) || in(digits, c) })
+		n = skipFunc(b, 1, func(c byte) bool { return markup.IsLetter(c) || markup.In(digits, c) })
 	}
 	longest := 1 // in characters
 	if n < len(b) && b[n] == ';' {

@@ -40,7 +40,7 @@ func (s *Scanner) element(name []byte) {
 	case "use", "feimage":
 		s.asset(s.href())
 	case "input":
-		if equalFold(s.attribute(attrType).text, "image") {
+		if markup.EqualFold(s.attribute(attrType).text, "image") {
 			s.asset(attrSrc)
 		}
 	case "object":
@@ -109,8 +109,8 @@ func (s *Scanner) reference(a attribute, ref Ref) {
 
 // addTrimmed records part of an attribute, less the spaces round it.
 func (s *Scanner) addTrimmed(ref *Ref, v *value, start, end int) {
-	start = skip(v.text[:end], start, spaces)
-	for end > start && in(spaces, v.text[end-1]) {
+	start = markup.Skip(v.text[:end], start, markup.Spaces)
+	for end > start && markup.In(markup.Spaces, v.text[end-1]) {
 		end--
 	}
 	ref.Text = v.text[start:end]
@@ -120,25 +120,25 @@ func (s *Scanner) addTrimmed(ref *Ref, v *value, start, end int) {
 
 func (s *Scanner) link() {
 	rel, mediaType := s.attribute(attrRel).text, s.attribute(attrType).text
-	if skip(rel, 0, spaces) == len(rel) { // without a relation it makes no link, whatever its rev or itemprop
+	if markup.Skip(rel, 0, markup.Spaces) == len(rel) { // without a relation it makes no link, whatever its rev or itemprop
 		return
 	}
 	ref := Ref{Kind: KindPage}
 	for word := range bytes.FieldsSeq(rel) {
 		switch {
-		case len(word) >= len("icon") && equalFold(word[len(word)-len("icon"):], "icon"), hasPrefixFold(word, "apple-touch-"):
+		case len(word) >= len("icon") && markup.EqualFold(word[len(word)-len("icon"):], "icon"), markup.HasPrefixFold(word, "apple-touch-"):
 			ref.Kind = KindAsset
 			continue
 		case ref.Kind == KindAsset:
 			continue
 		}
-		switch string(s.tag.lower(word)) {
+		switch string(markup.Lower(word)) {
 		case "stylesheet", "preload", "modulepreload", "manifest", "image_src":
 			ref.Kind = KindAsset
 		case "sitemap", "feed":
 			ref.Kind = KindFeed
 		case "alternate":
-			if hasPrefixFold(mediaType, "application/rss") || hasPrefixFold(mediaType, "application/atom") {
+			if markup.HasPrefixFold(mediaType, "application/rss") || markup.HasPrefixFold(mediaType, "application/atom") {
 				ref.Kind = KindFeed
 			}
 		}
@@ -167,9 +167,9 @@ func (s *Scanner) srcset(a attribute) {
 
 func (s *Scanner) meta() {
 	switch {
-	case equalFold(s.attribute(attrHTTPEquiv).text, "refresh"):
+	case markup.EqualFold(s.attribute(attrHTTPEquiv).text, "refresh"):
 		s.refresh(s.attribute(attrContent))
-	case equalFold(s.attribute(attrName).text, "robots"):
+	case markup.EqualFold(s.attribute(attrName).text, "robots"):
 		s.page.Nofollow = s.page.Nofollow || robots.ParseTag([]string{string(s.attribute(attrContent).text)}, "").NoFollow()
 	}
 }
@@ -178,22 +178,22 @@ func (s *Scanner) meta() {
 func (s *Scanner) refresh(v value) {
 	b := v.text
 	const separators = 1<<';' | 1<<','
-	delay := skip(b, 0, spaces)
-	i := skip(b, delay, digits|1<<'.')
-	if i == delay || i == len(b) || !in(spaces|separators, b[i]) {
+	delay := markup.Skip(b, 0, markup.Spaces)
+	i := markup.Skip(b, delay, digits|1<<'.')
+	if i == delay || i == len(b) || !markup.In(markup.Spaces|separators, b[i]) {
 		return
 	}
-	if i = skip(b, i, spaces); i < len(b) && in(separators, b[i]) {
-		i = skip(b, i+1, spaces)
+	if i = markup.Skip(b, i, markup.Spaces); i < len(b) && markup.In(separators, b[i]) {
+		i = markup.Skip(b, i+1, markup.Spaces)
 	}
-	if hasPrefixFold(b[i:], "url") {
-		if equals := skip(b, i+len("url"), spaces); equals < len(b) && b[equals] == '=' {
-			i = skip(b, equals+1, spaces)
+	if markup.HasPrefixFold(b[i:], "url") {
+		if equals := markup.Skip(b, i+len("url"), markup.Spaces); equals < len(b) && b[equals] == '=' {
+			i = markup.Skip(b, equals+1, markup.Spaces)
 		}
 	}
 	end := len(b)
 	if i < len(b) && (b[i] == '"' || b[i] == '\'') {
-		i, end = i+1, find(b, i+1, b[i])
+		i, end = i+1, markup.Find(b, i+1, b[i])
 	}
 	s.addTrimmed(&Ref{Kind: KindRefresh, place: inRefresh}, &v, i, end)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/crawl/fetch/weburl"
+	"example.com/crawl/pipeline/markup"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -143,7 +144,7 @@ func (f *feed) scanText(r io.Reader) error {
 	lines, stray := bufio.NewScanner(r), false
 	for lines.Scan() {
 		line := bytes.TrimSpace(lines.Bytes())
-		if !hasPrefixFold(line, "http://") && !hasPrefixFold(line, "https://") {
+		if !markup.HasPrefixFold(line, "http://") && !markup.HasPrefixFold(line, "https://") {
 			stray = stray || len(line) > 0
 		} else if err := f.add(f.base, string(line), KindPage, DefaultPriority); err != nil {
 			return err

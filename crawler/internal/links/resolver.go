@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"example.com/crawl/fetch/weburl"
+	"example.com/crawl/pipeline/markup"
 )
 
 // Target is where a reference leads, with a note that is the caller's to keep.
@@ -34,7 +35,7 @@ func NewResolver[T any](budget int) *Resolver[T] {
 
 // Resolve returns the target of a [Ref.Text] in a page with the given base.
 func (r *Resolver[T]) Resolve(base weburl.URL, text []byte) *Target[T] {
-	hash := find(text, 0, '#')
+	hash := markup.Find(text, 0, '#')
 	// The view must not outlive this call: what is kept is built from r.key.
 	ref := unsafe.String(unsafe.SliceData(text), len(text))
 	if hash > weburl.MaxLength { // a data: URL, most likely, and not worth keeping
@@ -104,4 +105,4 @@ func (r *Resolver[T]) keep(key string, target *Target[T]) {
 }
 
 // Fragment returns what follows the reference's '#', as written, or nothing.
-func (r Ref) Fragment() []byte { return r.Text[min(find(r.Text, 0, '#')+1, len(r.Text)):] }
+func (r Ref) Fragment() []byte { return r.Text[min(markup.Find(r.Text, 0, '#')+1, len(r.Text)):] }

@@ -1,17 +1,21 @@
 package tree
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"example.com/crawl/pipeline/markup"
 )
 
-// maxDepth keeps the builder, with a drawing as deep inside it, clear of x/net/html's limit of 512.
+// maxDepth keeps the builder, with an SVG element as deep inside it, clear of x/net/html's limit of 512.
 const maxDepth = 250
 
-// builder makes the body of an orderly page. Its methods report false for anything disorderly.
+// builder makes the body of a page whose tags nest well. Its methods report false for anything that needs the
+// standard's error recovery.
 //
 // It never closes a formatting element or a form other than by that element's own end tag. So the standard's list of
 // active formatting elements and its form pointer always agree with the open elements, and need no keeping.
@@ -28,41 +32,34 @@ type builder struct {
 	trailer *html.Node
 }
 
-// parseOrderly returns the document in src, or nil if it is not orderly.
-func parseOrderly(src string) *html.Node {
+// parseWellNested returns the document in src, or nil if it needs error recovery.
+func parseWellNested(src string) *html.Node {
 	if strings.IndexByte(src, 0) >= 0 {
 		return nil
 	}
 	if strings.IndexByte(src, '\r') >= 0 {
 		src = strings.ReplaceAll(strings.ReplaceAll(src, "\r\n", "\n"), "\r", "\n")
 	}
-	var b builder
-	doc := b.head(src)
-	for ok := doc != nil; ok; ok = b.markup() {
-		if text := b.text(); text != "" && !b.addText(html.UnescapeString(text)) {
-			break
-		}
-		if b.rest == "" {
-			return doc
-		}
+	bodyStart := strings.Index(src, "<body")
+	if bodyStart < 0 {
+		return nil
 	}
-	return nil
+	b := builder{scanner: newScanner(src[bodyStart:])}
+	var body tag
+	if b.Next() != markup.StartTag || !b.startTag(&body) || body.atom != atom.Body {
+		return nil
+	}
+	doc := b.parseHead(src[:bodyStart+b.Position()])
+	if doc == nil || !b.parseBody() {
+		return nil
+	}
+	return doc
 }
 
-// head has x/net/html parse up to the body's start tag. A comment placed after that tag proves, by where it lands,
-// that the tag was real and that nothing came before it.
-func (b *builder) head(src string) *html.Node {
+// parseHead has x/net/html parse head, which ends with the body's start tag. A comment placed after that tag proves,
+// by where it lands, that the tag was real and that the body began with it.
+func (b *builder) parseHead(head string) *html.Node {
 	const probe = "start of the body"
-	start := strings.Index(src, "<body")
-	if start < 0 {
-		return nil
-	}
-	b.rest = src[start:]
-	var t tag
-	if !b.startTag(&t) || t.atom != atom.Body {
-		return nil
-	}
-	head := src[:len(src)-len(b.rest)]
 	doc, err := html.Parse(strings.NewReader(head + "<!--" + probe + "-->"))
 	if err != nil || doc.LastChild.LastChild == nil || strings.Contains(head, probe) {
 		return nil
@@ -77,29 +74,42 @@ func (b *builder) head(src string) *html.Node {
 	return doc
 }
 
-// markup reads one tag or comment.
-func (b *builder) markup() bool {
-	switch c := b.rest[1]; {
-	case c == '/':
-		name, ok := b.endTag()
-		return ok && b.end(name)
-	case isLetter(c):
+// parseBody reads the rest of the page.
+func (b *builder) parseBody() bool {
+	for {
+		textStart := b.Position()
+		kind := b.Next()
+		if text := b.src[textStart:b.Start]; text != "" && !b.addText(html.UnescapeString(text)) {
+			return false
+		}
+		if kind == markup.EndOfDocument {
+			return true
+		}
+		if !b.addToken(kind) {
+			return false
+		}
+	}
+}
+
+// addToken handles the current tag or comment.
+func (b *builder) addToken(kind markup.TokenKind) bool {
+	switch kind {
+	case markup.StartTag:
 		var t tag
-		source := b.rest
-		return b.trailer == nil && b.startTag(&t) && b.start(&t, source)
+		return b.trailer == nil && b.startTag(&t) && b.start(&t)
+	case markup.EndTag:
+		return !b.CutShort && b.end(b.lowered(b.Name))
+	case markup.Comment:
+		text, ok := b.comment()
+		b.add(cmp.Or(b.trailer, b.top), html.CommentNode, text)
+		return ok
 	}
-	text, ok := b.comment()
-	parent := b.top
-	if b.trailer != nil {
-		parent = b.trailer
-	}
-	b.add(parent, html.CommentNode, html.UnescapeString(text))
-	return ok
+	return false
 }
 
 func (b *builder) add(parent *html.Node, kind html.NodeType, data string) *html.Node {
 	if len(b.nodes) == 0 {
-		b.nodes = make([]html.Node, min(8+len(b.rest)/32, 300))
+		b.nodes = make([]html.Node, min(8+b.remaining()/32, 300))
 	}
 	n := &b.nodes[0]
 	b.nodes = b.nodes[1:]
@@ -114,7 +124,7 @@ func (b *builder) add(parent *html.Node, kind html.NodeType, data string) *html.
 }
 
 func (b *builder) addText(text string) bool {
-	if (b.trailer != nil || holdsTableParts(b.top.DataAtom)) && skipSpace(text) != "" {
+	if (b.trailer != nil || holdsTableParts(b.top.DataAtom)) && strings.Trim(text, " \n\t\f") != "" {
 		return false
 	}
 	last := b.top.LastChild
@@ -170,10 +180,11 @@ func (b *builder) end(name string) bool {
 		b.pop()
 		return true
 	}
-	_, a := tagName(name)
+	a := b.tagAtom()
 	switch {
 	case a == atom.Body || a == atom.Html:
-		if b.trailer = b.body.Parent; a == atom.Html {
+		b.trailer = b.body.Parent
+		if a == atom.Html {
 			b.trailer = b.trailer.Parent
 		}
 		return b.tables+b.selects == 0
@@ -199,12 +210,13 @@ func (b *builder) popWhile(unwanted func(atom.Atom) bool) {
 	}
 }
 
-// drawing has x/net/html parse the SVG element that source starts with, since SVG has its own rules for names.
-func (b *builder) drawing(t *tag, source string) bool {
-	if !t.selfClosing && !b.skipSubtree(t.name) {
+// addSVG has x/net/html parse the SVG element that t opens, since SVG has its own rules for names.
+func (b *builder) addSVG(t *tag) bool {
+	start := b.Start
+	if !b.SelfClosing && !b.skipSubtree(t.name) {
 		return false
 	}
-	source = source[:len(source)-len(b.rest)]
+	source := b.src[start:b.Position()]
 	context := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
 	nodes, err := html.ParseFragment(strings.NewReader(source+"<br>"), context)
 	if err != nil || len(nodes) != 2 || nodes[1].DataAtom != atom.Br {
@@ -213,7 +225,8 @@ func (b *builder) drawing(t *tag, source string) bool {
 	elements := 0
 	for n := range nodes[0].Descendants() {
 		if n.Type == html.ElementNode {
-			if elements++; n.Namespace != "svg" {
+			elements++
+			if n.Namespace != "svg" {
 				return false
 			}
 		}

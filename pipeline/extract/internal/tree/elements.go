@@ -5,20 +5,20 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// start handles a start tag, with which source begins.
-func (b *builder) start(t *tag, source string) bool {
-	if b.depth >= maxDepth || !b.makeRoom(t.atom) {
+// start handles a start tag.
+func (b *builder) start(t *tag) bool {
+	if b.depth >= maxDepth || !b.prepareFor(t.atom) {
 		return false
 	}
 	switch t.atom {
 	case atom.Svg:
-		return b.drawing(t, source)
+		return b.addSVG(t)
 	case atom.Area, atom.Base, atom.Br, atom.Col, atom.Embed, atom.Hr, atom.Img, atom.Input, atom.Link, atom.Meta,
 		atom.Param, atom.Source, atom.Track, atom.Wbr:
 		b.push(t)
 		b.pop()
 	case atom.Iframe, atom.Noscript, atom.Script, atom.Style, atom.Textarea:
-		text, ok := b.rawText(t.name)
+		text, ok := b.rawText()
 		if t.atom == atom.Textarea {
 			text = html.UnescapeString(text)
 		}
@@ -32,14 +32,15 @@ func (b *builder) start(t *tag, source string) bool {
 	return true
 }
 
-// makeRoom closes the elements that a start tag ends, and opens those that it implies.
-func (b *builder) makeRoom(a atom.Atom) bool {
+// prepareFor closes the elements that a start tag ends, and opens those that it implies.
+func (b *builder) prepareFor(a atom.Atom) bool {
 	top := b.top.DataAtom
 	switch {
 	case b.selects > 0:
-		return (a == atom.Option && top == atom.Optgroup) || (top == atom.Select && (a == atom.Option || a == atom.Optgroup))
+		return (a == atom.Option && top == atom.Optgroup) ||
+			(top == atom.Select && (a == atom.Option || a == atom.Optgroup))
 	case isTablePart(a) || a == atom.Col:
-		return b.makeRoomInTable(a)
+		return b.prepareInTable(a)
 	case holdsTableParts(top):
 		return false
 	}
@@ -62,7 +63,8 @@ func (b *builder) makeRoom(a atom.Atom) bool {
 		return b.closeParagraph() && !isHeading(b.top.DataAtom)
 	case atom.Applet, atom.Basefont, atom.Bgsound, atom.Body, atom.Frame, atom.Frameset, atom.Head, atom.Html, atom.Image,
 		atom.Keygen, atom.Listing, atom.Marquee, atom.Math, atom.Nobr, atom.Noembed, atom.Noframes, atom.Object,
-		atom.Optgroup, atom.Option, atom.Plaintext, atom.Rb, atom.Rp, atom.Rt, atom.Rtc, atom.Template, atom.Title, atom.Xmp:
+		atom.Optgroup, atom.Option, atom.Plaintext, atom.Rb, atom.Rp, atom.Rt, atom.Rtc,
+		atom.Template, atom.Title, atom.Xmp:
 		return false
 	}
 	return !isBlock(a) || b.closeParagraph()
@@ -99,7 +101,7 @@ func (b *builder) closeListItem(a atom.Atom) bool {
 	return false
 }
 
-func (b *builder) makeRoomInTable(a atom.Atom) bool {
+func (b *builder) prepareInTable(a atom.Atom) bool {
 	if a == atom.Col {
 		return b.top.DataAtom == atom.Colgroup
 	}

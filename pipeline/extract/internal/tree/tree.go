@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"example.com/crawl/pipeline/markup"
 )
 
 // ErrTooComplex marks a page that would take unreasonable time or memory.
@@ -21,7 +23,7 @@ const maxReopened = 4 << 20
 
 // Parse returns the document in src, which must be UTF-8. The tree keeps src alive.
 func Parse(src string) (*html.Node, error) {
-	if doc := parseOrderly(src); doc != nil {
+	if doc := parseWellNested(src); doc != nil {
 		return doc, nil
 	}
 	if reopensTooMany(src) {
@@ -47,7 +49,8 @@ func reopensTooMany(src string) bool {
 	for piece := range strings.SplitSeq(src, "<") {
 		tag, _, _ := strings.Cut(piece, ">")
 		rest, isEnd := strings.CutPrefix(tag, "/")
-		_, name := tagName(rest[:nameLength(rest)])
+		written := []byte(rest[:min(len(rest), len("strong "))])
+		name := atom.Lookup(markup.Lower(written[:markup.Until(written, 0, markup.Spaces|1<<'/')]))
 		switch g := open[name]; {
 		case name == atom.A: // a new link closes the last one
 		case !isFormatting(name):

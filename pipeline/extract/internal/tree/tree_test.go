@@ -28,10 +28,10 @@ func sameTree(a, b *html.Node) bool {
 	return x == nil && y == nil && a.LastChild == previous
 }
 
-// agrees fails the test unless the short way declines src or builds what x/net/html builds.
-func agrees(t *testing.T, src string) (orderly bool) {
+// agrees fails the test unless the builder declines src or builds what x/net/html builds.
+func agrees(t *testing.T, src string) (accepted bool) {
 	t.Helper()
-	got := parseOrderly(src)
+	got := parseWellNested(src)
 	if got == nil {
 		return false
 	}
@@ -41,16 +41,17 @@ func agrees(t *testing.T, src string) (orderly bool) {
 	return true
 }
 
-var orderlyPages = []string{
-	"<!DOCTYPE html>\r\n<html><head><title>a</title></head>\r\n<body class=x>a < b &amp; c\r\n</body>\n<!--x--></html>\n<!--y-->",
+var wellNestedPages = []string{
+	"<!DOCTYPE html>\r\n<html><head><title>a</title></head>\r\n" +
+		"<body class=x>a < b &amp; c\r\n</body>\n<!--x--></html>\n<!--y-->",
 	`<body><ul><li>a<li><p>b<ul><li>c</ul></ul><dl><dt>a<dd>b</dl><p>a<div>b</div></p>`,
 	`<body><table> <tr><td>a<td><p>b<tr><th>c</table><pre>` + "\n\nx</pre>",
 	`<body><A HREF="?a=1&copy=2&amp;b&lt;" hidden>x</A><br/><script>if (a</b) x</script>`,
 	`<body><svg viewbox="0 0 1 1"><title>t</title><path d="M0"/></svg><select><option>a</option></select>`,
 }
 
-func TestOrderlyPagesTakeTheShortWay(t *testing.T) {
-	for _, src := range orderlyPages {
+func TestWellNestedPagesNeedNoFallback(t *testing.T) {
+	for _, src := range wellNestedPages {
 		if !agrees(t, src) {
 			t.Errorf("declined %q", src)
 		}
@@ -58,13 +59,13 @@ func TestOrderlyPagesTakeTheShortWay(t *testing.T) {
 }
 
 func FuzzAgrees(f *testing.F) {
-	for _, src := range orderlyPages {
+	for _, src := range wellNestedPages {
 		f.Add(src)
 	}
 	f.Fuzz(func(t *testing.T, src string) { agrees(t, src) })
 }
 
-// TestRandomMarkupAgrees grows each page by random pieces, keeping those that leave it orderly, and so reaches deep
+// TestRandomMarkupAgrees grows each page by random pieces, keeping those that leave it well nested, and so reaches deep
 // into what the builder accepts.
 func TestRandomMarkupAgrees(t *testing.T) {
 	names := strings.Fields(`a address applet area article aside b base basefont bgsound big blockquote body br button
@@ -74,8 +75,11 @@ func TestRandomMarkupAgrees(t *testing.T) {
 		optgroup option p param plaintext pre rb rp rt rtc ruby script search section select selectedcontent source span
 		style summary svg table tbody td template textarea tfoot th thead title tr track ul wbr xmp my-tag`)
 	common := strings.Fields("table tr td li ul p span b a div dd dl select option caption")
-	texts := []string{"x", " ", "\n", "\r\n", "&#10;", "&#13;", "&#0;", "&lt", "< ", "<!--c&amp;-->", "<!---->", "<!-->", "<!--a--->", "</>"}
-	attrs := []string{"", "", "", "/", " a", " a=b/", ` A="&amp;" b='&not=1'`, " a a=1", ` type="hidden"`, " a = b", ` a="b"c`, " selected"}
+	texts := []string{"x", " ", "\n", "\r\n", "&#10;", "&#13;", "&#0;", "&lt", "< ", "<script><!--<script>",
+		"<!--a--!>", "<a", "<!--c&amp;-->", "<!---->", "<!-->", "<!--a--->", "</>"}
+	attrs := []string{"", "", "", "", "/", " a", " a=b/", ` A="&amp;" b='&not=1'`, " a a=1",
+		` type="hidden"`, " a = b", ` a="b"c`, " selected",
+		" =a", " a=", " a/b", ` "a'<=É`, ` class="x"`}
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from []string) string { return from[random.IntN(len(from))] }
 	var piece func() string
