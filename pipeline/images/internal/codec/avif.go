@@ -14,18 +14,11 @@ import (
 // The encoder's speed, from 0 to 10. WebAssembly has no vector code, and makes up for it with larger files.
 const avifSpeed, avifWasmSpeed = 6, 8
 
-var errAVIFSize = errors.New("the picture is not of the size in its header")
-
 func (s *Set) decodeAVIF(a *raster.Arena, f *container.File) (raster.Image, error) {
-	library := s.avif()
-	if library == nil {
-		return decodeAVIFInWasm(a, f)
+	if library := s.avif(); library != nil {
+		return library.Decode(a, f)
 	}
-	m, err := library.Decode(a, f)
-	if err == nil && m.Size() != image.Pt(f.Width, f.Height) {
-		err = errAVIFSize
-	}
-	return m, err
+	return decodeAVIFInWasm(a, f)
 }
 
 func decodeAVIFInWasm(a *raster.Arena, f *container.File) (raster.Image, error) {
@@ -34,7 +27,7 @@ func decodeAVIFInWasm(a *raster.Arena, f *container.File) (raster.Image, error) 
 		return raster.Image{}, err
 	}
 	if config.Width != f.Width || config.Height != f.Height {
-		return raster.Image{}, errAVIFSize
+		return raster.Image{}, container.ErrWrongSize
 	}
 	decoded, err := wasmavif.Decode(bytes.NewReader(f.Still))
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"example.com/crawl/pipeline/images/internal/container"
 	"example.com/crawl/pipeline/images/internal/jpegdc"
+	"example.com/crawl/pipeline/images/internal/native"
 	"example.com/crawl/pipeline/images/internal/raster"
 )
 
@@ -30,10 +31,23 @@ func (s *Set) decodeJPEG(a *raster.Arena, f *container.File, need Need) (raster.
 			return m, nil
 		}
 	}
-	if turbo := s.turbo(); turbo != nil {
-		return turbo.Decode(a, f, need.shrink(), need.Planar)
+	turbo := s.turbo()
+	if turbo == nil {
+		s.slowJPEG.Store(true)
+		return decodeJPEGInGo(a, f)
 	}
-	s.slowJPEG.Store(true)
+	m, err := turbo.Decode(a, f, need.shrink(), need.Planar)
+	if errors.Is(err, native.ErrHarmlessWarning) {
+		return decodeJPEGInGo(a, f) // which ignores the harmless faults and reports the others
+	}
+	return m, err
+}
+
+func decodeJPEGInGo(a *raster.Arena, f *container.File) (raster.Image, error) {
+	config, err := anysampling.DecodeConfig(bytes.NewReader(f.Still))
+	if err == nil && (config.Width != f.Width || config.Height != f.Height) {
+		return raster.Image{}, container.ErrWrongSize
+	}
 	m, err := anysampling.Decode(bytes.NewReader(f.Still))
 	if _, unsupported := errors.AsType[anysampling.UnsupportedError](err); unsupported {
 		err = fmt.Errorf("%w, which the built-in decoder lacks: libjpeg-turbo may read it", err)

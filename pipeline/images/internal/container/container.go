@@ -54,6 +54,9 @@ type Colour struct {
 	Primaries [8]float64
 }
 
+// ErrWrongSize is for a decoder that finds another size than [Read] did. Limits were checked against the latter.
+var ErrWrongSize = errors.New("the picture is not of the size in its header")
+
 var errCutShort = errors.New("the file is cut short")
 
 // Sniff recognises a format by a file's first bytes.

@@ -88,14 +88,41 @@ func (f *File) readJPEG() error {
 			if hasGaps { // libjpeg reports only its first warning, and one about stray bytes would hide damage
 				f.Still = stripJPEG(f.Still)
 			}
-			// With an end marker in place, decoders complain only if pixels are missing too.
-			if !bytes.HasSuffix(f.Still, []byte(jpegEnd)) {
-				f.Still = slices.Concat(f.Still, []byte(jpegEnd))
-			}
-			return nil
+			return f.endJPEG()
 		}
 	}
 	return errCutShort
+}
+
+// endJPEG adds an end marker if the file lacks one. Decoders then complain of a scan that is cut short, but not of
+// whole scans that are missing, so those are looked for here.
+func (f *File) endJPEG() error {
+	if bytes.HasSuffix(f.Still, []byte(jpegEnd)) {
+		return nil
+	}
+	finished := map[byte]bool{} // the components whose last coefficient has its last bit
+	end := 0
+	for s := range Segments(f.Still) {
+		end = s.End
+		count := bigEndian(s.Body, 0, 1)
+		if s.Marker != markerSOS || len(s.Body) != 4+2*count {
+			continue
+		}
+		lastCoefficient, lowestBit := s.Body[2+2*count], s.Body[3+2*count]&15
+		if !f.Progressive || lastCoefficient == 63 && lowestBit == 0 {
+			for i := range count {
+				finished[s.Body[1+2*i]] = true
+			}
+		}
+	}
+	if hasPrefix(f.Still[nextMarker(f.Still, end):], jpegEnd) {
+		return nil // other data follows the image
+	}
+	if len(finished) < f.Inks {
+		return errCutShort
+	}
+	f.Still = slices.Concat(f.Still, []byte(jpegEnd))
+	return nil
 }
 
 func (f *File) readJPEGFrame(s Segment) {

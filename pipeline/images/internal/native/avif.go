@@ -151,6 +151,9 @@ func (v *AVIF) Decode(a *raster.Arena, f *container.File) (raster.Image, error) 
 	if err := v.check(result); err != nil {
 		return raster.Image{}, err
 	}
+	if int(d.image.width) != f.Width || int(d.image.height) != f.Height {
+		return raster.Image{}, container.ErrWrongSize
+	}
 	p := a.Plane(int(d.image.width), int(d.image.height), 4)
 	if err := v.convert(v.toRGB, d.image, p, false); err != nil {
 		return raster.Image{}, err

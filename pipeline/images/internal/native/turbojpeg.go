@@ -3,6 +3,7 @@ package native
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"image"
 	"runtime"
 	"strings"
@@ -13,14 +14,20 @@ import (
 
 // Constants of turbojpeg.h.
 const (
-	tjSampling420, tjSamplingGrey         = 2, 3
+	tjSampling444, tjSampling422, tjSampling420, tjSamplingGrey, tjSampling440 = 0, 1, 2, 3, 4
+
 	tjPixelGrey, tjPixelRGBA, tjPixelCMYK = 6, 7, 11
 	tjSpaceYCbCr                          = 1
+	tjParamPrecision, tjParamLossless     = 7, 15
 
 	tjNoRealloc   = 1024
 	tjAccurateDCT = 4096
 	tjLimitScans  = 32768 // refuses a progressive file of more than 500 scans, which could take hours
 )
+
+// ErrHarmlessWarning means that libjpeg-turbo warned of a fault that leaves the pixels whole. It reports only its
+// first warning, so the file may still be damaged further on.
+var ErrHarmlessWarning = errors.New("libjpeg-turbo's first warning may hide others")
 
 // TurboJPEG is libjpeg-turbo through the API of version 2, which version 3 keeps.
 type TurboJPEG struct {
@@ -28,6 +35,7 @@ type TurboJPEG struct {
 	destroy                      func(h uintptr) int32
 	errorText                    func(h uintptr) string
 	bufferSize                   func(width, height, sampling int32) uintptr
+	parameter                    func(h uintptr, name int32) int32 // nil before version 3
 
 	header           func(h uintptr, data *byte, size uintptr, width, height, sampling, space *int32) int32
 	decompress       func(h uintptr, data *byte, size uintptr, dst *byte, width, stride, height, pixel, flags int32) int32
@@ -49,7 +57,11 @@ func LoadTurboJPEG() (*TurboJPEG, error) {
 	bind(l, &t.decompressPlanes, "tjDecompressToYUVPlanes")
 	bind(l, &t.compress, "tjCompress2")
 	bind(l, &t.compressPlanes, "tjCompressFromYUVPlanes")
-	return t, l.err
+	if l.err != nil {
+		return nil, l.err
+	}
+	bind(l, &t.parameter, "tj3Get")
+	return t, nil
 }
 
 // run makes one call on a fresh handle, which costs microseconds and leaves nothing to free later.
@@ -64,33 +76,85 @@ func (t *TurboJPEG) run(create func() uintptr, call func(h uintptr) int32) error
 	if call(h) == 0 {
 		return nil
 	}
-	text := t.errorText(h)
-	// A warning fails the call too. These leave every pixel decoded.
-	for _, harmless := range []string{"extraneous bytes", "unknown JFIF revision", "Unknown Adobe color", "Invalid SOS parameters", "Inconsistent progression"} {
+	return warningOrError(t.errorText(h))
+}
+
+// warningOrError sorts the library's complaints, for which it has no codes.
+func warningOrError(text string) error {
+	if strings.Contains(text, "extraneous bytes before marker 0xd9") {
+		return nil // the first warning came at the end marker, after every pixel
+	}
+	for _, harmless := range []string{
+		"extraneous bytes", "unknown JFIF revision", "Unknown Adobe color", "Invalid SOS parameters",
+		"Inconsistent progression",
+	} {
 		if strings.Contains(text, harmless) {
-			return nil
+			return ErrHarmlessWarning
 		}
 	}
 	return errors.New(text)
 }
 
-// Decode decodes f at 1/shrink of its size, where shrink is 1, 2, 4 or 8. If planar is set, a file of
-// the usual kind stays YCbCr.
+// jpegHeader is what the library reads in a file's header. It decides what the library will write.
+type jpegHeader struct {
+	width, height, sampling, space int32
+	precision                      int32
+	lossless                       bool
+}
+
+func (t *TurboJPEG) readHeader(data []byte) (*jpegHeader, error) {
+	header := &jpegHeader{precision: 8}
+	err := t.run(t.initDecompress, func(h uintptr) int32 {
+		status := t.header(h, &data[0], uintptr(len(data)), &header.width, &header.height, &header.sampling, &header.space)
+		if t.parameter != nil {
+			header.precision = t.parameter(h, tjParamPrecision)
+			header.lossless = t.parameter(h, tjParamLossless) != 0
+		}
+		return status
+	})
+	if header.width > 0 {
+		return header, nil // it also complains of subsampling that it has no name for, but can decode
+	}
+	return header, err
+}
+
+// chroma returns how many pixels share a colour sample, and false if the file cannot be decoded to YCbCr planes.
+func (h *jpegHeader) chroma() (image.Point, bool) {
+	chroma, ok := map[int32]image.Point{
+		tjSampling444: {1, 1}, tjSampling422: {2, 1}, tjSampling420: {2, 2}, tjSampling440: {1, 2},
+	}[h.sampling]
+	return chroma, ok && h.space == tjSpaceYCbCr && !h.lossless
+}
+
+// Decode decodes f at 1/shrink of its size, where shrink is 1, 2, 4 or 8. A lossless file is decoded at full size.
+// If planar is set, a file of the usual kind stays YCbCr.
 func (t *TurboJPEG) Decode(a *raster.Arena, f *container.File, shrink int, planar bool) (raster.Image, error) {
+	header, err := t.readHeader(f.Still)
+	switch {
+	case err != nil:
+		return raster.Image{}, err
+	case int(header.width) != f.Width || int(header.height) != f.Height:
+		return raster.Image{}, container.ErrWrongSize
+	case header.precision != 8:
+		return raster.Image{}, fmt.Errorf("samples of %d bits are not supported", header.precision)
+	case header.lossless:
+		shrink = 1 // versions 3.0 to 3.1.2 accept a scaling factor, and then write the full picture
+	}
 	size := image.Pt(f.Width+shrink-1, f.Height+shrink-1).Div(shrink)
-	data, length := &f.Still[0], uintptr(len(f.Still))
+	chroma, hasPlanes := header.chroma()
 	model, pixel := raster.RGBA, int32(tjPixelRGBA)
 	switch {
 	case f.Inks == 1:
 		model, pixel = raster.Grey, tjPixelGrey
 	case f.Inks == 4:
 		pixel = tjPixelCMYK
-	case planar && f.Chroma != image.Point{} && t.isYCbCr(f):
+	case planar && hasPlanes && chroma == f.Chroma:
 		model = raster.YCbCr
 	}
-	m := raster.New(a, model, size, f.Chroma)
+	m := raster.New(a, model, size, chroma)
+	data, length := &f.Still[0], uintptr(len(f.Still))
 	planes, strides := pointers(m)
-	err := t.run(t.initDecompress, func(h uintptr) int32 {
+	err = t.run(t.initDecompress, func(h uintptr) int32 {
 		if model == raster.YCbCr {
 			return t.decompressPlanes(h, data, length, planes, int32(size.X), strides, int32(size.Y), tjLimitScans)
 		}
@@ -104,16 +168,6 @@ func (t *TurboJPEG) Decode(a *raster.Arena, f *container.File, shrink int, plana
 	}
 	m.SpanX, m.SpanY = float64(f.Width)/float64(shrink), float64(f.Height)/float64(shrink)
 	return m, nil
-}
-
-// isYCbCr reports whether the library reads f's header without complaint as YCbCr of the size expected.
-func (t *TurboJPEG) isYCbCr(f *container.File) bool {
-	var width, height, sampling, space, status int32
-	err := t.run(t.initDecompress, func(h uintptr) int32 {
-		status = t.header(h, &f.Still[0], uintptr(len(f.Still)), &width, &height, &sampling, &space)
-		return status
-	})
-	return err == nil && status == 0 && space == tjSpaceYCbCr && int(width) == f.Width && int(height) == f.Height
 }
 
 // Encode encodes m, which is opaque, comes from an arena, and has half chroma if it is YCbCr.

@@ -3,6 +3,7 @@ package native
 import (
 	"errors"
 	"fmt"
+	"image"
 
 	"example.com/crawl/pipeline/images/internal/container"
 	"example.com/crawl/pipeline/images/internal/raster"
@@ -39,6 +40,7 @@ type webpWriter struct {
 
 // WebP is libwebp.
 type WebP struct {
+	info       func(data *byte, size uintptr, width, height *int32) int32
 	decodeRGBA func(data *byte, size uintptr, dst *byte, dstSize uintptr, stride int32) uintptr
 	decodeYUV  func(data *byte, size uintptr, y *byte, ySize uintptr, yStride int32,
 		u *byte, uSize uintptr, uStride int32, v *byte, vSize uintptr, vStride int32) uintptr
@@ -55,6 +57,7 @@ type WebP struct {
 // LoadWebP loads the library.
 func LoadWebP() (*WebP, error) {
 	l, w := open("libwebp", 7), new(WebP)
+	bind(l, &w.info, "WebPGetInfo")
 	bind(l, &w.decodeRGBA, "WebPDecodeRGBAInto")
 	bind(l, &w.decodeYUV, "WebPDecodeYUVInto")
 	bind(l, &w.initConfig, "WebPConfigInitInternal")
@@ -76,8 +79,12 @@ func (w *WebP) Decode(a *raster.Arena, f *container.File, planar bool) (raster.I
 	if planar && f.Video {
 		model = raster.YCbCr
 	}
-	m := raster.New(a, model, f.Frame.Size(), raster.HalfChroma())
 	data, size := &f.Still[0], uintptr(len(f.Still))
+	var width, height int32
+	if w.info(data, size, &width, &height) == 0 || image.Pt(int(width), int(height)) != f.Frame.Size() {
+		return raster.Image{}, container.ErrWrongSize
+	}
+	m := raster.New(a, model, f.Frame.Size(), raster.HalfChroma())
 	pix, strides := pointers(m)
 	room := func(plane int) uintptr { return uintptr(len(m.Planes[plane].Pix)) }
 	var decoded uintptr
