@@ -115,3 +115,15 @@ func overWhite(c color.NRGBA) color.NRGBA {
 	white := 0xffff - a
 	return color.NRGBA{R: byte((r + white) >> 8), G: byte((g + white) >> 8), B: byte((b + white) >> 8), A: 255}
 }
+
+func (j *job) fingerprint() (Fingerprint, error) {
+	side := image.Pt(sampleSide, sampleSide)
+	plain := *j
+	plain.format = PNG
+	m, err := plain.render(layout{region: raster.Whole(), picture: side, canvas: side, scale: 1})
+	if err != nil {
+		return Fingerprint{}, err
+	}
+	m = m.RGBA(j.arena).Flatten(overWhite(color.NRGBA{}))
+	return newFingerprint(m.Image().(*image.NRGBA), j.upright), nil
+}

@@ -57,6 +57,8 @@ type Options struct {
 	PixelBudget int64
 	// FirstFrame makes a still of every animation. By default one whose format may stay is kept, at its own size.
 	FirstFrame bool
+	// Fingerprint asks for [Result.Fingerprint].
+	Fingerprint bool
 	// Portable uses only the codecs built into the program, which are slower than the system's.
 	Portable bool
 }

@@ -94,6 +94,9 @@ func (p *Processor) Process(ctx context.Context, data []byte, sizes []Size) (Res
 	defer p.arenas.Put(j.arena)
 	defer j.arena.Reset()
 	result.Outputs, err = j.run(ctx)
+	if err == nil && p.opts.Fingerprint {
+		result.Fingerprint, err = j.fingerprint()
+	}
 	return result, err
 }
 
@@ -116,6 +119,9 @@ func (p *Processor) plan(file *container.File, upright image.Point, sizes []Size
 		}
 		j.layouts = append(j.layouts, l)
 		j.need.Scale = max(j.need.Scale, l.scale)
+	}
+	if p.opts.Fingerprint {
+		j.need.Scale = max(j.need.Scale, 4*sampleSide/float64(min(upright.X, upright.Y)))
 	}
 	return j, nil
 }

@@ -5,6 +5,8 @@ type Result struct {
 	Width, Height int    // of the source, upright
 	Format        Format // of the source, by its bytes
 	Outputs       []Output
+	// Fingerprint is set if [Options.Fingerprint] is. It describes the whole source, or an animation's first frame.
+	Fingerprint Fingerprint
 }
 
 // Output is one encoded file.
