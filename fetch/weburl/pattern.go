@@ -10,8 +10,8 @@ import (
 )
 
 // Pattern is a glob over URLs. A '*' matches anything, slashes too, and every
-// other character matches itself. It covers the whole URL, less the query
-// unless the pattern has a '?'. How it starts says what it is anchored to:
+// other character matches itself. It matches if it covers the whole URL, with
+// or without the query. How it starts says what it is anchored to:
 //
 //	https://example.com/a/*   the scheme
 //	example.com/a/*           the host, under either scheme and on any port
@@ -23,8 +23,9 @@ import (
 // A pattern that is only a host or an origin covers all of it. Letter case and
 // percent-encoding make no difference. Matching takes linear time.
 type Pattern struct {
-	source   string
-	hasQuery bool
+	source string
+	// ignoresQuery is set for "*.example.com", which must not match "?ref=www.example.com".
+	ignoresQuery bool
 	// The readings of the pattern, by where in a URL they start; nil if it has no such reading.
 	whole, fromHost, fromPath glob
 }
@@ -35,7 +36,7 @@ func CompilePattern(source string) (Pattern, error) {
 	if err := checkPattern(s); err != nil {
 		return Pattern{}, fmt.Errorf("bad pattern %q: %w", Redact(source), err)
 	}
-	p := Pattern{source: source, hasQuery: strings.Contains(s, "?")}
+	p := Pattern{source: source}
 	scheme, rest, hasScheme := strings.Cut(s, "://")
 	switch {
 	case hasScheme && !strings.ContainsAny(scheme, "/?"):
@@ -47,9 +48,11 @@ func CompilePattern(source string) (Pattern, error) {
 	case s[0] == '*':
 		p.whole = newGlob(s)
 		// "*.example.com" is a host, but "*.zip" and "*.tar.gz" are files.
-		if host, tail := cutHost(s); tail != "" || isDomainGlob(host) {
+		host, tail := cutHost(s)
+		if tail != "" || isDomainGlob(host) {
 			p.fromHost = newGlob(fromHost("http", s))
 		}
+		p.ignoresQuery = isDomainGlob(host) && !strings.Contains(s, "?")
 	default:
 		p.fromHost = newGlob(fromHost("http", s))
 		// "example.com/a" starts with a host; "docs/a", "v1.0/a" and "a.pdf" may not.
@@ -111,9 +114,11 @@ func (p Pattern) String() string { return p.source }
 
 // Match reports whether the pattern covers u. The zero Pattern covers nothing.
 func (p Pattern) Match(u URL) bool {
-	if !p.hasQuery {
-		u = u.WithoutQuery()
-	}
+	bare := u.WithoutQuery()
+	return p.covers(bare) || u != bare && !p.ignoresQuery && p.covers(u)
+}
+
+func (p Pattern) covers(u URL) bool {
 	if p.whole.match(u.s) || p.fromPath.match(u.RequestURI()) {
 		return true
 	}

@@ -34,6 +34,17 @@ type Exchange struct {
 	Body   io.ReadSeeker
 	Size   int64
 	SHA256 string // of Body, in hex; computed when empty
+	// Truncated says that Body is only the start of what the server sent.
+	Truncated bool
+
+	// Earlier is the capture that a 304 response confirms.
+	Earlier Capture
+}
+
+// Capture identifies a response record that is already in the archive.
+type Capture struct {
+	Date   time.Time // its WARC-Date; zero if that is not known
+	SHA256 string    // of its payload, in hex
 }
 
 // Encoder makes records. It reuses its compressors, which take a
@@ -43,8 +54,8 @@ type Encoder struct {
 }
 
 // Encode writes an exchange's response and request records to w, in constant
-// memory. A 304 response becomes a revisit record. After an error, what was
-// written must be thrown away.
+// memory. A 304 response that confirms an earlier capture becomes a revisit record.
+// After an error, what was written must be thrown away.
 func (e *Encoder) Encode(w io.Writer, x Exchange) error {
 	zw, ok := e.compressors.Get().(*gzip.Writer)
 	if !ok {
@@ -69,20 +80,10 @@ func encode(w io.Writer, zw *gzip.Writer, x Exchange) error {
 		fields: []field{uri, protocol},
 		head:   message(x.statusLine(), received), body: x.Body, bodySize: x.Size,
 	}
-	if x.Status == http.StatusNotModified {
-		response.kind, response.body, response.bodySize = "revisit", nil, 0
-		response.fields = append(response.fields,
-			field{"WARC-Profile", "http://netpreserve.org/warc/1.1/revisit/server-not-modified"},
-			field{"WARC-Refers-To-Target-URI", uri.value})
-	} else {
-		if x.SHA256 == "" {
-			payload := sha256.New()
-			if err := response.copyBody(payload); err != nil {
-				return err
-			}
-			x.SHA256 = hex.EncodeToString(payload.Sum(nil))
-		}
-		response.fields = append(response.fields, field{"WARC-Payload-Digest", digest(x.SHA256)})
+	if x.Status == http.StatusNotModified && x.Earlier.SHA256 != "" {
+		response.makeRevisit(uri.value, x.Earlier)
+	} else if err := response.describePayload(x.SHA256, x.Truncated); err != nil {
+		return err
 	}
 	request := record{
 		kind: "request", id: newID(), date: x.Date, contentType: "application/http;msgtype=request",
@@ -94,6 +95,36 @@ func encode(w io.Writer, zw *gzip.Writer, x Exchange) error {
 		return err
 	}
 	return request.write(w, zw)
+}
+
+// makeRevisit turns a response record into a pointer to an earlier one. Its block is empty,
+// because replay tools such as pywb send any HTTP header that it has, and so would answer 304.
+func (r *record) makeRevisit(uri string, earlier Capture) {
+	r.kind, r.contentType = "revisit", ""
+	r.head, r.body, r.bodySize = nil, nil, 0
+	r.fields = append(r.fields,
+		field{"WARC-Profile", "http://netpreserve.org/warc/1.1/revisit/server-not-modified"},
+		field{"WARC-Payload-Digest", digest(earlier.SHA256)},
+		field{"WARC-Refers-To-Target-URI", uri})
+	if !earlier.Date.IsZero() {
+		r.fields = append(r.fields, field{"WARC-Refers-To-Date", formatDate(earlier.Date)})
+	}
+}
+
+// describePayload adds the fields that describe a response's body. It computes the digest if sha256Hex is empty.
+func (r *record) describePayload(sha256Hex string, truncated bool) error {
+	if sha256Hex == "" {
+		payload := sha256.New()
+		if err := r.copyBody(payload); err != nil {
+			return err
+		}
+		sha256Hex = hex.EncodeToString(payload.Sum(nil))
+	}
+	r.fields = append(r.fields, field{"WARC-Payload-Digest", digest(sha256Hex)})
+	if truncated {
+		r.fields = append(r.fields, field{"WARC-Truncated", "length"})
+	}
+	return nil
 }
 
 // splitURL drops credentials and the fragment. It does not use net/url, which
@@ -122,7 +153,8 @@ func (x Exchange) statusLine() string {
 // joined reports whether Body is a whole file that was put together from ranges.
 func (x Exchange) joined() bool {
 	_, total, _ := strings.Cut(x.ResponseHeader.Get("Content-Range"), "/")
-	return (x.Status == http.StatusPartialContent || x.Status == http.StatusOK) && total == strconv.FormatInt(x.Size, 10)
+	succeeded := x.Status == http.StatusPartialContent || x.Status == http.StatusOK
+	return succeeded && total == strconv.FormatInt(x.Size, 10)
 }
 
 // replayHeaders returns headers that hold no secret and describe Body as it is
@@ -161,7 +193,8 @@ func (x Exchange) public(h http.Header) http.Header {
 		name = http.CanonicalHeaderKey(name)
 		out[name] = append(out[name], values...)
 	}
-	for _, name := range append([]string{"Authorization", "Proxy-Authorization", "Cookie", "Set-Cookie", "Set-Cookie2"}, x.Withheld...) {
+	secret := []string{"Authorization", "Proxy-Authorization", "Cookie", "Set-Cookie", "Set-Cookie2"}
+	for _, name := range append(secret, x.Withheld...) {
 		out.Del(name)
 	}
 	return out

@@ -48,7 +48,7 @@ func (r record) write(w io.Writer, zw *gzip.Writer) error {
 	fields := append([]field{
 		{"WARC-Type", r.kind},
 		{"WARC-Record-ID", r.id},
-		{"WARC-Date", r.date.UTC().Format("2006-01-02T15:04:05.000000Z")},
+		{"WARC-Date", formatDate(r.date)},
 	}, r.fields...)
 	fields = append(fields,
 		field{"WARC-Block-Digest", digest(hex.EncodeToString(block.Sum(nil)))},
@@ -92,6 +92,8 @@ func (r record) copyBody(w io.Writer) (err error) {
 	}
 	return err
 }
+
+func formatDate(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000Z") }
 
 func digest(sha256Hex string) string { return "sha256:" + sha256Hex }
 

@@ -74,39 +74,36 @@ func TestEncode(t *testing.T) {
 	const get = "GET /50%.html?q=@ HTTP/1.1|Host: a.test|"
 	secret := []string{"secret"}
 	for name, c := range map[string]struct {
-		x                       Exchange
-		kind, request, response string
+		x                 Exchange
+		request, response string
 	}{
 		"secrets": {
 			exchange(200, http.Header{"Authorization": secret, "cookie": secret, "Proxy-Authorization": secret, "X-Api-Key": secret},
 				http.Header{"Set-Cookie": secret, "X-A": {"b\r\n\r\nc"}}),
-			"response", get + "|", "HTTP/1.1 200 OK|Content-Length: 5|X-A: b    c||hello",
+			get + "|",
+			"HTTP/1.1 200 OK|Content-Length: 5|X-A: b    c||hello",
 		},
 		"decoded": {
 			exchange(200, nil, http.Header{"Content-Encoding": {"br"}, "Content-Length": {"9"}}),
-			"response", get + "|", "HTTP/1.1 200 OK|Content-Length: 5|X-Archive-Orig-Content-Encoding: br|X-Archive-Orig-Content-Length: 9||hello",
+			get + "|",
+			"HTTP/1.1 200 OK|Content-Length: 5|X-Archive-Orig-Content-Encoding: br|X-Archive-Orig-Content-Length: 9||hello",
 		},
 		"resumed": {
 			exchange(206, http.Header{"Range": {"bytes=2-"}}, http.Header{"Content-Range": {"bytes 2-4/5"}}),
-			"response", get + "|", "HTTP/1.1 200 OK|Content-Length: 5|X-Archive-Orig-Content-Range: bytes 2-4/5||hello",
+			get + "|",
+			"HTTP/1.1 200 OK|Content-Length: 5|X-Archive-Orig-Content-Range: bytes 2-4/5||hello",
 		},
 		"a part": {
 			exchange(206, nil, http.Header{"Content-Range": {"bytes 0-4/9"}}),
-			"response", get + "|", "HTTP/1.1 206 Partial Content|Content-Length: 5|Content-Range: bytes 0-4/9||hello",
-		},
-		"not modified": {
-			exchange(304, http.Header{"If-None-Match": {"1"}}, http.Header{"Etag": {"1"}}),
-			"revisit", get + "If-None-Match: 1||", "HTTP/1.1 304 Not Modified|Etag: 1||",
+			get + "|",
+			"HTTP/1.1 206 Partial Content|Content-Length: 5|Content-Range: bytes 0-4/9||hello",
 		},
 	} {
 		before := c.x.ResponseHeader.Clone()
 		records := parse(t, encoded(t, c.x).Bytes())
 		response, request := records[0], records[1]
 		payload := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("hello")))
-		if c.kind == "revisit" {
-			payload = ""
-		}
-		want := []string{c.kind, c.response, c.request, payload, "https://a.test/50%.html?q=@", "h2", response.Get("WARC-Record-ID")}
+		want := []string{"response", c.response, c.request, payload, "https://a.test/50%.html?q=@", "h2", response.Get("WARC-Record-ID")}
 		got := []string{
 			response.Get("WARC-Type"), response.block, request.block, response.Get("WARC-Payload-Digest"),
 			response.Get("WARC-Target-URI"), response.Get("WARC-Protocol"), request.Get("WARC-Concurrent-To"),
@@ -189,5 +186,32 @@ func BenchmarkEncode(b *testing.B) {
 	var encoder Encoder
 	for b.Loop() {
 		must(b, encoder.Encode(io.Discard, x))
+	}
+}
+
+func TestARevisitPointsAtTheEarlierCapture(t *testing.T) {
+	original := exchange(200, nil, nil)
+	first := parse(t, encoded(t, original).Bytes())[0]
+	again := exchange(304, http.Header{"If-None-Match": {"1"}}, http.Header{"Etag": {"1"}})
+	again.Date = original.Date.Add(time.Hour)
+	again.Earlier = Capture{Date: original.Date, SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte("hello")))}
+	revisit := parse(t, encoded(t, again).Bytes())[0]
+
+	want := []string{"revisit", "", first.Get("WARC-Date"), first.Get("WARC-Payload-Digest")}
+	got := []string{
+		revisit.Get("WARC-Type"), revisit.block, revisit.Get("WARC-Refers-To-Date"), revisit.Get("WARC-Payload-Digest"),
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOnlyACutBodyIsMarked(t *testing.T) {
+	for truncated, want := range map[bool]string{true: "length", false: ""} {
+		x := exchange(404, nil, nil)
+		x.Truncated = truncated
+		if got := parse(t, encoded(t, x).Bytes())[0].Get("WARC-Truncated"); got != want {
+			t.Errorf("WARC-Truncated is %q, want %q", got, want)
+		}
 	}
 }

@@ -1,0 +1,80 @@
+package scope
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"testing"
+
+	"example.com/crawl/fetch/weburl"
+)
+
+// crawlVariants walks a site from /list, breadth first, and returns the targets that it asked for.
+func crawlVariants(t *testing.T, site func(path string, query url.Values) (text string, links []string)) map[string]bool {
+	t.Helper()
+	variants, asked := NewVariants(), map[string]bool{"/list": true}
+	for queue := []weburl.URL{at(t, "/list")}; len(queue) > 0 && len(asked) < 5000; queue = queue[1:] {
+		page := queue[0]
+		text, refs := site(page.Path(), parseQuery(page))
+		var links []weburl.URL
+		for _, ref := range refs {
+			links = append(links, at(t, ref))
+		}
+		cut := variants.Judge(page, slices.Values([][]byte{[]byte(text)}), links)
+		for _, link := range links {
+			if !cut[link] && !asked[link.RequestURI()] {
+				asked[link.RequestURI()] = true
+				queue = append(queue, link)
+			}
+		}
+	}
+	return asked
+}
+
+func with(query url.Values, name, value string) string {
+	changed := maps.Clone(query)
+	changed.Set(name, value)
+	return "/list?" + changed.Encode()
+}
+
+func TestFiltersAreCutAndPagingIsKept(t *testing.T) {
+	asked := crawlVariants(t, func(path string, query url.Values) (text string, links []string) {
+		if path != "/list" {
+			return "an item", nil
+		}
+		page, _ := strconv.Atoi(query.Get("page"))
+		if page < 9 {
+			links = append(links, with(query, "page", strconv.Itoa(page+1)))
+		}
+		for _, name := range []string{"sort", "state", "label", "owner"} {
+			for _, value := range []string{"red", "green", "blue", "grey"} {
+				links = append(links, with(query, name, value))
+			}
+		}
+		links = append(links, fmt.Sprint("/item?id=", page), "/login?to="+url.QueryEscape("/list?"+query.Encode()))
+		return fmt.Sprint("Showing ", query.Encode(), " item ", page), links
+	})
+	for page := range 10 {
+		if !asked[fmt.Sprint("/item?id=", page)] {
+			t.Errorf("page %d was not read", page)
+		}
+	}
+	if len(asked) > 200 { // of 12,500
+		t.Errorf("%d URLs were asked for", len(asked))
+	}
+}
+
+func TestChainsOfAlikePagesAreKept(t *testing.T) {
+	asked := crawlVariants(t, func(_ string, query url.Values) (string, []string) {
+		if !query.Has("shelf") {
+			return "Shelves", []string{"/list?shelf=a&id=1", "/list?shelf=b&id=1"}
+		}
+		id, _ := strconv.Atoi(query.Get("id"))
+		return fmt.Sprint("Book ", query.Get("shelf"), id), []string{with(query, "id", strconv.Itoa(min(id+1, 50)))}
+	})
+	if len(asked) != 101 {
+		t.Errorf("%d URLs were asked for, want 101", len(asked))
+	}
+}
