@@ -52,7 +52,7 @@ type Fetcher struct {
 
 // Add makes a file or a folder readable.
 func (f *Fetcher) Add(name string) error {
-	resolved, err := realPath(name)
+	resolved, err := Resolve(name)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ type Folder struct {
 
 // Open opens a folder, which the caller closes.
 func Open(dir string) (*Folder, error) {
-	resolved, err := realPath(dir)
+	resolved, err := Resolve(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,8 @@ func Open(dir string) (*Folder, error) {
 	return &Folder{root: root, resolved: resolved}, nil
 }
 
-func realPath(name string) (string, error) {
+// Resolve returns the absolute path of a file or a folder, with no symbolic link in it.
+func Resolve(name string) (string, error) {
 	absolute, err := filepath.Abs(name)
 	if err != nil {
 		return "", err
@@ -100,7 +101,7 @@ type File struct {
 func (f *Folder) Walk(except ...string) iter.Seq[File] {
 	var excluded []string
 	for _, dir := range except {
-		if resolved, err := realPath(dir); err == nil {
+		if resolved, err := Resolve(dir); err == nil {
 			excluded = append(excluded, resolved)
 		}
 	}

@@ -30,9 +30,9 @@ func hasScheme(text string) bool {
 	return ok && len(scheme) > 1 && strings.Trim(strings.ToLower(scheme), "abcdefghijklmnopqrstuvwxyz0123456789+") == ""
 }
 
-// mendScheme returns the URL that text would be if http or https were followed by "://"
-// and not by a slip for it, or else "".
-func mendScheme(text string) string {
+// fixScheme returns the URL that was meant by text with a mistyped "://", such as
+// "http:/a.test". It returns "" for any other text.
+func fixScheme(text string) string {
 	parts := regexp.MustCompile(`(?i)^(https?)(?:[:;][:;/\\]*|[/\\]{2,}:?)([^:;/\\].*)$`).FindStringSubmatch(text)
 	if parts == nil {
 		return ""

@@ -43,7 +43,8 @@ func (r *reader) readJSON(in io.Reader, byLine bool) error {
 	number := 1
 	for ; decoder.More(); number++ {
 		var value json.RawMessage
-		if err = decoder.Decode(&value); err != nil {
+		err = decoder.Decode(&value)
+		if err != nil {
 			break
 		}
 		if err := rows.addJSON(number, value); err != nil {
@@ -98,7 +99,7 @@ func (r *reader) readJSONLines(lines *lines) error {
 		var err error
 		switch text := trim(l.text); {
 		case l.tooLong:
-			err = rows.add(Seed{Line: l.number, Problem: errTooLong})
+			err = rows.add(tableRow{line: l.number, problem: errTooLong})
 		case text != "" && !isComment(text):
 			err = rows.addJSON(l.number, []byte(text))
 		}
@@ -110,19 +111,34 @@ func (r *reader) readJSONLines(lines *lines) error {
 }
 
 func (t *rowReader) addJSON(line int, value []byte) error {
-	row := Seed{Line: line}
-	row.Columns, row.Problem = jsonRow(value)
-	if !utf8.Valid(value) {
-		row.fail(errNotUTF8)
+	row := tableRow{line: line}
+	row.cells, row.problem = jsonRow(value)
+	if row.problem == nil && !utf8.Valid(value) {
+		row.problem = errNotUTF8
 	}
-	wrapsURLs := func(c table.Column) bool { return c.Kind == table.JSON && strings.Contains(c.Text, ":") }
-	isURL := func(c table.Column) bool { return c.Kind == table.String && cellIsAddress(c.Text) }
-	if !t.chosen && len(t.sample) == 0 && slices.ContainsFunc(row.Columns, wrapsURLs) && !slices.ContainsFunc(row.Columns, isURL) {
-		if c := findColumn(row.Columns, cmp.Or(t.options.URLColumn, "url")); c == nil || c.Kind == table.JSON {
-			return fmt.Errorf("the first row has no URL among its own fields: %w", errNotRecords)
-		}
+	isFirst := !t.chosen && len(t.sample) == 0
+	if isFirst && wrapsRows(row.cells, t.options.URLColumns) {
+		return fmt.Errorf("the first row has no URL among its own fields: %w", errNotRecords)
 	}
 	return t.add(row)
+}
+
+// wrapsRows reports whether an object is no row but a whole table, such as {"data": [{"url": …}]}.
+func wrapsRows(fields table.Columns, urlColumns []string) bool {
+	for _, name := range append(slices.Clip(urlColumns), "url") {
+		if field := findColumn(fields, name); field != nil && !strings.HasPrefix(field.Text, "{") {
+			return false
+		}
+	}
+	nestsURLs := false
+	for _, field := range fields {
+		isNested := field.Kind == table.JSON && strings.Contains(field.Text, `":`)
+		if !isNested && cellIsAddress(field.Text) {
+			return false
+		}
+		nestsURLs = nestsURLs || isNested || field.Kind == table.JSON && strings.Contains(field.Text, "://")
+	}
+	return nestsURLs
 }
 
 // jsonRow reads an object's fields in order. A string is a row with only a URL.

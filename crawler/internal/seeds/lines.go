@@ -49,8 +49,8 @@ func newLines(text io.Reader) *lines {
 	return ls
 }
 
-// Read notes a failure for split, to which the scanner reports it as an
-// ordinary end. Half a URL from a truncated file must not become a seed.
+// Read remembers a read error, because the scanner shows it to split as an
+// ordinary end of file. Half a URL from a truncated file must not become a seed.
 func (ls *lines) Read(p []byte) (int, error) {
 	n, err := ls.in.Read(p)
 	if !errors.Is(err, io.EOF) {
@@ -88,7 +88,8 @@ func (ls *lines) next() (l line, ok bool) {
 	}
 	ls.count++
 	l = line{number: ls.count, tooLong: ls.tooLong || len(ls.scanner.Bytes()) > MaxLine}
-	if ls.tooLong = false; !l.tooLong {
+	ls.tooLong = false
+	if !l.tooLong {
 		l.text = ls.scanner.Text()
 	}
 	return l, true

@@ -3,76 +3,111 @@ package seeds
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
-	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
-	"golang.org/x/net/http/httpguts"
-
 	"example.com/crawl/fetch/weburl"
+)
+
+// These errors do not quote their line, which may hold a password or a token.
+var (
+	errMistypedOption = errors.New(`an option stands on a line of its own and is written name=value, ` +
+		`as in "header=Name: value"`)
+	errNotURL = errors.New("the line is not a URL, which starts with http:// or https://")
 )
 
 // entry is a list's URL line and the option lines read so far under it.
 type entry struct {
 	Seed
-	dir  string
-	size int
+	dir          string
+	size         int
+	savedByAria2 bool
+	// mistyped holds the numbers of the lines under it that were meant as options.
+	mistyped []int
+}
+
+// listReader reads a list, of which it holds back the last entry until that is known to be whole.
+type listReader struct {
+	*reader
+	open *entry
 }
 
 func (r *reader) readList(lines *lines) error {
-	var open *entry
-	flush := func() error {
-		if open == nil {
-			return nil
-		}
-		seed := open.Seed
-		if open.dir != "" {
-			seed.Out = strings.TrimSuffix(open.dir, "/") + "/" + seed.Out
-		}
-		open = nil
-		return r.emit(seed)
-	}
-	// Only the next line shows that an entry is whole. A pause does too, until
-	// the list has shown that it uses options.
+	list := &listReader{reader: r}
+	// Only the next line shows that an entry is whole. A pause does too, until the list has used an option.
 	if r.stream != nil {
-		r.stream.onIdle = flush
+		r.stream.onIdle = list.flush
 	}
 	for l, ok := lines.next(); ok; l, ok = lines.next() {
-		text := trim(l.text)
-		if !l.tooLong && (text == "" || isComment(text)) {
-			continue
-		}
-		name, value, isOption := cutOption(text)
-		if isOption && r.stream != nil {
-			r.stream.onIdle = nil
-		}
-		if isOption && open != nil {
-			if err := open.setOption(name, value); err != nil {
-				open.fail(fmt.Errorf("%s= on line %d: %w", name, l.number, err))
-			}
-			continue
-		}
-		if err := flush(); err != nil {
+		if err := list.add(l); err != nil {
 			return err
-		}
-		open = &entry{Seed: Seed{Line: l.number}}
-		switch {
-		case l.tooLong:
-			open.fail(errTooLong)
-		case isOption: // Its value may be a secret.
-			open.Raw = name + "="
-			open.fail(fmt.Errorf("the option %s= must come directly after its URL", name))
-		default:
-			open.setURLs(text)
 		}
 	}
 	if err := lines.err(); err != nil {
 		return err
 	}
-	return flush()
+	return list.flush()
+}
+
+func (r *listReader) add(l line) error {
+	text := trim(l.text)
+	if !l.tooLong && (text == "" || isComment(text)) {
+		return nil
+	}
+	name, value, isOption := cutOption(text)
+	isMistyped := !isOption && !hasScheme(text) && looksLikeOption(text)
+	if isOption && r.stream != nil {
+		r.stream.onIdle = nil
+	}
+	if isOption && r.open != nil {
+		if err := r.open.setOption(name, value, r.options.HasProxy); err != nil {
+			r.open.fail(optionError(name, l.number, err))
+		}
+		return nil
+	}
+	if isMistyped && r.open != nil && len(r.open.mistyped) < maxRowLines {
+		r.open.mistyped = append(r.open.mistyped, l.number)
+		return nil
+	}
+	if err := r.flush(); err != nil {
+		return err
+	}
+	r.open = &entry{Seed: Seed{Line: l.number}}
+	switch {
+	case l.tooLong:
+		r.open.fail(errTooLong)
+	case isOption:
+		r.open.fail(optionError(name, l.number, errors.New("an option must come directly after its URL")))
+	case isMistyped:
+		r.open.fail(errMistypedOption)
+	default:
+		r.open.setURLs(text)
+	}
+	return nil
+}
+
+// optionError names the option, unless the name may be a Base64 secret that was wrapped onto a line of its own.
+func optionError(name string, line int, err error) error {
+	if kindOfOption(name) == unknownOption && (len(name) > 24 || strings.ContainsAny(name, "0123456789")) {
+		return fmt.Errorf("line %d: %w", line, err)
+	}
+	return fmt.Errorf("%s= on line %d: %w", name, line, err)
+}
+
+func (r *listReader) flush() error {
+	e := r.open
+	if e == nil {
+		return nil
+	}
+	r.open = nil
+	if e.dir != "" {
+		e.Out = strings.TrimSuffix(e.dir, "/") + "/" + e.Out
+	}
+	err := r.emit(e.Seed)
+	for i := 0; i < len(e.mistyped) && err == nil; i++ {
+		err = r.emit(Seed{Line: e.mistyped[i], Problem: errMistypedOption})
+	}
+	return err
 }
 
 // setURLs reads a URL and its tab-separated mirrors.
@@ -82,26 +117,58 @@ func (e *entry) setURLs(text string) {
 	}
 	first, mirrors, _ := strings.Cut(text, "\t")
 	first = unwrap(first)
-	if !utf8.ValidString(text) {
-		e.fail(errNotUTF8)
-	} else if strings.Contains(first, " http://") || strings.Contains(first, " https://") {
+	switch {
+	case !isAddress(first) && fixScheme(first) == "":
+		e.fail(errNotURL)
+		return
+	case hasOptionAfterURL(text):
+		e.Raw = weburl.Redact(strings.Fields(text)[0])
+		e.fail(errMistypedOption)
+		return
+	case strings.Contains(first, " http://") || strings.Contains(first, " https://"):
 		e.Raw = weburl.Redact(first)
 		e.fail(errors.New("a line holds one URL, or mirrors of one file separated by tabs"))
 		return
+	case !utf8.ValidString(text):
+		e.fail(errNotUTF8)
 	}
 	e.setURL(first)
 	for mirror := range strings.SplitSeq(mirrors, "\t") {
-		if mirror = unwrap(mirror); mirror == "" {
-			continue
+		e.addMirror(unwrap(mirror))
+	}
+}
+
+// hasOptionAfterURL tells an option on the URL's own line from a URL with spaces in it.
+func hasOptionAfterURL(text string) bool {
+	for {
+		space := strings.IndexAny(text, " \t")
+		if space < 0 {
+			return false
 		}
-		switch u, user, err := parseAddress(mirror); {
-		case err == nil:
-			e.Mirrors, e.MirrorUsers = append(e.Mirrors, u), append(e.MirrorUsers, user)
-		case errors.Is(err, weburl.ErrScheme) && hasScheme(mirror):
-			e.Ignored = append(e.Ignored, "mirrors that are not http or https")
-		default:
-			e.fail(fmt.Errorf("after a tab comes a mirror (name the file .tsv if it is a table): %w", err))
+		text = strings.TrimLeft(text[space:], " \t'\"")
+		word := strings.ToLower(text[:strings.IndexAny(text[:min(len(text), 40)]+" ", " \t")])
+		name, _, isOption := cutOption(word)
+		isHeader := word == "-h" || word == "--header" || word == "authorization:" || word == "cookie:"
+		if isHeader || isOption && kindOfOption(name) != unknownOption {
+			return true
 		}
+	}
+}
+
+func (e *entry) addMirror(text string) {
+	if text == "" {
+		return
+	}
+	u, user, err := parseAddress(text)
+	switch {
+	case err == nil:
+		e.Mirrors, e.MirrorUsers = append(e.Mirrors, u), append(e.MirrorUsers, user)
+	case !hasScheme(text):
+		e.fail(errors.New("after a tab comes the URL of a mirror (name the file .tsv if it is a table)"))
+	case errors.Is(err, weburl.ErrScheme):
+		e.Ignored = append(e.Ignored, "mirrors that are not http or https")
+	default:
+		e.fail(fmt.Errorf("its mirror: %w", err))
 	}
 }
 
@@ -114,78 +181,4 @@ func unwrap(text string) string {
 		}
 	}
 	return text
-}
-
-// cutOption splits "name=value". No URL starts that way, so the indentation
-// that aria2 demands is not needed to tell the two apart.
-func cutOption(text string) (name, value string, ok bool) {
-	name, value, ok = strings.Cut(text, "=")
-	if !ok || strings.ContainsAny(name, "/.") {
-		return "", "", false
-	}
-	name = strings.TrimPrefix(strings.ToLower(trim(name)), "--")
-	return name, trim(value), name != "" && len(name) < 40 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
-}
-
-// setOption applies one option. Its errors never quote a header or a password.
-func (e *entry) setOption(name, value string) (err error) {
-	if e.size += len(name) + len(value); e.size > MaxLine {
-		return errTooLong
-	}
-	if !utf8.ValidString(value) {
-		return errNotUTF8
-	}
-	switch name {
-	case "out":
-		e.Out = value
-	case "dir":
-		e.dir = value
-	case "checksum":
-		algorithm, digits, ok := strings.Cut(value, "=")
-		if !ok {
-			algorithm, digits = "", value
-		}
-		e.Checksum, err = ParseChecksum(algorithm, digits)
-	case "header":
-		return e.addHeader(value)
-	case "referer", "user-agent":
-		return e.addHeader(name + ": " + value)
-	case "http-user":
-		password, _ := e.User.Password()
-		e.User = url.UserPassword(value, password)
-	case "http-passwd":
-		e.User = url.UserPassword(e.User.Username(), value)
-	case "priority":
-		if e.Priority, err = strconv.Atoi(value); err != nil {
-			return fmt.Errorf("%q is not a whole number", value)
-		}
-	case "timeout":
-		if e.Timeout, err = time.ParseDuration(value); err != nil {
-			e.Timeout, err = time.ParseDuration(value + "s")
-		}
-		if err != nil || e.Timeout <= 0 {
-			return fmt.Errorf("%q is neither a number of seconds nor a duration such as 2m", value)
-		}
-	case "split", "min-split-size", "max-connection-per-server", "continue", "always-resume", "max-tries", "retry-wait",
-		"connect-timeout", "lowest-speed-limit", "file-allocation", "allow-overwrite", "auto-file-renaming",
-		"remote-time", "check-integrity", "uri-selector", "gid":
-		// These tune a transfer. Without them the same file lands in the same place.
-		e.Ignored = append(e.Ignored, name+"=")
-	default:
-		return errors.New("this option is not supported; those that are: out, dir, checksum, header, referer, user-agent, http-user, http-passwd, priority, timeout")
-	}
-	return err
-}
-
-func (e *entry) addHeader(text string) error {
-	name, value, ok := strings.Cut(text, ":")
-	name, value = trim(name), trim(value)
-	if !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-		return errors.New(`a header is written "Name: value"`)
-	}
-	if e.Header == nil {
-		e.Header = http.Header{}
-	}
-	e.Header.Add(name, value)
-	return nil
 }

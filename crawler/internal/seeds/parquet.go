@@ -42,8 +42,8 @@ func (r *reader) readParquet(file *os.File) error {
 	batch := make([]parquet.Row, 256)
 	for number := 1; ; {
 		var read []table.Columns
-		ended := guardParquet(func() error {
-			n, ended := in.ReadRows(batch)
+		readErr := guardParquet(func() error {
+			n, readErr := in.ReadRows(batch)
 			for _, values := range batch[:n] {
 				columns, err := parquetRow(in.Schema(), values)
 				if err != nil {
@@ -51,24 +51,24 @@ func (r *reader) readParquet(file *os.File) error {
 				}
 				read = append(read, columns)
 			}
-			return ended
+			return readErr
 		})
 		for _, columns := range read {
-			if err := rows.add(Seed{Line: number, Columns: columns}); err != nil {
+			if err := rows.add(tableRow{line: number, cells: columns}); err != nil {
 				return err
 			}
 			number++
 		}
-		if errors.Is(ended, io.EOF) {
+		if errors.Is(readErr, io.EOF) {
 			return rows.finish(nil)
-		} else if ended != nil {
-			return rows.finish(ended)
+		} else if readErr != nil {
+			return rows.finish(readErr)
 		}
 	}
 }
 
-// guardParquet words the errors of the Parquet library, and its panics, which
-// are how it reports some kinds of damage.
+// guardParquet explains the errors of the Parquet library. It also catches its
+// panics, which are how it reports some kinds of damage.
 func guardParquet(read func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -91,7 +91,8 @@ func parquetRow(schema *parquet.Schema, values parquet.Row) (table.Columns, erro
 			at := leaf.ColumnIndex // Repeated values in earlier columns push it further.
 			at += slices.IndexFunc(values[at:], func(v parquet.Value) bool { return v.Column() == leaf.ColumnIndex })
 			row[i] = table.Column{Name: field.Name(), Null: values[at].IsNull()}
-			if row[i].Kind, row[i].Text = parquetCell(field.Type(), values[at]); row[i].Null {
+			row[i].Kind, row[i].Text = parquetCell(field.Type(), values[at])
+			if row[i].Null {
 				row[i].Text = ""
 			}
 			continue
@@ -163,7 +164,8 @@ func parquetCell(t parquet.Type, v parquet.Value) (table.Kind, string) {
 }
 
 func timestamp(t time.Time) (table.Kind, string) {
-	if t = t.UTC(); t.Year() < 0 || t.Year() > 9999 {
+	t = t.UTC()
+	if t.Year() < 0 || t.Year() > 9999 {
 		return table.String, t.Format(time.RFC3339Nano)
 	}
 	return table.Timestamp, t.Format(time.RFC3339Nano)
@@ -187,9 +189,11 @@ func decimal(v parquet.Value, scale int) string {
 		unscaled.SetInt64(v.Int64())
 	default: // big-endian two's complement
 		digits := v.ByteArray()
-		if unscaled.SetBytes(digits); len(digits) > 0 && digits[0] >= 0x80 {
+		unscaled.SetBytes(digits)
+		if len(digits) > 0 && digits[0] >= 0x80 {
 			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
 		}
 	}
-	return new(big.Rat).SetFrac(unscaled, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)).FloatString(scale)
+	divisor := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+	return new(big.Rat).SetFrac(unscaled, divisor).FloatString(scale)
 }

@@ -28,8 +28,11 @@ func Read(ctx context.Context, source Source, options Options) iter.Seq2[Seed, e
 	return func(yield func(Seed, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		r := &reader{ctx: ctx, options: options, yield: yield}
-		if err := r.read(source); err != nil && !r.stopped {
+		if options.URLColumn != "" {
+			options.URLColumns = []string{options.URLColumn}
+		}
+		r := &reader{ctx: ctx, source: source, options: options, yield: yield}
+		if err := r.read(); err != nil && !r.stopped {
 			yield(Seed{}, fmt.Errorf("%s: %w", source, err))
 		}
 	}
@@ -38,29 +41,64 @@ func Read(ctx context.Context, source Source, options Options) iter.Seq2[Seed, e
 // reader is one pass over one source.
 type reader struct {
 	ctx     context.Context
+	source  Source
 	options Options
 	stream  *stream // nil for a regular file
 	yield   func(Seed, error) bool
 	stopped bool
-	count   int64
+	seeds   int64
+	rows    int64
 }
 
 func (r *reader) emit(s Seed) error {
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
-	s.Index = r.count
-	r.count++
-	if r.stopped = r.stopped || !r.yield(s, nil); r.stopped {
+	s.Nth = max(s.Nth, 1)
+	if s.Nth == 1 {
+		r.rows++
+	}
+	s.Index, s.Row = r.seeds, r.rows-1
+	r.seeds++
+	r.stopped = r.stopped || !r.yield(s, nil)
+	if r.stopped {
 		return errStopped
 	}
 	return nil
 }
 
-func (r *reader) read(source Source) error {
-	if source.Kind == KindURL {
-		return r.emit(source.seed)
+func (r *reader) warn(message string) {
+	if r.options.Warn != nil {
+		r.options.Warn(fmt.Sprintf("%s: %s", r.source, message))
 	}
+}
+
+func (r *reader) read() error {
+	switch r.source.Kind {
+	case KindURL:
+		return r.readURLs(r.source.urls)
+	case KindFolder:
+		return r.readFolder(r.source.Path)
+	case KindPicture:
+		return r.readPicture(r.source.Path)
+	default:
+		return r.readFile(r.source)
+	}
+}
+
+func (r *reader) readURLs(urls iter.Seq[string]) error {
+	for text := range urls {
+		var seed Seed
+		seed.setURL(text)
+		if err := r.emit(seed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readFile reads a list or a table, from a file or from standard input.
+func (r *reader) readFile(source Source) error {
 	var in io.Reader = os.Stdin
 	if source.Kind == KindFile {
 		file, err := os.Open(source.Path)
@@ -89,8 +127,11 @@ func (r *reader) read(source Source) error {
 			return r.readParquet(file)
 		}
 		return errors.New("a Parquet table cannot be read from a pipe: give its file name")
-	case "PK\x03\x04", "\xD0\xCF\x11\xE0":
-		return errors.New(`this is a spreadsheet workbook or a zip archive: save the sheet as "CSV UTF-8", or unpack the archive`)
+	case "PK\x03\x04":
+		r.stream = nil // The whole workbook is read before its first row.
+		return r.readWorkbook(data)
+	case "\xD0\xCF\x11\xE0":
+		return errNotXLSX
 	}
 	if bytes.HasPrefix(magic, []byte{0x1f, 0x8b}) {
 		unpacked, err := gzip.NewReader(data)
@@ -110,7 +151,7 @@ func (r *reader) readText(in io.Reader, ext string) error {
 		return err
 	}
 	byLine := ext == ".jsonl" || ext == ".ndjson"
-	if byLine || ext == ".json" || !isSheetExt(ext) && (first == '{' || first == '[' && !startsWithIPv6(text)) {
+	if byLine || ext == ".json" || !isCSVExt(ext) && (first == '{' || first == '[' && !startsWithIPv6(text)) {
 		return r.readJSON(text, byLine)
 	}
 
@@ -120,10 +161,11 @@ func (r *reader) readText(in io.Reader, ext string) error {
 		return err
 	}
 	if len(head) > 0 && strings.ContainsRune(head[0].text, 0) {
-		return errors.New("this is not UTF-8 text, nor any format that holds seeds: a list, CSV, TSV, JSON, JSON Lines or Parquet")
+		return errors.New("this is not UTF-8 text, nor any format that holds seeds: " +
+			"a list, CSV, TSV, .xlsx, JSON, JSON Lines or Parquet")
 	}
-	if sheet, ok := findSheet(head, ext, r.options); ok {
-		return r.readSheet(lines, sheet)
+	if format, isTable := detectCSV(head, ext, r.options); isTable {
+		return r.readCSV(lines, format)
 	}
 	return r.readList(lines)
 }
@@ -146,7 +188,8 @@ func (r *reader) readHead(lines *lines) ([]line, error) {
 			break
 		}
 		head, size = append(head, l), size+len(l.text)
-		if r.sampled(len(head), size, !isComment(l.text) && (strings.Contains(l.text, "://") || startsWithAddress(l.text))) {
+		hasURL := !isComment(l.text) && (strings.Contains(l.text, "://") || startsWithAddress(l.text))
+		if r.sampled(len(head), size, hasURL) {
 			break
 		}
 	}

@@ -127,11 +127,12 @@ func TestUnreadableSources(t *testing.T) {
 		options       Options
 		want          string
 	}{
-		{"t.csv", "page,photo\nhttp://a.test/,http://a.test/1", Options{}, `choose one of "page", "photo" with --url-column`},
+		{"t.csv", "page,photo\nhttp://a.test/,http://a.test/1", Options{}, `choose among "page", "photo" with input.url_column`},
 		{"t.csv", "a,b\n1,2", Options{}, `no column holds URLs`},
 		{"t.csv", "url,title\nhttp://a.test/,x", Options{CaptionColumn: "titel"}, `did you mean "title"?`},
 		{"t.csv", "url,h\nhttp://a.test/,x", Options{HashColumn: "h", HashAlgorithm: "crc"}, `"crc" is not one of`},
-		{"t.xlsx", "PK\x03\x04....", Options{}, "CSV UTF-8"},
+		{"t.xlsx", "PK\x03\x04....", Options{}, "damaged or incomplete"},
+		{"t.xls", "\xD0\xCF\x11\xE0", Options{}, "CSV UTF-8"},
 		{"t.txt", "h\x00t\x00t\x00p\x00", Options{}, "not UTF-8 text"},
 		{"t.parquet", "PAR1 cut short", Options{}, "damaged or incomplete"},
 		{"-", "PAR1", Options{}, "from a pipe"},

@@ -5,38 +5,58 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
-	"example.com/crawl/configs"
 	"example.com/crawl/storage/table"
 )
 
-// rowReader turns the rows of any table format into seeds. It holds the first
-// rows back until it knows which column has the URLs.
+// tableRow is a row of any table format.
+type tableRow struct {
+	line  int
+	cells table.Columns
+	// links holds the targets of a workbook's hyperlinks, by column name.
+	links   map[string]string
+	problem error
+}
+
+// urlText returns the text in which a cell's URLs are looked for.
+func (row *tableRow) urlText(cell *table.Column) string {
+	return shownOrLinked(cell.Text, row.links[cell.Name])
+}
+
+// shownOrLinked prefers a whole URL that a cell shows to its hyperlink, which a spreadsheet leaves as it was when
+// the text is corrected.
+func shownOrLinked(shown, link string) string {
+	isShortened := strings.Contains(shown, "…") || strings.Contains(shown, "...")
+	if link == "" || hasScheme(firstURL(shown)) && !isShortened {
+		return shown
+	}
+	return link
+}
+
+// rowReader turns rows into seeds. It holds the first rows back until it knows which columns have the URLs.
 type rowReader struct {
 	*reader
 	names      []string // from the header, and from the sample's rows
-	sample     []Seed
+	sample     []tableRow
 	sampleSize int
 
-	chosen             bool
-	url, caption, hash string // columns' names
+	chosen bool
+	columns
 }
 
-// add takes a row that has its Line, its Columns and perhaps a Problem.
-func (t *rowReader) add(row Seed) error {
+func (t *rowReader) add(row tableRow) error {
 	if t.chosen {
-		return t.emit(t.complete(row))
+		return t.emitRow(row)
 	}
 	t.sample = append(t.sample, row)
 	hasURL := false
-	for _, c := range row.Columns {
-		if !slices.Contains(t.names, c.Name) {
-			t.names = append(t.names, c.Name)
+	for _, cell := range row.cells {
+		if !slices.Contains(t.names, cell.Name) {
+			t.names = append(t.names, cell.Name)
 		}
-		t.sampleSize += len(c.Text)
-		hasURL = hasURL || cellIsAddress(c.Text)
+		t.sampleSize += len(cell.Text)
+		hasURL = hasURL || cellIsAddress(row.urlText(&cell))
 	}
 	if t.sampled(len(t.sample), t.sampleSize, hasURL) {
 		return t.finish(nil)
@@ -44,152 +64,102 @@ func (t *rowReader) add(row Seed) error {
 	return nil
 }
 
-// finish releases the rows held back, then returns the error that ended the table.
-func (t *rowReader) finish(ended error) error {
+// finish releases the rows held back, then returns readErr, the error that ended the table.
+func (t *rowReader) finish(readErr error) (err error) {
 	if len(t.sample) == 0 {
-		return ended
+		return readErr
 	}
-	if len(t.names) == 0 {
-		return cmp.Or(ended, fmt.Errorf("line %d: %w", t.sample[0].Line, cmp.Or(t.sample[0].Problem, errNoURL)))
+	if first := t.sample[0]; len(t.names) == 0 {
+		return cmp.Or(readErr, fmt.Errorf("line %d: %w", first.line, cmp.Or(first.problem, ErrNoURL)))
 	}
-	if err := t.choose(); err != nil {
-		return cmp.Or(ended, err)
+	t.columns, err = chooseColumns(t.names, t.sample, t.options)
+	if err != nil {
+		return cmp.Or(readErr, err)
 	}
 	sample := t.sample
 	t.sample, t.chosen = nil, true
 	for _, row := range sample {
-		if err := t.add(row); err != nil {
+		if err := t.emitRow(row); err != nil {
 			return err
 		}
 	}
-	return ended
+	return readErr
 }
 
-func (t *rowReader) choose() (err error) {
-	if t.url, err = t.column(t.options.URLColumn, "url", "--url-column"); err != nil {
-		return err
+// emitRow emits a seed for each URL of a row. A row without any gives one seed, whose problem is [ErrNoURL].
+func (t *rowReader) emitRow(row tableRow) error {
+	urls := t.takeURLs(&row)
+	shared := Seed{Line: row.line, Problem: row.problem}
+	for _, cell := range row.cells {
+		if !utf8.ValidString(cell.Text) {
+			shared.fail(errNotUTF8)
+		}
 	}
-	if t.caption, err = t.column(t.options.CaptionColumn, "caption", "--caption-column"); err != nil {
-		return err
+	if cell := findColumn(row.cells, t.caption); cell != nil && cell.Role == table.Extra {
+		cell.Role, shared.Caption = table.Caption, cell.Text
 	}
-	if t.hash, err = t.column(t.options.HashColumn, "", "the hash column"); err != nil {
-		return err
-	}
-	if t.options.HashAlgorithm != "" {
-		if _, err := findAlgorithm(t.options.HashAlgorithm, 0); err != nil {
+	sums, err := t.checksums(row, len(urls))
+	shared.fail(err)
+
+	for i, text := range urls {
+		seed := shared
+		seed.Nth, seed.Columns = i+1, row.cells
+		if i < len(urls)-1 {
+			seed.Columns = slices.Clone(row.cells)
+		}
+		if sums != nil {
+			seed.Checksum = sums[i]
+		}
+		seed.setURL(text)
+		for j := range seed.Columns {
+			if cell := &seed.Columns[j]; cell.Role == table.URL {
+				cell.Text = seed.Raw // which has no password
+			}
+		}
+		if err := t.emit(seed); err != nil {
 			return err
 		}
 	}
-	if t.url != "" {
-		return nil
-	}
-	for _, holdsURLs := range []func(name string) bool{
-		func(name string) bool { return t.anyCell(name, hasScheme) },
-		func(name string) bool { return t.anyCell(name, isAddress) },
-		func(name string) bool { return urlNaming(name, "") != unrelated },
-	} {
-		found := slices.DeleteFunc(slices.Clone(t.names), func(name string) bool { return name == t.caption || !holdsURLs(name) })
-		if len(found) > 1 {
-			return fmt.Errorf("several columns hold URLs: choose one of %s with --url-column", quoteAll(found))
-		} else if len(found) == 1 {
-			t.url = found[0]
-			return nil
+	return nil
+}
+
+// takeURLs marks the URL columns of a row and returns their URLs, or else one empty string.
+func (t *rowReader) takeURLs(row *tableRow) (urls []string) {
+	for _, name := range t.urls {
+		cell := findColumn(row.cells, name)
+		if cell == nil {
+			continue
+		}
+		found := cellURLs(row.urlText(cell))
+		urls = append(urls, found...)
+		cell.Role = table.URL
+		if len(t.urls) > 1 || cell.Kind == table.JSON {
+			cell.Kind, cell.Null = table.String, false
 		}
 	}
-	return fmt.Errorf("no column holds URLs: choose one of %s with --url-column", quoteAll(t.names))
-}
-
-// column resolves the name that a setting asks for, or else the usual one.
-func (t *rowReader) column(asked, usual, setting string) (string, error) {
-	if i := indexOfName(t.names, cmp.Or(asked, usual)); i >= 0 {
-		return t.names[i], nil
-	} else if asked == "" {
-		return "", nil
+	if len(urls) == 0 {
+		return []string{""}
 	}
-	return "", fmt.Errorf("%s: %w", setting, noSuchColumn(asked, t.names))
+	return urls
 }
 
-func (t *rowReader) anyCell(name string, test func(string) bool) bool {
-	return slices.ContainsFunc(t.sample, func(row Seed) bool {
-		i := row.Columns.Index(name)
-		return i >= 0 && test(trim(row.Columns[i].Text))
-	})
-}
-
-func (t *rowReader) complete(row Seed) Seed {
-	for _, c := range row.Columns {
-		if !utf8.ValidString(c.Text) {
-			row.fail(errNotUTF8)
+// checksums returns one for each of a row's URLs, or none.
+func (t *rowReader) checksums(row tableRow, urls int) ([]Checksum, error) {
+	cell := findColumn(row.cells, t.hash)
+	if cell == nil || cell.Text == "" {
+		return nil, nil
+	}
+	written := strings.FieldsFunc(cell.Text, func(r rune) bool { return strings.ContainsRune(separators+"\n[]\"'", r) })
+	if len(written) != urls {
+		return nil, fmt.Errorf("the row has %d checksums for %d URLs", len(written), urls)
+	}
+	sums := make([]Checksum, urls)
+	for i, digits := range written {
+		sum, err := ParseChecksum(t.options.HashAlgorithm, digits)
+		if err != nil {
+			return nil, err
 		}
+		sums[i] = sum
 	}
-	if c := findColumn(row.Columns, t.url); c == nil {
-		row.fail(errNoURL)
-	} else {
-		row.setURL(unwrap(c.Text))
-		c.Role, c.Text = table.URL, row.Raw
-	}
-	if c := findColumn(row.Columns, t.caption); c != nil && c.Role == table.Extra {
-		c.Role, row.Caption = table.Caption, c.Text
-	}
-	if c := findColumn(row.Columns, t.hash); c != nil && c.Text != "" {
-		var err error
-		row.Checksum, err = ParseChecksum(t.options.HashAlgorithm, c.Text)
-		row.fail(err)
-	}
-	return row
-}
-
-// findColumn returns a row's cell by name, or nil. Each JSON row spells its own names.
-func findColumn(row table.Columns, name string) *table.Column {
-	if name == "" {
-		return nil
-	}
-	i := row.Index(name)
-	if i < 0 {
-		i = indexOfName(row.Names(), name)
-	}
-	if i < 0 {
-		return nil
-	}
-	return &row[i]
-}
-
-// indexOfName prefers the exact spelling.
-func indexOfName(names []string, name string) int {
-	if name == "" {
-		return -1
-	} else if i := slices.Index(names, name); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(names, func(other string) bool { return sameName(other, name) })
-}
-
-// sameName takes "Image URL", "image_url" and "imageUrl" for one name.
-func sameName(a, b string) bool {
-	squeeze := func(r rune) rune {
-		if r == '_' || r == '-' || unicode.IsSpace(r) {
-			return -1
-		}
-		return r
-	}
-	return strings.EqualFold(strings.Map(squeeze, a), strings.Map(squeeze, b))
-}
-
-func noSuchColumn(name string, names []string) error {
-	if near := configs.Nearest(name, names); near != "" {
-		return fmt.Errorf("no column %q (did you mean %q?); there are %s", name, near, quoteAll(names))
-	}
-	return fmt.Errorf("no column %q; there are %s", name, quoteAll(names))
-}
-
-func quoteAll(names []string) string {
-	const shown = 30
-	var quoted []string
-	for _, name := range names[:min(len(names), shown)] {
-		quoted = append(quoted, fmt.Sprintf("%.60q", name))
-	}
-	if len(names) > shown {
-		quoted = append(quoted, "…")
-	}
-	return strings.Join(quoted, ", ")
+	return sums, nil
 }

@@ -1,5 +1,6 @@
 // Package seeds reads the URLs that a job starts from: arguments, lists in
-// wget's and aria2's form, and tables in CSV, TSV, JSON, JSON Lines or Parquet.
+// wget's and aria2's form, tables in CSV, TSV, .xlsx, JSON, JSON Lines or Parquet,
+// and local pictures.
 package seeds
 
 import (
@@ -17,13 +18,15 @@ import (
 // MaxLine is the size in bytes of the longest line, table row or JSON element.
 const MaxLine = 1 << 20
 
-// Seed is one entry of a list or one row of a table.
+// Seed is one entry of a list, one URL of a table's row, or one local file.
 type Seed struct {
 	// Line is where the entry starts, from 1. In Parquet, and in JSON other
 	// than JSON Lines, it is the row's number. It is 0 for an argument.
 	Line int
-	// Index counts a source's entries from 0, bad ones included.
-	Index int64
+	// Index counts a source's seeds from 0, bad ones included. Row counts its rows
+	// in the same way, and Nth the seeds of one row, from 1.
+	Index, Row int64
+	Nth        int
 	// Raw is the URL as it was written, without any password.
 	Raw string
 	// Problem says why the entry cannot be fetched. It does not repeat Line.
@@ -47,6 +50,9 @@ type Seed struct {
 	// "split=". Tell the user of each name once.
 	Ignored []string
 
+	// Local is set for a file of this machine.
+	Local *LocalFile
+
 	Caption string
 	Columns table.Columns // all of a table row's cells; nil in a list
 }
@@ -54,24 +60,35 @@ type Seed struct {
 // Options says how to read tables. Columns are matched by name, in any letter
 // case; those of a table without a header are named 1, 2, 3 and so on.
 type Options struct {
-	URLColumn     string    // default: "url", else the only column that holds URLs
+	URLColumn     string
+	URLColumns    []string  // default: "url", else the only column that holds URLs
+	Sheet         string    // a workbook's sheet, by name or number; default: the first with a table of URLs
 	CaptionColumn string    // default: "caption", if there is one
 	HashColumn    string    // the column of checksums; default: none
 	HashAlgorithm string    // default: told by each checksum's length
 	Stdin         io.Reader // default: os.Stdin
+
+	// ExceptFolders are left out when a folder is read.
+	ExceptFolders []string
+	// HasProxy says that the job uses a proxy, which then serves the entries that ask for one.
+	HasProxy bool
+	// Warn, if set, is told of what a source holds but does not give as seeds.
+	Warn func(message string)
 }
 
-var errNoURL = errors.New("the row has no URL")
+// ErrNoURL is the problem of a row whose URL cells are blank.
+var ErrNoURL = errors.New("the row has no URL")
 
 // setURL fills in Raw and either URL and User or Problem.
 func (s *Seed) setURL(text string) {
 	text = trim(text)
 	if text == "" {
-		s.fail(errNoURL)
+		s.fail(ErrNoURL)
 		return
 	}
 	var err error
-	switch s.URL, s.User, err = parseAddress(text); {
+	s.URL, s.User, err = parseAddress(text)
+	switch {
 	case err != nil:
 		s.Raw = weburl.Redact(text)
 		s.fail(err)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,23 +21,27 @@ type Kind int
 
 // The kinds of source.
 const (
-	KindURL   Kind = iota + 1 // the argument itself
-	KindFile                  // a list or a table
-	KindStdin                 // a list or a table on standard input
+	KindURL     Kind = iota + 1 // the argument itself, or the URLs that its ranges stand for
+	KindFile                    // a list or a table
+	KindStdin                   // a list or a table on standard input
+	KindPicture                 // a local picture
+	KindFolder                  // a folder of local pictures
 )
 
 // Source is a classified argument.
 type Source struct {
 	Kind Kind
-	Path string // of a KindFile
-	seed Seed   // of a KindURL
+	Path string // of a file or a folder
+
+	urls  iter.Seq[string] // of a KindURL
+	first weburl.URL
 }
 
 // String names the source for messages. It holds no password.
 func (s Source) String() string {
 	switch s.Kind {
 	case KindURL:
-		return s.seed.URL.String()
+		return s.first.String()
 	case KindStdin:
 		return "standard input"
 	default:
@@ -47,18 +52,26 @@ func (s Source) String() string {
 // Classify decides whether an argument is a URL, a file or "-". A URL may lack
 // its scheme if it starts with a host and no file has that name.
 func Classify(arg string) (Source, error) {
-	address := trim(arg)
+	urls, err := ExpandRanges(trim(arg))
+	if err != nil {
+		return Source{}, err
+	}
+	var address string
+	for address = range urls {
+		break
+	}
 	if !hasScheme(address) {
 		source, err := File(arg)
 		if err == nil || !isAddress(address) {
 			return source, err
 		}
 	}
-	source := Source{Kind: KindURL}
-	if source.seed.setURL(address); source.seed.Problem != nil {
-		return Source{}, source.seed.Problem
+	var first Seed
+	first.setURL(address)
+	if first.Problem != nil {
+		return Source{}, first.Problem
 	}
-	return source, nil
+	return Source{Kind: KindURL, urls: urls, first: first.URL}, nil
 }
 
 // File is [Classify] for an argument that cannot be a URL, such as that of -i.
@@ -85,7 +98,7 @@ type missingFile struct{ hint string }
 func (e missingFile) Error() string { return "no such file" + e.hint }
 func (missingFile) Unwrap() error   { return fs.ErrNotExist }
 
-// fileError words the failure to open path, which may be a mistyped URL with a
+// fileError explains the failure to open path, which may be a mistyped URL with a
 // password in it.
 func fileError(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -99,7 +112,7 @@ func fileError(path string, err error) error {
 			names = append(names, entry.Name())
 		}
 		missing := missingFile{}
-		if meant := mendScheme(path); meant != "" {
+		if meant := fixScheme(path); meant != "" {
 			missing.hint = fmt.Sprintf(" (did you mean %s?)", weburl.Redact(meant))
 		} else if near := configs.Nearest(name, names); near != "" {
 			missing.hint = fmt.Sprintf(" (did you mean %s?)", dir+near)

@@ -16,8 +16,9 @@ import (
 
 // Template names outputs after a row's cells, as in "{sku}-{size}". Beside the
 // columns there are {size} (the image size being made), {name} (the URL's file
-// name less its extension), {host} and {row} (from 1). A column wins over a
-// built-in of its name, except over {size}; {column:size} is always the column.
+// name less its extension), {host}, {row} and {n} (the URL's place in its row),
+// both from 1. A column wins over a built-in of its name, except over {size};
+// {column:size} is always the column.
 type Template struct {
 	source string
 	parts  []string // literal text at even places, field names at odd ones
@@ -26,6 +27,7 @@ type Template struct {
 // Row is what a [Template] needs of a [Seed].
 type Row struct {
 	Index   int64
+	Nth     int
 	Columns table.Columns
 }
 
@@ -61,12 +63,20 @@ func ParseTemplate(source string) (*Template, error) {
 // String returns the template as it was written.
 func (t *Template) String() string { return t.source }
 
-func (t *Template) wrap(err error) error { return fmt.Errorf("--name %q: %w", t.source, err) }
+func (t *Template) wrap(err error) error { return fmt.Errorf("input.name %q: %w", t.source, err) }
 
 // UsesSize reports whether the template has {size}.
-func (t *Template) UsesSize() bool {
+func (t *Template) UsesSize() bool { return t.uses("size") }
+
+// tellsURLsApart reports whether the template gives the URLs of one row different names.
+func (t *Template) tellsURLsApart(row Row) bool {
+	isBuiltIn := func(field string) bool { return t.uses(field) && findColumn(row.Columns, field) == nil }
+	return isBuiltIn("n") || isBuiltIn("name")
+}
+
+func (t *Template) uses(field string) bool {
 	for i := 1; i < len(t.parts); i += 2 {
-		if strings.EqualFold(t.parts[i], "size") {
+		if strings.EqualFold(t.parts[i], field) {
 			return true
 		}
 	}
@@ -76,7 +86,7 @@ func (t *Template) UsesSize() bool {
 // Check reports a field that is neither built in nor among a table's columns,
 // which are [table.Columns.Names] of its first row, or nil for a list.
 func (t *Template) Check(columns []string) error {
-	known := slices.Concat(columns, []string{"size", "name", "host", "row"})
+	known := slices.Concat(columns, []string{"size", "name", "host", "row", "n"})
 	for i := 1; i < len(t.parts); i += 2 {
 		name, onlyColumn := strings.CutPrefix(t.parts[i], columnPrefix)
 		if indexOfName(known, name) < 0 || onlyColumn && indexOfName(columns, name) < 0 {
@@ -88,7 +98,8 @@ func (t *Template) Check(columns []string) error {
 
 // Expand returns the slash-separated name, without an extension, of a row's
 // output in a size ("" for none). Only the template's own slashes make folders.
-// An empty cell is an error, since rows would share a name.
+// An empty cell is an error, since rows would share a name. For that reason too,
+// a row's further URLs get -2, -3 and so on if the template does not number them.
 func (t *Template) Expand(row Row, size string, u weburl.URL) (string, error) {
 	var name strings.Builder
 	for i, part := range t.parts {
@@ -108,6 +119,9 @@ func (t *Template) Expand(row Row, size string, u weburl.URL) (string, error) {
 			return r
 		}, value))
 	}
+	if row.Nth > 1 && !t.tellsURLsApart(row) {
+		name.WriteString("-" + strconv.Itoa(row.Nth))
+	}
 	return name.String(), nil
 }
 
@@ -126,6 +140,8 @@ func fieldValue(field string, row Row, size string, u weburl.URL) string {
 		return cmp.Or(weburl.Unescape(strings.TrimSuffix(file, path.Ext(file))), "index")
 	case "host":
 		return u.Hostname()
+	case "n":
+		return strconv.Itoa(max(row.Nth, 1))
 	case "row":
 		return strconv.FormatInt(row.Index+1, 10)
 	}
