@@ -12,7 +12,7 @@ import (
 func (u URL) Join(ref string) (head, tail string) {
 	switch {
 	case ref == "":
-		return u.s, ""
+		return u.s[:u.route], ""
 	case u.IsZero() || schemeOf(ref) != "":
 		return "", ref
 	case strings.HasPrefix(ref, "//"):

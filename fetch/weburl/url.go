@@ -11,13 +11,15 @@ import (
 // normalised. It is twice what common servers take in a request line.
 const MaxLength = 16 << 10
 
-// URL is a normalised http or https URL without a fragment or user
-// information. It is all ASCII, and == tells whether two URLs make the same
-// request. The methods of the zero URL return empty strings.
+// URL is a normalised http or https URL without user information. It has no
+// fragment, unless [URL.WithRoute] gave it one. It is all ASCII, and == tells
+// whether two URLs name the same page. The methods of the zero URL return empty
+// strings.
 type URL struct {
 	s     string
 	path  uint16 // where the path starts
-	query uint16 // where the '?' is, or len(s)
+	query uint16 // where the '?' is, or else route
+	route uint16 // where the '#' is, or len(s)
 }
 
 // Trusted returns the URL whose String is s, without checking or copying it.
@@ -32,7 +34,9 @@ func Trusted(s string) URL {
 		return URL{}
 	}
 	path := shortest + slash
-	return URL{s, uint16(path), uint16(path + len(before(s[path:], '?')))}
+	route := path + len(before(s[path:], '#'))
+	query := path + len(before(s[path:route], '?'))
+	return URL{s, uint16(path), uint16(query), uint16(route)}
 }
 
 // String returns the whole URL.
@@ -83,17 +87,17 @@ func (u URL) Port() string {
 func (u URL) Path() string { return u.s[u.path:u.query] }
 
 // Query returns what follows the '?', still percent-encoded.
-func (u URL) Query() string { return strings.TrimPrefix(u.s[u.query:], "?") }
+func (u URL) Query() string { return strings.TrimPrefix(u.s[u.query:u.route], "?") }
 
 // RequestURI returns the path and query as they go on the wire.
-func (u URL) RequestURI() string { return u.s[u.path:] }
+func (u URL) RequestURI() string { return u.s[u.path:u.route] }
 
 // Folder returns the URL up to and including the last slash of its path, as in
 // "https://example.com/docs/". It is a valid argument to [Trusted].
 func (u URL) Folder() string { return u.s[:strings.LastIndexByte(u.s[:u.query], '/')+1] }
 
-// WithoutQuery returns u less its query and the '?'.
-func (u URL) WithoutQuery() URL { return URL{u.s[:u.query], u.path, u.query} }
+// WithoutQuery returns u up to the end of its path.
+func (u URL) WithoutQuery() URL { return URL{u.s[:u.query], u.path, u.query, u.query} }
 
 // NetURL returns a new url.URL for which net/http sends [URL.RequestURI]
 // unchanged, even where net/url would refuse or re-escape it. Such a path is
@@ -103,7 +107,7 @@ func (u URL) NetURL() *url.URL {
 	path := u.Path()
 	n := &url.URL{
 		Scheme: u.Scheme(), Host: u.Host(), Path: path,
-		RawQuery: u.Query(), ForceQuery: u.s[u.query:] == "?",
+		RawQuery: u.Query(), ForceQuery: u.s[u.query:u.route] == "?",
 	}
 	if decoded, err := url.PathUnescape(path); err == nil {
 		n.Path = decoded
@@ -136,6 +140,7 @@ func (u *URL) UnmarshalText(text []byte) (err error) {
 	*u = URL{}
 	if len(text) > 0 {
 		*u, err = Parse(string(text))
+		*u = u.WithRoute(string(text))
 	}
 	return err
 }
