@@ -16,6 +16,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+	"github.com/aws/smithy-go"
 	"github.com/minio/minio-go/v7"
 	"golang.org/x/sync/errgroup"
 
@@ -28,8 +31,14 @@ const Scheme = "s3://"
 // parallelism is the most requests that one call makes at once.
 const parallelism = 32
 
-// Store is a [files.Store] under a prefix of a bucket.
+// Store is a [files.Store] under a prefix of a bucket. It waits for up to ten minutes while the server is overloaded
+// or out of reach.
 type Store struct {
+	// OnRetry, if set, is told why an operation is about to be tried again. Calls may overlap.
+	OnRetry func(error)
+
+	settings
+	config         aws.Config
 	client         *minio.Client
 	bucket, prefix string
 	scratch        string
@@ -41,32 +50,63 @@ func Split(address string) (bucket, prefix string) {
 	return bucket, strings.Trim(path.Clean("/"+prefix), "/")
 }
 
-// New returns the store at s3://bucket/prefix, with the endpoint, region and credentials
-// that the environment gives. It makes no request. Files that are read back pass through
-// the local folder scratch or, if that is empty, the system's temporary one.
+// New returns the store at s3://bucket/prefix, with the endpoint, region and credentials that the environment and the
+// AWS config files give. It makes no request. Files that are read back pass through the local folder scratch or, if
+// that is empty, the system's temporary one.
 func New(address, scratch string) (*Store, error) {
-	client, err := newClient()
-	s := &Store{client: client, scratch: scratch}
-	s.bucket, s.prefix = Split(address)
-	return s, err
+	return newStore(address, scratch, defaultSettings())
 }
 
-// Check reports whether there are credentials, and whether they let the bucket be listed.
-// Without that right, S3 does not say that a name is free.
-func (s *Store) Check(ctx context.Context) error {
-	if creds, err := s.client.GetCreds(); err != nil || creds.AccessKeyID == "" {
-		return errors.New("no credentials for S3: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE; for an EC2 instance's role, set AWS_EC2_METADATA_DISABLED=false")
+func newStore(address, scratch string, settings settings) (s *Store, err error) {
+	s = &Store{settings: settings, scratch: scratch}
+	s.bucket, s.prefix = Split(address)
+	s.config, err = s.loadConfig()
+	if err != nil {
+		return nil, err
 	}
-	for object := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: s.prefix, MaxKeys: 1}) {
-		return s.failure("reach", "", object.Err)
+	return s, s.connect(s.config.Region)
+}
+
+// Check reports whether there are credentials, and whether they let the prefix be listed. Without that right, S3 does
+// not say that a name is free. If the bucket is in another region than the configured one, the store turns to that
+// region, so Check must return before any other method is called.
+func (s *Store) Check(ctx context.Context) error {
+	if _, err := s.config.Credentials.Retrieve(ctx); err != nil {
+		return s.describeCredentials(err)
+	}
+	err := s.list(ctx)
+	if answer, ok := errors.AsType[minio.ErrorResponse](err); ok && answer.Region != "" {
+		if err := s.connect(answer.Region); err != nil {
+			return err
+		}
+		err = s.list(ctx)
+	}
+	return s.describe("reach", "", err)
+}
+
+func (s *Store) describeCredentials(err error) error {
+	// An instance's role is the last source, so it is asked only when no other is configured.
+	failure, ok := errors.AsType[*smithy.OperationError](err)
+	if ok && failure.Service() == imds.ServiceID && instanceRoleState() == imds.ClientDisabled {
+		return errors.New("no credentials for S3: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE; " +
+			"for an EC2 instance's role, set AWS_EC2_METADATA_DISABLED=false")
+	}
+	return fmt.Errorf("cannot get credentials for S3: %w", err)
+}
+
+// list asks for the first object under the prefix. The final slash is needed by policies such as "team/*".
+func (s *Store) list(ctx context.Context) error {
+	options := minio.ListObjectsOptions{Prefix: strings.TrimPrefix(s.prefix+"/", "/"), MaxKeys: 1}
+	for object := range s.client.ListObjectsIter(ctx, s.bucket, options) {
+		return object.Err
 	}
 	return ctx.Err()
 }
 
 func (s *Store) key(name string) string { return path.Join(s.prefix, name) }
 
-// failure names the object and the cause of err, which may be nil.
-func (s *Store) failure(verb, name string, err error) error {
+// describe names the object and the cause of err, which may be nil.
+func (s *Store) describe(verb, name string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -79,7 +119,8 @@ func (s *Store) failure(verb, name string, err error) error {
 	} else if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err
 	}
-	return fmt.Errorf("cannot %s %s%s at %s: %w", verb, Scheme, path.Join(s.bucket, s.key(name)), s.client.EndpointURL().Host, err)
+	address := Scheme + path.Join(s.bucket, s.key(name))
+	return fmt.Errorf("cannot %s %s at %s: %w", verb, address, s.client.EndpointURL().Host, err)
 }
 
 // Parallelism tells a [files.Placer] how many names to look at at once.
@@ -87,31 +128,47 @@ func (s *Store) Parallelism() int { return parallelism }
 
 // Stat implements [files.Store]. A bucket has no folders.
 func (s *Store) Stat(ctx context.Context, name string) (fs.FileInfo, error) {
-	object, err := s.client.StatObject(ctx, s.bucket, s.key(name), minio.StatObjectOptions{})
+	var object minio.ObjectInfo
+	err := s.retry(ctx, "look for", name, func() (err error) {
+		object, err = s.client.StatObject(ctx, s.bucket, s.key(name), minio.StatObjectOptions{})
+		return err
+	})
 	if err != nil {
-		return nil, s.failure("look for", name, err)
+		return nil, err
 	}
 	return objectInfo{path.Base(name), object.Size, object.LastModified}, nil
 }
 
 // Local implements [files.Store] by downloading the object.
 func (s *Store) Local(ctx context.Context, name string) (string, func(), error) {
+	var copied files.Staged
+	err := s.retry(ctx, "read", name, func() (err error) {
+		copied, err = s.download(ctx, name)
+		return err
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	return copied.Path, copied.Discard, nil
+}
+
+func (s *Store) download(ctx context.Context, name string) (files.Staged, error) {
 	body, _, _, err := minio.Core{Client: s.client}.GetObject(ctx, s.bucket, s.key(name), minio.GetObjectOptions{})
 	if err != nil {
-		return "", nil, s.failure("read", name, err)
+		return files.Staged{}, err
 	}
 	defer body.Close()
 	file, err := os.CreateTemp(s.scratch, "s3-")
 	if err != nil {
-		return "", nil, err
+		return files.Staged{}, err
 	}
 	copied := files.Staged{Path: file.Name()}
 	_, err = io.Copy(file, body)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		copied.Discard()
-		return "", nil, s.failure("read", name, err)
 	}
-	return copied.Path, copied.Discard, nil
+	return copied, err
 }
 
 // Publish implements [files.Store].
@@ -120,15 +177,20 @@ func (s *Store) Publish(ctx context.Context, moves []files.Move) error {
 	group.SetLimit(parallelism)
 	for _, move := range moves {
 		group.Go(func() error {
-			options := minio.PutObjectOptions{ContentType: contentType(move.Name)}
-			if _, err := s.client.FPutObject(ctx, s.bucket, s.key(move.Name), move.File.Path, options); err != nil {
-				return s.failure("write", move.Name, err)
-			}
-			move.File.Discard()
-			return nil
+			return s.retry(ctx, "write", move.Name, func() error { return s.upload(ctx, move) })
 		})
 	}
 	return group.Wait()
+}
+
+func (s *Store) upload(ctx context.Context, move files.Move) error {
+	// A bucket with Object Lock demands a checksum. Content-MD5 is the one that every store knows.
+	options := minio.PutObjectOptions{ContentType: contentType(move.Name), SendContentMd5: true}
+	_, err := s.client.FPutObject(ctx, s.bucket, s.key(move.Name), move.File.Path, options)
+	if err == nil {
+		move.File.Discard()
+	}
+	return err
 }
 
 func contentType(name string) string {
@@ -138,7 +200,9 @@ func contentType(name string) string {
 
 // Remove implements [files.Store].
 func (s *Store) Remove(ctx context.Context, name string) error {
-	err := s.failure("delete", name, s.client.RemoveObject(ctx, s.bucket, s.key(name), minio.RemoveObjectOptions{}))
+	err := s.retry(ctx, "delete", name, func() error {
+		return s.client.RemoveObject(ctx, s.bucket, s.key(name), minio.RemoveObjectOptions{})
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
