@@ -7,41 +7,40 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 
-	sqlite3 "modernc.org/sqlite/lib"
-
-	"example.com/crawl/storage/frontier/internal/lite"
+	"github.com/ncruces/go-sqlite3"
 )
+
+// sqliteMemoryLimit bounds what SQLite may allocate. Its page cache is small, but it sorts in memory.
+const sqliteMemoryLimit = 2 << 30
 
 // sqliteDB holds one connection, so statements are prepared once and the page cache stays warm.
 type sqliteDB struct {
-	mu   sync.Mutex
-	conn *lite.Conn // nil once closed
+	mu         sync.Mutex
+	conn       *sqlite3.Conn // nil once closed
+	statements map[string]*sqlite3.Stmt
 }
 
-// OpenSQLite opens the database file at path, creating it if need be. Other
-// processes may read it meanwhile.
+// OpenSQLite opens the database file at path, creating it if need be. Other processes may read it meanwhile.
 func OpenSQLite(ctx context.Context, path string) (DB, error) {
 	absolute, err := filepath.Abs(path)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	conn, err := lite.Open(absolute)
+	conn, err := sqlite3.OpenContext(sqlite3.WithMaxMemory(ctx, sqliteMemoryLimit), absolute)
 	if err != nil {
-		return nil, explainSQLite(err)
+		return nil, cmp.Or(ctx.Err(), explainSQLite(err))
 	}
-	db := &sqliteDB{conn: conn}
-	// With synchronous = NORMAL a power cut can lose the latest commits but cannot
-	// damage the file, and lost commits are only work to do again.
-	for _, setting := range []string{
-		"busy_timeout = 10000", "journal_mode = WAL", "synchronous = NORMAL",
-		"cache_size = -6144", "wal_autocheckpoint = 4096", "temp_store = MEMORY",
-	} {
-		if err := exec(db, "PRAGMA "+setting); err != nil {
-			return nil, errors.Join(explainSQLite(err), db.Close())
-		}
+	db := &sqliteDB{conn: conn, statements: map[string]*sqlite3.Stmt{}}
+	// With synchronous = NORMAL a power cut can lose the latest commits, which is only work to do again, but cannot
+	// damage the file.
+	err = conn.Exec(`PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+		PRAGMA cache_size = -6144; PRAGMA wal_autocheckpoint = 4096; PRAGMA temp_store = MEMORY`)
+	if err != nil {
+		return nil, errors.Join(explainSQLite(err), db.Close())
 	}
 	return db, nil
 }
@@ -81,11 +80,14 @@ func (db *sqliteDB) Exec(statement string, n int, args func(int) []any) ([]bool,
 	if n == 0 {
 		return nil, nil
 	}
-	prepared, err := db.conn.Prepare(statement)
+	prepared, err := db.prepare(statement)
 	changed := make([]bool, n)
 	for i := 0; i < n && err == nil; i++ {
-		err = prepared.Run(args(i), nil)
-		changed[i] = err == nil && prepared.Changed()
+		err = bind(prepared, args(i))
+		if err == nil {
+			err = prepared.Exec()
+			changed[i] = db.conn.Changes() > 0
+		}
 	}
 	return changed, err
 }
@@ -94,36 +96,104 @@ func (db *sqliteDB) Query(statement string, n int, args func(int) []any, row fun
 	if n == 0 {
 		return nil
 	}
-	prepared, err := db.conn.Prepare(statement)
+	prepared, err := db.prepare(statement)
 	for i := 0; i < n && err == nil; i++ {
-		err = prepared.Run(args(i), func() error { return row(i, prepared) })
+		err = bind(prepared, args(i))
+		for err == nil && prepared.Step() {
+			err = row(i, sqliteRow{prepared})
+		}
+		err = cmp.Or(err, prepared.Reset()) // which returns the error of the latest step
 	}
 	return err
+}
+
+// prepare compiles each statement only once.
+func (db *sqliteDB) prepare(statement string) (*sqlite3.Stmt, error) {
+	if prepared, ok := db.statements[statement]; ok {
+		return prepared, nil
+	}
+	// To SQLite, $2 is a name, and is numbered by where it first appears.
+	prepared, _, err := db.conn.PrepareFlags(strings.ReplaceAll(statement, "$", "?"), sqlite3.PREPARE_PERSISTENT)
+	if err == nil {
+		db.statements[statement] = prepared
+	}
+	return prepared, err
+}
+
+func bind(prepared *sqlite3.Stmt, args []any) (err error) {
+	if prepared.BindCount() != len(args) {
+		return fmt.Errorf("a statement with %d parameters was given %d arguments", prepared.BindCount(), len(args))
+	}
+	for i := 0; i < len(args) && err == nil; i++ {
+		switch value := args[i].(type) {
+		case int:
+			err = prepared.BindInt(i+1, value)
+		case int64:
+			err = prepared.BindInt64(i+1, value)
+		case bool:
+			err = prepared.BindBool(i+1, value)
+		case string:
+			err = prepared.BindText(i+1, value)
+		case []byte:
+			if value == nil {
+				value = []byte{} // nil would be stored as NULL
+			}
+			err = prepared.BindBlob(i+1, value)
+		default:
+			err = fmt.Errorf("argument %d has a type that cannot be stored", i+1)
+		}
+	}
+	return err
+}
+
+type sqliteRow struct{ statement *sqlite3.Stmt }
+
+func (r sqliteRow) Scan(dest ...any) error {
+	for i, into := range dest {
+		switch into := into.(type) {
+		case *int:
+			*into = r.statement.ColumnInt(i)
+		case *int64:
+			*into = r.statement.ColumnInt64(i)
+		case *bool:
+			*into = r.statement.ColumnBool(i)
+		case *string:
+			// A text that repeats the row before is not copied again.
+			if text := r.statement.ColumnRawBlob(i); *into != string(text) {
+				*into = string(text)
+			}
+		case *[]byte:
+			*into = r.statement.ColumnBlob(i, nil)
+		default:
+			return fmt.Errorf("column %d cannot be read into a %T", i, into)
+		}
+	}
+	return nil
 }
 
 func (db *sqliteDB) Close() error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	conn := db.conn
-	if db.conn = nil; conn == nil {
+	if db.conn == nil {
 		return nil
 	}
-	return conn.Close()
+	for _, prepared := range db.statements {
+		_ = prepared.Close() // its error only repeats that of its latest run
+	}
+	err := db.conn.Close()
+	db.conn = nil
+	return err
 }
 
 // explainSQLite marks the errors that callers act on.
 func explainSQLite(err error) error {
-	failure, ok := errors.AsType[*lite.Error](err)
-	if !ok {
-		return err
-	}
-	// Growing the WAL's index on a full disk is reported as an I/O error.
-	switch code := failure.Code; {
-	case code&0xff == sqlite3.SQLITE_CORRUPT, code&0xff == sqlite3.SQLITE_NOTADB:
+	switch {
+	case errors.Is(err, sqlite3.CORRUPT), errors.Is(err, sqlite3.NOTADB):
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
-	case code&0xff == sqlite3.SQLITE_CANTOPEN:
-		return fmt.Errorf("the job's state cannot be opened: check its permissions, and the limit on open files (ulimit -n): %w", err)
-	case code&0xff == sqlite3.SQLITE_FULL, code == sqlite3.SQLITE_IOERR_SHMSIZE:
+	case errors.Is(err, sqlite3.CANTOPEN):
+		return fmt.Errorf("the job's state cannot be opened: check its permissions, "+
+			"and the limit on open files (ulimit -n): %w", err)
+	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR_SHMSIZE): // the latter if the WAL's index cannot grow
 		return fmt.Errorf("writing the job's state: %w", syscall.ENOSPC)
 	}
 	return err
