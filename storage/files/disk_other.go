@@ -12,13 +12,16 @@ import (
 )
 
 // Flush makes the given files and folders outlast a power cut.
-func Flush(_ string, paths []string) error {
+func Flush(root string, paths []string) error {
 	var group errgroup.Group
 	group.SetLimit(16) // flushes that overlap share the disk's waits
 	for _, path := range paths {
 		group.Go(func() error { return flushOne(path) })
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil || len(paths) == 0 {
+		return err
+	}
+	return flushDrive(root)
 }
 
 func flushOne(path string) error {
@@ -34,7 +37,7 @@ func flushOne(path string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(file.Sync(), file.Close())
+	return errors.Join(flushFile(file), file.Close())
 }
 
 // mover renames files.

@@ -17,6 +17,15 @@ import (
 // sqliteMemoryLimit bounds what SQLite may allocate. Its page cache is small, but it sorts in memory.
 const sqliteMemoryLimit = 2 << 30
 
+const (
+	// localJournal lets a power cut lose the latest commits, which is only work to do again, but not damage the file.
+	// On macOS that needs checkpoint_fullfsync, since a plain fsync leaves data in the drive's cache.
+	localJournal = `PRAGMA checkpoint_fullfsync = ON; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+		PRAGMA wal_autocheckpoint = 4096`
+	// networkJournal does without WAL, whose shared memory does not work across machines.
+	networkJournal = `PRAGMA fullfsync = ON; PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL`
+)
+
 // sqliteDB holds one connection, so statements are prepared once and the page cache stays warm.
 type sqliteDB struct {
 	mu         sync.Mutex
@@ -26,6 +35,13 @@ type sqliteDB struct {
 
 // OpenSQLite opens the database file at path, creating it if need be. Other processes may read it meanwhile.
 func OpenSQLite(ctx context.Context, path string) (DB, error) {
+	if isOnNetwork(filepath.Dir(path)) {
+		return openSQLite(ctx, path, networkJournal)
+	}
+	return openSQLite(ctx, path, localJournal)
+}
+
+func openSQLite(ctx context.Context, path, journal string) (DB, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -35,10 +51,7 @@ func OpenSQLite(ctx context.Context, path string) (DB, error) {
 		return nil, cmp.Or(ctx.Err(), explainSQLite(err))
 	}
 	db := &sqliteDB{conn: conn, statements: map[string]*sqlite3.Stmt{}}
-	// With synchronous = NORMAL a power cut can lose the latest commits, which is only work to do again, but cannot
-	// damage the file.
-	err = conn.Exec(`PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-		PRAGMA cache_size = -6144; PRAGMA wal_autocheckpoint = 4096; PRAGMA temp_store = MEMORY`)
+	err = conn.Exec(`PRAGMA busy_timeout = 10000; PRAGMA cache_size = -6144; PRAGMA temp_store = MEMORY;` + journal)
 	if err != nil {
 		return nil, errors.Join(explainSQLite(err), db.Close())
 	}
