@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"math/rand/v2"
 	"regexp"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -58,6 +56,12 @@ const (
 	aloneLock
 )
 
+// sessionSettings takes the schema and the stall timeout. Every statement is written for an index, and a plan that
+// was made while the tables were empty would otherwise go on scanning them when they are not.
+const sessionSettings = `SET search_path = "%s"; SET lock_timeout = %d; SET idle_in_transaction_session_timeout = %[2]d;
+	SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off;
+	SET enable_sort = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off`
+
 // OpenPostgres connects to the database at a postgres:// URL. The job's tables are in
 // the schema that the URL's search_path names, or in "crawl"; the first write creates it.
 // Once ctx has ended, no transaction waits for a database that is away.
@@ -76,15 +80,13 @@ func OpenPostgres(ctx context.Context, url string, options PostgresOptions) (*Po
 		return nil, fmt.Errorf("search_path=%s: name one schema, in up to 40 lower-case letters, digits and underscores", db.schema)
 	}
 	db.lock = int32(crc32.ChecksumIEEE([]byte(db.schema)) >> 1)
-	stall := strconv.FormatInt(options.Stall.Milliseconds(), 10)
-	maps.Copy(conn.RuntimeParams, map[string]string{
-		"application_name": "crawl", "search_path": db.schema,
-		"lock_timeout": stall, "idle_in_transaction_session_timeout": stall,
-		// Every statement is written for an index. A plan that was made while the tables
-		// were empty would otherwise go on scanning them when they are not.
-		"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off", "enable_bitmapscan": "off", "enable_sort": "off",
-		"enable_hashjoin": "off", "enable_mergejoin": "off", "jit": "off",
-	})
+	// The settings are made with SET, since a pooler refuses them as start-up parameters.
+	delete(conn.RuntimeParams, "search_path")
+	conn.RuntimeParams["application_name"] = "crawl"
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, fmt.Sprintf(sessionSettings, db.schema, options.Stall.Milliseconds()))
+		return err
+	}
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 10*time.Second)
 	config.MaxConns, config.MaxConnIdleTime = 6, time.Minute
 	if db.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
