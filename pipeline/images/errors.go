@@ -29,7 +29,8 @@ type TooManyPixelsError struct {
 }
 
 func (e *TooManyPixelsError) Error() string {
-	return fmt.Sprintf("image of %d×%d has more than %d pixels (raise images.max_pixels to allow it)", e.Width, e.Height, e.Limit)
+	return fmt.Sprintf("image of %d×%d has more than %d pixels (raise images.max_pixels to allow it)", e.Width, e.Height,
+		e.Limit)
 }
 
 // CorruptError reports a file that starts as an image but cannot be decoded.

@@ -115,7 +115,8 @@ func assertLooksLike(t *testing.T, got, want image.Image, tolerance float64) {
 
 func assertColour(t *testing.T, got, want color.NRGBA, tolerance int) {
 	t.Helper()
-	for _, d := range []int{int(got.R) - int(want.R), int(got.G) - int(want.G), int(got.B) - int(want.B), int(got.A) - int(want.A)} {
+	for _, d := range []int{int(got.R) - int(want.R), int(got.G) - int(want.G), int(got.B) - int(want.B),
+		int(got.A) - int(want.A)} {
 		if max(d, -d) > tolerance {
 			t.Errorf("colour is %v, want %v", got, want)
 			return

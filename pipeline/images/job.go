@@ -100,7 +100,8 @@ func (j *job) resize(l layout) (raster.Image, error) {
 	}
 	// Chroma goes straight to a JPEG's resolution, unless a later step would move it off its grid.
 	chroma := raster.FullChroma()
-	if j.format == JPEG && j.toSRGB == nil && l.canvas == l.picture && (o == container.Orientation{} || size.X%2+size.Y%2 == 0) {
+	if j.format == JPEG && j.toSRGB == nil && l.canvas == l.picture &&
+		(o == container.Orientation{} || size.X%2+size.Y%2 == 0) {
 		chroma = raster.HalfChroma()
 	}
 	m, err := source.Resize(j.arena, region, size, chroma)

@@ -19,11 +19,13 @@ import (
 const gps = "GPSLatitude"
 
 func exif(orientation int) []byte {
-	return append([]byte{'M', 'M', 0, 42, 0, 0, 0, 8, 0, 1, 1, 0x12, 0, 3, 0, 0, 0, 1, 0, byte(orientation), 0, 0, 0, 0, 0, 0}, gps...)
+	return append([]byte{'M', 'M', 0, 42, 0, 0, 0, 8, 0, 1, 1, 0x12, 0, 3, 0, 0, 0, 1, 0, byte(orientation), 0, 0, 0, 0,
+		0, 0}, gps...)
 }
 
 func withSegment(file []byte, marker byte, body []byte) []byte {
-	return slices.Concat(file[:2], binary.BigEndian.AppendUint16([]byte{0xff, marker}, uint16(len(body)+2)), body, file[2:])
+	return slices.Concat(file[:2], binary.BigEndian.AppendUint16([]byte{0xff, marker}, uint16(len(body)+2)), body,
+		file[2:])
 }
 
 func withStrayBytes(file []byte) []byte {
@@ -33,7 +35,8 @@ func withStrayBytes(file []byte) []byte {
 func withPNGChunk(file []byte, name string, body []byte) []byte {
 	const afterHeader = 33
 	chunk := slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(len(body))), []byte(name), body)
-	return slices.Concat(file[:afterHeader], binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk[4:])), file[afterHeader:])
+	return slices.Concat(file[:afterHeader], binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk[4:])),
+		file[afterHeader:])
 }
 
 // tagged returns m in each format that can hold EXIF, with a position in EXIF and XMP.
@@ -66,7 +69,8 @@ func TestEveryOrientationComesOutUpright(t *testing.T) {
 				t.Run(fmt.Sprint(format, i+1), func(t *testing.T) {
 					for box, want := range map[Size]image.Point{{100, 27}: {40, 27}, {42, 100}: {42, 28}} {
 						got := pixels(t, process(t, opts, file, box))
-						assertLooksLike(t, got, imaging.Resize(upright, want.X, want.Y, imaging.Lanczos), 10) // halved chroma blurs the hard edges
+						assertLooksLike(t, got, imaging.Resize(upright, want.X, want.Y, imaging.Lanczos),
+							10) // halved chroma blurs the hard edges
 					}
 				})
 			}
@@ -83,7 +87,8 @@ func TestSmallSourceIsNeverHeavierAndLosesItsPosition(t *testing.T) {
 				}
 				out := process(t, opts, file, Size{500, 500})
 				if out.Format != format || out.Width*out.Height != 120*80 || len(out.Data) > len(file) && format != PNG {
-					t.Errorf("%s of %d bytes became %s, %d×%d, of %d bytes", format, len(file), out.Format, out.Width, out.Height, len(out.Data))
+					t.Errorf("%s of %d bytes became %s, %d×%d, of %d bytes", format, len(file), out.Format, out.Width, out.Height,
+						len(out.Data))
 				}
 				if kept := out.Note == NoteOriginalKept; format != PNG && kept != (orientation == 1) {
 					t.Errorf("%s with orientation %d has the note %q", format, orientation, out.Note)
@@ -110,7 +115,8 @@ func TestTurnedPNGKeepsItsPalette(t *testing.T) {
 }
 
 func animatedGIF() []byte {
-	colours := color.Palette{color.NRGBA{200, 40, 40, 255}, color.NRGBA{40, 180, 60, 255}, color.NRGBA{40, 60, 200, 255}, color.NRGBA{230, 220, 60, 255}}
+	colours := color.Palette{color.NRGBA{200, 40, 40, 255}, color.NRGBA{40, 180, 60, 255}, color.NRGBA{40, 60, 200, 255},
+		color.NRGBA{230, 220, 60, 255}}
 	first, second := image.NewPaletted(quadrants().Rect, colours), image.NewPaletted(quadrants().Rect, colours)
 	for i, m := 0, quadrants(); i < len(first.Pix); i++ {
 		first.Set(i%61, i/61, m.At(i%61, i/61))
@@ -122,10 +128,12 @@ func animatedGIF() []byte {
 
 func TestAnimations(t *testing.T) {
 	withEachCodec(t, func(t *testing.T, opts Options) {
-		for format, file := range map[Format][]byte{GIF: animatedGIF(), WebP: fixture("animated.webp"), PNG: fixture("animated.png")} {
+		for format, file := range map[Format][]byte{GIF: animatedGIF(), WebP: fixture("animated.webp"),
+			PNG: fixture("animated.png")} {
 			opts.Format = Keep
 			kept := process(t, opts, file, Size{20, 20})
-			if kept.Note != NoteAnimationKept || kept.Format != format || kept.Width != 61 || bytes.Contains(kept.Data, []byte(gps)) {
+			if kept.Note != NoteAnimationKept || kept.Format != format || kept.Width != 61 ||
+				bytes.Contains(kept.Data, []byte(gps)) {
 				t.Errorf("%s became %s, %d wide, %q", format, kept.Format, kept.Width, kept.Note)
 			}
 			opts.Format = JPEG

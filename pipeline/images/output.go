@@ -16,7 +16,8 @@ func (j *job) output(ctx context.Context, l layout) (Output, error) {
 	formatStays := j.opts.Format == Keep || j.opts.Format == source
 	if j.file.Animated && formatStays && !j.opts.FirstFrame {
 		if original := j.file.Stripped(); original != nil {
-			return j.noted(Output{Data: original, Width: j.file.Width, Height: j.file.Height, Format: source}, NoteAnimationKept), nil
+			return j.noted(Output{Data: original, Width: j.file.Width, Height: j.file.Height, Format: source},
+				NoteAnimationKept), nil
 		}
 	}
 
@@ -46,7 +47,7 @@ func (j *job) output(ctx context.Context, l layout) (Output, error) {
 		limit = min(limit, int64(len(j.file.Data)))
 	}
 	if int64(len(out.Data)) > limit && j.format == PNG {
-		tight, err := codec.TightPNG(j.arena, m)
+		tight, err := codec.SmallestPNG(j.arena, m)
 		if err != nil {
 			return Output{}, err
 		}
@@ -70,9 +71,10 @@ func (j *job) output(ctx context.Context, l layout) (Output, error) {
 }
 
 // reusable returns the source less its metadata if that can stand for an output, and otherwise nil.
-// It must be still, upright and sRGB for any reader. Only PNG, which has no quality to lower, may keep its colour space.
+// It must be still, upright and sRGB for any reader. Only PNG, which has no quality to lower, may keep its colour
+// space.
 func (j *job) reusable() []byte {
-	converted := j.toSRGB != nil || j.file.Inks == 4
+	converted := j.toSRGB != nil || j.file.Components == 4
 	if j.file.Animated || j.file.Orientation != (container.Orientation{}) || converted && j.format != PNG {
 		return nil
 	}

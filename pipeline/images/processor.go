@@ -104,9 +104,10 @@ func (p *Processor) Process(ctx context.Context, data []byte, sizes []Size) (Res
 func (p *Processor) plan(file *container.File, upright image.Point, sizes []Size) (*job, error) {
 	j := &job{Processor: p, file: file, upright: upright, sizes: sizes, format: p.opts.Format, toSRGB: p.colours.For(file)}
 	if j.format == Keep {
-		if j.format = Format(file.Format); j.format == GIF {
-			j.format = PNG
-		}
+		j.format = Format(file.Format)
+	}
+	if j.format == GIF {
+		j.format = PNG
 	}
 	j.need.Planar = j.format == JPEG
 	for _, size := range sizes {

@@ -32,8 +32,10 @@ func TestLayout(t *testing.T) {
 		{Options{Fit: FitCover}, image.Pt(100, 50), Size{256, 256}, "(50,50)", "(50,50)"},
 		{Options{Fit: FitShortSide}, image.Pt(1000, 667), Size{256, 256}, "(384,256)", "(384,256)"},
 	} {
-		if l := c.opts.withDefaults().layout(c.source, c.box); l.picture.String() != c.picture || l.canvas.String() != c.canvas {
-			t.Errorf("%v into %v with %+v is %v on %v, want %s on %s", c.source, c.box, c.opts, l.picture, l.canvas, c.picture, c.canvas)
+		if l := c.opts.withDefaults().layout(c.source, c.box); l.picture.String() != c.picture ||
+			l.canvas.String() != c.canvas {
+			t.Errorf("%v into %v with %+v is %v on %v, want %s on %s", c.source, c.box, c.opts, l.picture, l.canvas, c.picture,
+				c.canvas)
 		}
 	}
 }
@@ -57,7 +59,10 @@ func TestFitsAgreeWithImaging(t *testing.T) {
 		} {
 			opts.Fit = fit
 			for i, out := range must(must(New(opts)).Process(t.Context(), file, sizes)).Outputs {
-				t.Run(fmt.Sprint(fit, out.Size), func(t *testing.T) { assertLooksLike(t, pixels(t, out), reference(sizes[i], out), 6) })
+				t.Run(fmt.Sprint(fit, out.Size), func(t *testing.T) {
+					assertLooksLike(t, pixels(t, out), reference(sizes[i], out),
+						6)
+				})
 			}
 		}
 	})
@@ -95,7 +100,8 @@ func TestTinyPicturesInEveryFit(t *testing.T) {
 func TestTransparencyAndWhite(t *testing.T) {
 	withEachCodec(t, func(t *testing.T, opts Options) {
 		// White on transparent black: any colour that leaks from the transparent half is a dark fringe.
-		file := asPNG(imaging.Paste(image.NewNRGBA(image.Rect(0, 0, 64, 64)), imaging.New(31, 64, color.White), image.Point{}))
+		file := asPNG(imaging.Paste(image.NewNRGBA(image.Rect(0, 0, 64, 64)), imaging.New(31, 64, color.White),
+			image.Point{}))
 		white := color.NRGBA{255, 255, 255, 255}
 		for _, opts.Format = range []Format{JPEG, PNG, WebP, AVIF} {
 			t.Run(string(opts.Format), func(t *testing.T) {
@@ -163,7 +169,8 @@ func TestRefusals(t *testing.T) {
 func TestFileCutShortIsCorrupt(t *testing.T) {
 	withEachCodec(t, func(t *testing.T, opts Options) {
 		m := texture(160, 120)
-		for _, file := range [][]byte{asJPEG(m, 90), withStrayBytes(asJPEG(m, 90)), asPNG(m), fixture("progressive.jpg"), fixture("lossless.webp"), fixture("turned.avif")} {
+		for _, file := range [][]byte{asJPEG(m, 90), withStrayBytes(asJPEG(m, 90)), asPNG(m), fixture("progressive.jpg"),
+			fixture("lossless.webp"), fixture("turned.avif")} {
 			for _, length := range []int{32, len(file) * 9 / 10} {
 				for _, box := range []Size{{10, 10}, {}} {
 					_, err := must(New(opts)).Process(t.Context(), file[:length], []Size{box})
@@ -218,7 +225,8 @@ func TestSharedProcessorGivesTheSameBytes(t *testing.T) {
 }
 
 func FuzzProcess(f *testing.F) {
-	for _, name := range []string{"411.jpg", "cmyk.jpg", "progressive.jpg", "lossless.webp", "animated.webp", "animated.png", "turned.avif"} {
+	for _, name := range []string{"411.jpg", "cmyk.jpg", "progressive.jpg", "lossless.webp", "animated.webp",
+		"animated.png", "turned.avif"} {
 		f.Add(fixture(name))
 	}
 	f.Add(animatedGIF())
@@ -231,7 +239,8 @@ func FuzzProcess(f *testing.F) {
 				continue
 			}
 			out := result.Outputs[0]
-			if again, err := p.Process(t.Context(), out.Data, nil); err != nil || again.Width != out.Width || again.Height != out.Height {
+			if again, err := p.Process(t.Context(), out.Data, nil); err != nil || again.Width != out.Width ||
+				again.Height != out.Height {
 				t.Errorf("an output of %d×%d reads back as %d×%d, %v", out.Width, out.Height, again.Width, again.Height, err)
 			}
 		}

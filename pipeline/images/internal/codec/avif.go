@@ -11,7 +11,7 @@ import (
 	"example.com/crawl/pipeline/images/internal/raster"
 )
 
-// The encoder's speed, from 0 to 10. WebAssembly has no vector code, and makes up for it with larger files.
+// The encoder's speed, from 0 to 10. WebAssembly has no vector code, so it gets a faster setting.
 const avifSpeed, avifWasmSpeed = 6, 8
 
 func (s *Set) decodeAVIF(a *raster.Arena, f *container.File) (raster.Image, error) {

@@ -54,11 +54,11 @@ func lazily[T any](portable bool, load func() (*T, error)) func() *T {
 	})
 }
 
-// Need says how little of a picture will do. Decoders that cannot save work by it ignore it.
+// Need lets a decoder save work by producing less than the full picture in RGB. A decoder may ignore it.
 type Need struct {
 	// Scale is the largest fraction of its size at which the picture will be used.
 	Scale float64
-	// Planar says that YCbCr with its chroma as stored will do.
+	// Planar says that the caller accepts YCbCr with its chroma as stored.
 	Planar bool
 }
 
@@ -75,7 +75,7 @@ func (s *Set) Pixels(f *container.File, need Need) int64 {
 func (s *Set) Decode(a *raster.Arena, f *container.File, need Need) (m raster.Image, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // a damaged file must fail alone, whatever it does to a decoder
-			err = fmt.Errorf("the decoder gave up: %v", cause)
+			err = fmt.Errorf("the decoder crashed: %v", cause)
 		}
 	}()
 	switch f.Format {
@@ -99,7 +99,8 @@ type Encoder func(quality int) ([]byte, error)
 // and for the others of full chroma.
 func (s *Set) Encoder(a *raster.Arena, m raster.Image, format container.Format) (Encoder, error) {
 	if limit := maxSide(format); max(m.Size().X, m.Size().Y) > limit {
-		return nil, fmt.Errorf("%d×%d is past the format's limit of %d px a side: set a smaller size or another format", m.Size().X, m.Size().Y, limit)
+		return nil, fmt.Errorf("%d×%d is past the format's limit of %d px a side: set a smaller size or another format",
+			m.Size().X, m.Size().Y, limit)
 	}
 	switch format {
 	case container.JPEG:

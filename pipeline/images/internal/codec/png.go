@@ -15,8 +15,8 @@ import (
 )
 
 func (s *Set) decodePNG(a *raster.Arena, f *container.File) (raster.Image, error) {
-	plane, err := s.png.Decode(a.Bytes(4*f.Width*f.Height), f.Still)
-	if !errors.Is(err, pngfast.ErrUnsupported) {
+	if pngfast.Supports(f) {
+		plane, err := s.png.Decode(a.Bytes(4*f.Width*f.Height), f)
 		return raster.FromPlane(plane), err
 	}
 	m, err := png.Decode(bytes.NewReader(f.Still))
@@ -26,11 +26,8 @@ func (s *Set) decodePNG(a *raster.Arena, f *container.File) (raster.Image, error
 	return raster.FromImage(a, m), nil
 }
 
-// PNG's colour types and the one row filter used.
-const (
-	pngGrey, pngRGB, pngRGBA = 0, 2, 6
-	pngPaeth                 = 4
-)
+// pngPaeth is the number of the one row filter used.
+const pngPaeth = 4
 
 // pngLevel is the effort of deflate, from 1 to 9. On filtered rows more effort saves about one percent.
 const pngLevel = 2
@@ -38,12 +35,12 @@ const pngLevel = 2
 // encodePNG filters every row by Paeth's predictor. image/png tries all five filters on each row and
 // has a slower deflate, which takes several times as long for files of much the same size.
 func (s *Set) encodePNG(a *raster.Arena, m raster.Image) ([]byte, error) {
-	colourType, channels := byte(pngGrey), 1
+	colourType, channels := container.PNGGrey, 1
 	if m.Model != raster.Grey {
-		m, colourType, channels = m.RGBA(a), pngRGB, 3
+		m, colourType, channels = m.RGBA(a), container.PNGRGB, 3
 	}
 	if m.Transparent() {
-		colourType, channels = pngRGBA, 4
+		colourType, channels = container.PNGRGBA, 4
 	}
 	p := m.Planes[0]
 	rowLen := 1 + p.Width*channels
@@ -70,11 +67,12 @@ func (s *Set) encodePNG(a *raster.Arena, m raster.Image) ([]byte, error) {
 	return container.WrapPNG(p.Width, p.Height, colourType, packed.Bytes()), nil
 }
 
-// TightPNG takes many times as long as an [Encoder] to make a PNG as small as it can, with a palette
+// SmallestPNG takes many times as long as an [Encoder] to make a PNG as small as it can, with a palette
 // if 256 colours are enough.
-func TightPNG(a *raster.Arena, m raster.Image) ([]byte, error) {
+func SmallestPNG(a *raster.Arena, m raster.Image) ([]byte, error) {
 	picture := m.Image()
-	if indexed := withPalette(m.RGBA(a).Planes[0].Image()); indexed != nil && (m.Model != raster.Grey || len(indexed.Palette) <= 16) {
+	if indexed := withPalette(m.RGBA(a).Planes[0].Image()); indexed != nil &&
+		(m.Model != raster.Grey || len(indexed.Palette) <= 16) {
 		picture = indexed
 	}
 	var out bytes.Buffer
@@ -90,7 +88,8 @@ func withPalette(m image.Image) *image.Paletted {
 			c := m.At(x, y)
 			place, known := places[c]
 			if !known {
-				if place = len(places); place == 256 {
+				place = len(places)
+				if place == 256 {
 					return nil
 				}
 				places[c], indexed.Palette = place, append(indexed.Palette, c)

@@ -17,7 +17,8 @@ const webpMethod = 2
 
 func (s *Set) decodeWebP(a *raster.Arena, f *container.File, need Need) (m raster.Image, err error) {
 	if library := s.webp(); library != nil {
-		if m, err = library.Decode(a, f, need.Planar); err == nil {
+		m, err = library.Decode(a, f, need.Planar)
+		if err == nil {
 			expandRange(m)
 		}
 	} else {
@@ -43,7 +44,8 @@ func decodeWebPInGo(a *raster.Arena, f *container.File) (raster.Image, error) {
 	if !ok {
 		return m, nil
 	}
-	if m, err = m.WithChroma(a, raster.FullChroma()); err != nil {
+	m, err = m.WithChroma(a, raster.FullChroma())
+	if err != nil {
 		return m, err
 	}
 	p := m.RGBA(a).Planes[0]

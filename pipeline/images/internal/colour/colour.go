@@ -20,10 +20,10 @@ type Transform interface {
 type Cache struct{ recent *lru.Cache[space, Transform] }
 
 type space struct {
-	profile   [sha256.Size]byte
-	inks      int
-	gamma     float64
-	primaries [8]float64
+	profile    [sha256.Size]byte
+	components int
+	gamma      float64
+	primaries  [8]float64
 }
 
 // NewCache returns an empty cache.
@@ -35,16 +35,16 @@ func NewCache() *Cache {
 // For returns the transform for a file, or nil if it is sRGB already. Like a browser, it takes a
 // damaged or unsuitable profile for none.
 func (c *Cache) For(f *container.File) Transform {
-	key := space{inks: f.Inks, gamma: f.Colour.Gamma, primaries: f.Colour.Primaries}
+	key := space{components: f.Components, gamma: f.Colour.Gamma, primaries: f.Colour.Primaries}
 	if len(f.Colour.ICC) > 0 {
 		key.profile = sha256.Sum256(f.Colour.ICC)
-	} else if key == (space{inks: f.Inks}) {
+	} else if key == (space{components: f.Components}) {
 		return nil
 	}
 	t, ok := c.recent.Get(key)
 	if !ok {
 		if len(f.Colour.ICC) > 0 {
-			t = fromProfile(f.Colour.ICC, f.Inks)
+			t = fromProfile(f.Colour.ICC, f.Components)
 		} else {
 			t = fromPrimaries(key.gamma, key.primaries)
 		}

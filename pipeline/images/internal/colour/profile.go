@@ -10,7 +10,7 @@ import (
 )
 
 // fromProfile makes the transform for an ICC profile, or nil if the profile is sRGB or of no use.
-func fromProfile(data []byte, inks int) (t Transform) {
+func fromProfile(data []byte, components int) (t Transform) {
 	defer func() {
 		if recover() != nil { // the parser indexes by what a damaged profile says
 			t = nil
@@ -26,26 +26,26 @@ func fromProfile(data []byte, inks int) (t Transform) {
 	}
 	const intent = icc.PerceptualRenderingIntent
 	switch space := profile.Header.DataColorSpace; {
-	case space == icc.ColorSpaceGray && inks == 1:
+	case space == icc.ColorSpaceGray && components == 1:
 		if toSRGB, err := profile.CreateTransformerToSRGB(intent, false, 1, true, false, true); err == nil {
-			return newShaper(func(channel int, value float64) (light [3]float64) {
+			return newMatrixTransform(func(channel int, value float64) (light [3]float64) {
 				in, out := [4]float64{value}, [4]float64{}
 				toSRGB.TransformGeneral(out[:], in[:])
 				light[channel] = decodeSRGB(out[1])
 				return light
 			})
 		}
-	case space == icc.ColorSpaceRGB && inks != 4 && !tags["A2B0"]:
+	case space == icc.ColorSpaceRGB && components != 4 && !tags["A2B0"]:
 		if toXYZ, err := profile.CreateTransformerToPCS(intent, 3, true); err == nil {
-			return newShaper(func(channel int, value float64) (light [3]float64) {
+			return newMatrixTransform(func(channel int, value float64) (light [3]float64) {
 				var in [3]float64
 				in[channel] = value
 				light[0], light[1], light[2] = linearSRGBFromD50().Transform(toXYZ.Transform(in[0], in[1], in[2]))
 				return light
 			})
 		}
-	case space == icc.ColorSpaceRGB && inks != 4, space == icc.ColorSpaceCMYK && inks == 4:
-		if toSRGB, err := profile.CreateTransformerToSRGB(intent, false, max(inks, 3), true, false, true); err == nil {
+	case space == icc.ColorSpaceRGB && components != 4, space == icc.ColorSpaceCMYK && components == 4:
+		if toSRGB, err := profile.CreateTransformerToSRGB(intent, false, max(components, 3), true, false, true); err == nil {
 			return lookup{toSRGB}
 		}
 	}

@@ -96,7 +96,7 @@ func primaryProperties(meta []byte) []int {
 	return nil
 }
 
-// stripAVIF passes on only files that name no metadata: taking an item out would move every offset in the file.
+// stripAVIF returns nil for a file with metadata, since taking an item out would move every offset in the file.
 func stripAVIF(data []byte) []byte {
 	for _, sign := range []string{"Exif", "application/rdf+xml", "xmpmeta", "udta"} {
 		if bytes.Contains(data, []byte(sign)) {

@@ -28,19 +28,21 @@ type File struct {
 	Width, Height int // as stored, before Orientation applies
 	Orientation   Orientation
 	Colour        Colour
-	Inks          int // 1 for grey, 3 for colour, 4 for CMYK
+	Components    int // 1 for grey, 3 for colour, 4 for CMYK
 	Animated      bool
 
-	// Still is a file for a decoder: the first frame, with the faults that browsers forgive mended.
+	// Still is a file for a decoder: the first frame, with the faults that browsers tolerate repaired.
 	Still []byte
+	// PNG is set for that format.
+	PNG PNGImage
 	// Frame is where a WebP's Still lies on the canvas.
 	Frame image.Rectangle
 	// Progressive is set for a JPEG whose decoder holds every coefficient, whatever the scale.
 	Progressive bool
 	// Chroma is how many pixels share a colour sample in a JPEG of the usual layouts, and zero in others.
 	Chroma image.Point
-	// Video is set for a WebP that is only limited-range YCbCr: lossy, without alpha.
-	Video bool
+	// LossyOpaque is set for a WebP that is lossy and has no alpha. Its pixels are limited-range YCbCr.
+	LossyOpaque bool
 	// Alpha is set for an AVIF with an auxiliary image.
 	Alpha bool
 }
@@ -57,7 +59,8 @@ type Colour struct {
 // ErrWrongSize is for a decoder that finds another size than [Read] did. Limits were checked against the latter.
 var ErrWrongSize = errors.New("the picture is not of the size in its header")
 
-var errCutShort = errors.New("the file is cut short")
+// ErrCutShort means that a file ends before its last pixel.
+var ErrCutShort = errors.New("the file is cut short")
 
 // Sniff recognises a format by a file's first bytes.
 func Sniff(head []byte) (Format, bool) {
@@ -78,7 +81,7 @@ func Sniff(head []byte) (Format, bool) {
 
 // Read reads the headers of data, which [Sniff] found to be of the given format.
 func Read(format Format, data []byte) (*File, error) {
-	f := &File{Format: format, Data: data, Still: data, Inks: 3}
+	f := &File{Format: format, Data: data, Still: data, Components: 3}
 	var err error
 	switch format {
 	case JPEG:

@@ -43,7 +43,8 @@ func (f *File) readGIF() error {
 	var control, first []byte
 	for block := range gifBlocks(f.Data) {
 		if hasPrefix(block, gifImage) {
-			if f.Animated = first != nil; f.Animated {
+			if first != nil {
+				f.Animated = true
 				break
 			}
 			first = block
@@ -52,7 +53,7 @@ func (f *File) readGIF() error {
 		}
 	}
 	if first == nil {
-		return errCutShort
+		return ErrCutShort
 	}
 	// Browsers widen the canvas to hold the first frame.
 	f.Width = max(littleEndian(f.Data, 6, 2), littleEndian(first, 1, 2)+littleEndian(first, 5, 2))

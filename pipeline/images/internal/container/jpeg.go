@@ -91,7 +91,7 @@ func (f *File) readJPEG() error {
 			return f.endJPEG()
 		}
 	}
-	return errCutShort
+	return ErrCutShort
 }
 
 // endJPEG adds an end marker if the file lacks one. Decoders then complain of a scan that is cut short, but not of
@@ -118,18 +118,19 @@ func (f *File) endJPEG() error {
 	if hasPrefix(f.Still[nextMarker(f.Still, end):], jpegEnd) {
 		return nil // other data follows the image
 	}
-	if len(finished) < f.Inks {
-		return errCutShort
+	if len(finished) < f.Components {
+		return ErrCutShort
 	}
 	f.Still = slices.Concat(f.Still, []byte(jpegEnd))
 	return nil
 }
 
 func (f *File) readJPEGFrame(s Segment) {
-	f.Height, f.Width, f.Inks = bigEndian(s.Body, 1, 2), bigEndian(s.Body, 3, 2), bigEndian(s.Body, 5, 1)
+	f.Height, f.Width, f.Components = bigEndian(s.Body, 1, 2), bigEndian(s.Body, 3, 2), bigEndian(s.Body, 5, 1)
 	f.Progressive = s.Marker&3 == 2
 	sampling := func(component int) int { return bigEndian(s.Body, 7+3*component, 1) }
-	if f.Inks == 3 && slices.Contains([]int{0x11, 0x12, 0x21, 0x22}, sampling(0)) && sampling(1) == 0x11 && sampling(2) == 0x11 {
+	if f.Components == 3 && slices.Contains([]int{0x11, 0x12, 0x21, 0x22}, sampling(0)) && sampling(1) == 0x11 &&
+		sampling(2) == 0x11 {
 		f.Chroma = image.Pt(sampling(0)>>4, sampling(0)&15)
 	}
 }

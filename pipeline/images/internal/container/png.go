@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"iter"
 	"math"
+	"slices"
 )
 
 const (
@@ -22,17 +25,39 @@ type chunk struct {
 	whole, body []byte
 }
 
-// pngChunks yields the chunks before IEND, less the optional ones whose checksum is wrong.
-func pngChunks(data []byte) iter.Seq[chunk] {
-	return func(yield func(chunk) bool) {
+// PNGColourType is the header's field of that name.
+type PNGColourType byte
+
+// The colour types.
+const (
+	PNGGrey      PNGColourType = 0
+	PNGRGB       PNGColourType = 2
+	PNGIndexed   PNGColourType = 3
+	PNGGreyAlpha PNGColourType = 4
+	PNGRGBA      PNGColourType = 6
+)
+
+// PNGImage holds the chunks of a PNG file that make up its pixels.
+type PNGImage struct {
+	Depth      int // bits in a sample
+	ColourType PNGColourType
+	Interlaced bool
+	// Palette and Transparency are the bodies of the PLTE and tRNS chunks, and Data those of the IDAT chunks.
+	Palette, Transparency []byte
+	Data                  [][]byte
+}
+
+// pngChunks yields the chunks before IEND, each with whether its checksum is right.
+func pngChunks(data []byte) iter.Seq2[chunk, bool] {
+	return func(yield func(chunk, bool) bool) {
 		for rest := from(data, len(pngSignature)); ; {
 			end := 8 + bigEndian(rest, 0, 4)
 			if end+4 > len(rest) {
 				return
 			}
 			c := chunk{string(rest[4:8]), rest[:end+4], rest[8:end]}
-			damaged := c.name[0] >= 'a' && int(crc32.ChecksumIEEE(rest[4:end])) != bigEndian(rest, end, 4)
-			if c.name == "IEND" || !damaged && !yield(c) {
+			intact := int(crc32.ChecksumIEEE(rest[4:end])) == bigEndian(rest, end, 4)
+			if c.name == "IEND" || !yield(c, intact) {
 				return
 			}
 			rest = rest[end+4:]
@@ -41,19 +66,50 @@ func pngChunks(data []byte) iter.Seq[chunk] {
 }
 
 func (f *File) readPNG() error {
-	var hasPixels bool
-	var coded, tagged *Colour // cICP comes before iCCP and sRGB, and these before gAMA and cHRM
-	size := len(pngSignature) + 12
-	for c := range pngChunks(f.Data) {
-		size += len(c.whole)
-		hasPixels = hasPixels || c.name == "IDAT"
-		if hasPixels {
-			continue // browsers draw as they read, so they heed only what comes before the pixels
-		}
-		switch c.name {
-		case "IHDR":
+	var optional []chunk
+	size := len(pngSignature) + 12 // with IEND
+	for c, intact := range pngChunks(f.Data) {
+		isOptional := c.name[0] >= 'a'
+		switch {
+		case !intact && isOptional:
+			continue
+		case !intact:
+			return fmt.Errorf("chunk %q has a bad checksum", c.name)
+		case (c.name == "IHDR") != (f.Width == 0):
+			return fmt.Errorf("chunk %q is out of place", c.name)
+		case c.name == "IHDR":
+			if len(c.body) != 13 || c.body[10] != 0 || c.body[11] != 0 {
+				return errors.New("the header is malformed")
+			}
 			f.Width, f.Height = bigEndian(c.body, 0, 4), bigEndian(c.body, 4, 4)
-			f.Inks = 1 + bigEndian(c.body, 9, 1)&2
+			f.PNG = PNGImage{Depth: int(c.body[8]), ColourType: PNGColourType(c.body[9]), Interlaced: c.body[12] != 0}
+			f.Components = 1 + int(f.PNG.ColourType&PNGRGB)
+		case c.name == "IDAT":
+			f.PNG.Data = append(f.PNG.Data, c.body)
+		case f.PNG.Data != nil: // browsers draw as they read, so they heed only what comes before the pixels
+		case c.name == "PLTE":
+			f.PNG.Palette = c.body
+		case c.name == "tRNS":
+			f.PNG.Transparency = c.body
+		default:
+			optional = append(optional, c)
+		}
+		size += len(c.whole)
+	}
+	if f.PNG.Data == nil {
+		return ErrCutShort
+	}
+	f.readPNGOptions(optional)
+	if size != len(f.Data) { // a damaged optional chunk, or an irregular end
+		f.Still = stripPNG(f.Data)
+	}
+	return nil
+}
+
+func (f *File) readPNGOptions(chunks []chunk) {
+	var coded, tagged *Colour // cICP comes before iCCP and sRGB, and these before gAMA and cHRM
+	for _, c := range chunks {
+		switch c.name {
 		case "acTL":
 			f.Animated = bigEndian(c.body, 0, 4) > 1
 		case "eXIf":
@@ -77,18 +133,11 @@ func (f *File) readPNG() error {
 			}
 		}
 	}
-	if !hasPixels {
-		return errCutShort
-	}
 	if coded != nil {
 		f.Colour = *coded
 	} else if tagged != nil {
 		f.Colour = *tagged
 	}
-	if size != len(f.Data) { // a damaged optional chunk, or an irregular end
-		f.Still = stripPNG(f.Data)
-	}
-	return nil
 }
 
 // inflateProfile unpacks an iCCP chunk. A damaged profile counts as none.
@@ -107,9 +156,9 @@ func inflateProfile(body []byte) []byte {
 
 func stripPNG(data []byte) []byte {
 	out := append(make([]byte, 0, len(data)), pngSignature...)
-	for c := range pngChunks(data) {
-		switch c.name {
-		case "IHDR", "PLTE", "tRNS", "IDAT", "gAMA", "cHRM", "sRGB", "iCCP", "cICP", "acTL", "fcTL", "fdAT":
+	kept := []string{"IHDR", "PLTE", "tRNS", "IDAT", "gAMA", "cHRM", "sRGB", "iCCP", "cICP", "acTL", "fcTL", "fdAT"}
+	for c, intact := range pngChunks(data) {
+		if intact && slices.Contains(kept, c.name) {
 			out = append(out, c.whole...)
 		}
 	}
@@ -117,11 +166,11 @@ func stripPNG(data []byte) []byte {
 }
 
 // WrapPNG makes a PNG file of 8-bit samples from its filtered and compressed rows.
-func WrapPNG(width, height int, colourType byte, rows []byte) []byte {
+func WrapPNG(width, height int, colourType PNGColourType, rows []byte) []byte {
 	header := binary.BigEndian.AppendUint32(nil, uint32(width))
 	header = binary.BigEndian.AppendUint32(header, uint32(height))
 	out := append(make([]byte, 0, len(rows)+64), pngSignature...)
-	out = appendPNGChunk(out, "IHDR", append(header, 8, colourType, 0, 0, 0))
+	out = appendPNGChunk(out, "IHDR", append(header, 8, byte(colourType), 0, 0, 0))
 	out = appendPNGChunk(out, "IDAT", rows)
 	return appendPNGChunk(out, "IEND", nil)
 }

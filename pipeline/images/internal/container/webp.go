@@ -42,7 +42,8 @@ func (f *File) readWebP() error {
 		case "EXIF":
 			f.Orientation = exifOrientation(c.body)
 		case "ANMF":
-			if frames++; frames == 1 {
+			frames++
+			if frames == 1 {
 				frame, origin = from(c.body, 16), image.Pt(littleEndian(c.body, 0, 3), littleEndian(c.body, 3, 3)).Mul(2)
 			}
 		}
@@ -76,15 +77,17 @@ func (f *File) readWebPFrame(chunks []byte) error {
 		case "VP8 ":
 			f.Frame.Max = image.Pt(littleEndian(c.body, 6, 2)&0x3fff, littleEndian(c.body, 8, 2)&0x3fff)
 			var header []byte
-			if f.Video = alpha == nil; !f.Video {
+			f.LossyOpaque = alpha == nil
+			if alpha != nil {
 				w, h := f.Frame.Dx()-1, f.Frame.Dy()-1
-				header = append([]byte("VP8X\x0a\x00\x00\x00"), webpHasAlpha, 0, 0, 0, byte(w), byte(w>>8), 0, byte(h), byte(h>>8), 0)
+				header = append([]byte("VP8X\x0a\x00\x00\x00"), webpHasAlpha, 0, 0, 0, byte(w), byte(w>>8), 0, byte(h), byte(h>>8),
+					0)
 			}
 			f.Still = wrapWebP(header, alpha, c.whole)
 			return nil
 		}
 	}
-	return errCutShort
+	return ErrCutShort
 }
 
 func wrapWebP(chunks ...[]byte) []byte {

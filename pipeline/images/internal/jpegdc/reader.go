@@ -20,10 +20,11 @@ type reader struct {
 // nextInterval moves to the interval of that number. It reports false if its marker is not next.
 func (r *reader) nextInterval(number int) bool {
 	if number > 0 {
-		var ok bool
-		if r.rest, ok = bytes.CutPrefix(r.rest, []byte{0xff, markerRST0 + byte(number-1)%8}); !ok {
+		rest, ok := bytes.CutPrefix(r.rest, []byte{0xff, markerRST0 + byte(number-1)%8})
+		if !ok {
 			return false
 		}
+		r.rest = rest
 	}
 	n := 0
 	for {

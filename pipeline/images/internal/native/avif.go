@@ -97,7 +97,8 @@ func LoadAVIF() (*AVIF, error) {
 	if l.err != nil {
 		return nil, l.err
 	}
-	if v.old = strings.HasPrefix(v.version(), "0.11."); !v.old && !strings.HasPrefix(v.version(), "1.") {
+	v.old = strings.HasPrefix(v.version(), "0.11.")
+	if !v.old && !strings.HasPrefix(v.version(), "1.") {
 		return nil, fmt.Errorf("libavif %s has an unknown ABI", v.version())
 	}
 	const anyCodec, canDecode, canEncode = 0, 1, 2
@@ -139,7 +140,7 @@ func (v *AVIF) Decode(a *raster.Arena, f *container.File) (raster.Image, error) 
 	defer runtime.KeepAlive(f) // the decoder reads the file until it is destroyed
 	defer v.destroyDecoder(d)
 	d.strictFlags = 0
-	// Holds the decoder to what the header promised, with room for the tiles of a small grid.
+	// Limits the decoder to the size in the header, with room for the tiles of a small grid.
 	d.sizeLimit = uint32(min(max(f.Width*f.Height, 1<<22), int(d.sizeLimit)))
 	result := v.setInput(d, &f.Still[0], uintptr(len(f.Still)))
 	if result == 0 {
@@ -161,7 +162,8 @@ func (v *AVIF) Decode(a *raster.Arena, f *container.File) (raster.Image, error) 
 	return raster.FromImage(a, p.Image()), nil
 }
 
-// Encode encodes an RGBA image as 4:4:4, which is lighter than 4:2:0 at the same error. speed is libavif's, from 0 to 10.
+// Encode encodes an RGBA image as 4:4:4, which is lighter than 4:2:0 at the same error. speed is libavif's, from 0 to
+// 10.
 func (v *AVIF) Encode(m raster.Image, quality, speed int) ([]byte, error) {
 	const yuv444, primariesSRGB, transferSRGB, matrixBT601 = 1, 1, 13, 6
 	picture := v.createImage(uint32(m.Size().X), uint32(m.Size().Y), 8, yuv444)

@@ -39,9 +39,12 @@ type TurboJPEG struct {
 
 	header           func(h uintptr, data *byte, size uintptr, width, height, sampling, space *int32) int32
 	decompress       func(h uintptr, data *byte, size uintptr, dst *byte, width, stride, height, pixel, flags int32) int32
-	decompressPlanes func(h uintptr, data *byte, size uintptr, dst *[3]*byte, width int32, strides *[3]int32, height, flags int32) int32
-	compress         func(h uintptr, src *byte, width, stride, height, pixel int32, dst **byte, size *uintptr, sampling, quality, flags int32) int32
-	compressPlanes   func(h uintptr, src *[3]*byte, width int32, strides *[3]int32, height, sampling int32, dst **byte, size *uintptr, quality, flags int32) int32
+	decompressPlanes func(h uintptr, data *byte, size uintptr, dst *[3]*byte, width int32, strides *[3]int32, height,
+		flags int32) int32
+	compress func(h uintptr, src *byte, width, stride, height, pixel int32, dst **byte, size *uintptr, sampling,
+		quality, flags int32) int32
+	compressPlanes func(h uintptr, src *[3]*byte, width int32, strides *[3]int32, height, sampling int32, dst **byte,
+		size *uintptr, quality, flags int32) int32
 }
 
 // LoadTurboJPEG loads the library.
@@ -144,9 +147,9 @@ func (t *TurboJPEG) Decode(a *raster.Arena, f *container.File, shrink int, plana
 	chroma, hasPlanes := header.chroma()
 	model, pixel := raster.RGBA, int32(tjPixelRGBA)
 	switch {
-	case f.Inks == 1:
+	case f.Components == 1:
 		model, pixel = raster.Grey, tjPixelGrey
-	case f.Inks == 4:
+	case f.Components == 4:
 		pixel = tjPixelCMYK
 	case planar && hasPlanes && chroma == f.Chroma:
 		model = raster.YCbCr

@@ -76,7 +76,7 @@ func LoadWebP() (*WebP, error) {
 // Decode decodes f's first frame. If planar is set, a lossy and opaque one stays YCbCr, of limited range.
 func (w *WebP) Decode(a *raster.Arena, f *container.File, planar bool) (raster.Image, error) {
 	model := raster.RGBA
-	if planar && f.Video {
+	if planar && f.LossyOpaque {
 		model = raster.YCbCr
 	}
 	data, size := &f.Still[0], uintptr(len(f.Still))
@@ -89,14 +89,15 @@ func (w *WebP) Decode(a *raster.Arena, f *container.File, planar bool) (raster.I
 	room := func(plane int) uintptr { return uintptr(len(m.Planes[plane].Pix)) }
 	var decoded uintptr
 	if model == raster.YCbCr {
-		decoded = w.decodeYUV(data, size, pix[0], room(0), strides[0], pix[1], room(1), strides[1], pix[2], room(2), strides[2])
+		decoded = w.decodeYUV(data, size, pix[0], room(0), strides[0], pix[1], room(1), strides[1], pix[2], room(2),
+			strides[2])
 	} else {
 		decoded = w.decodeRGBA(data, size, pix[0], room(0), strides[0])
 	}
 	if decoded == 0 {
 		return m, errors.New("the pixel data is damaged or cut short")
 	}
-	if !f.Video {
+	if !f.LossyOpaque {
 		m = raster.FromImage(a, m.Image()) // finds out whether it is opaque
 	}
 	return m, nil

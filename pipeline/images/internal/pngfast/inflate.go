@@ -8,6 +8,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
+	"example.com/crawl/pipeline/images/internal/container"
 	"example.com/crawl/pipeline/images/internal/native"
 )
 
@@ -35,7 +36,7 @@ type inflater struct {
 // chunks' own checksums have covered the same bytes. library may be nil.
 func (z *inflater) start(library *native.Deflate, compressed []byte, rowSize, rows int) error {
 	if len(compressed)*maxRatio/rowSize < rows {
-		return errTruncated // before any memory is spent on the header's word
+		return container.ErrCutShort // found before any memory is allocated
 	}
 	const deflateMethod, presetDictionary = 8, 0x20
 	if len(compressed) < 3 || compressed[0]&0x0f != deflateMethod || compressed[1]&presetDictionary != 0 {
@@ -45,7 +46,7 @@ func (z *inflater) start(library *native.Deflate, compressed []byte, rowSize, ro
 	z.rowSize, z.offset = rowSize, 0
 	if size := rowSize * rows; library != nil && size <= maxAtOnce {
 		z.reserve(size)
-		// Streaming has the last word on a refusal: it tells surplus data from damage.
+		// If the library refuses, streaming decides: it can tell surplus data from damage.
 		if library.Inflate(z.buffer[:size], compressed) {
 			z.streaming = false
 			return nil
@@ -73,7 +74,7 @@ func (z *inflater) nextRow() ([]byte, error) {
 	}
 	_, err := io.ReadFull(z.stream, z.buffer[:z.rowSize])
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errTruncated
+		err = container.ErrCutShort
 	}
 	return z.buffer, err
 }

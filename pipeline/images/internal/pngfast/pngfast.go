@@ -6,18 +6,12 @@
 package pngfast
 
 import (
-	"errors"
-	"fmt"
 	"sync"
 
+	"example.com/crawl/pipeline/images/internal/container"
 	"example.com/crawl/pipeline/images/internal/native"
 	"example.com/crawl/pipeline/images/internal/resample"
 )
-
-// ErrUnsupported means that the file needs a general decoder such as image/png.
-var ErrUnsupported = errors.New("pngfast: unsupported kind of PNG")
-
-var errTruncated = errors.New("the file ends before its last pixel")
 
 // Decoder decodes PNG files. The zero value is ready, and safe for concurrent use.
 // Keep one: it holds the loaded library and scratch memory.
@@ -38,23 +32,18 @@ type scratch struct {
 	wide []byte // rows with four bytes to a pixel
 }
 
-// Decode decodes data into buf if buf has the capacity (width × height × 4 always
-// suffices), or else into new memory. Opaque grey gives one channel and all else
-// four, with Alpha set only if some pixel is not opaque; the filler is 255.
+// Decode decodes a file that this package [Supports] into buf if buf has the capacity (width × height × 4 always
+// suffices), or else into new memory. Opaque grey gives one channel and all else four, with Alpha set only if some
+// pixel is not opaque; the filler is 255.
 //
-// It inflates no more than the header's size calls for. The caller applies its
-// limit on pixels first.
-func (d *Decoder) Decode(buf, data []byte) (resample.Plane, error) {
+// It inflates no more than the header's size calls for. The caller applies its limit on pixels first.
+func (d *Decoder) Decode(buf []byte, source *container.File) (resample.Plane, error) {
 	s, ok := d.pool.Get().(*scratch)
 	if !ok {
 		s = new(scratch)
 	}
 	defer d.pool.Put(s)
-	plane, err := d.decode(s, buf, data)
-	if err != nil && !errors.Is(err, ErrUnsupported) {
-		err = fmt.Errorf("damaged PNG: %w", err)
-	}
-	return plane, err
+	return d.decode(s, buf, source)
 }
 
 // Library loads libdeflate, and returns nil if the decoder does without it.
@@ -70,15 +59,15 @@ func (d *Decoder) Library() *native.Deflate {
 	return d.library
 }
 
-func (d *Decoder) decode(s *scratch, buf, data []byte) (resample.Plane, error) {
-	if err := s.parse(data); err != nil {
+func (d *Decoder) decode(s *scratch, buf []byte, source *container.File) (resample.Plane, error) {
+	if err := s.load(source); err != nil {
 		return resample.Plane{}, err
 	}
 	if err := s.start(d.Library(), s.compressed, 1+s.rowBytes(), s.height); err != nil {
 		return resample.Plane{}, err
 	}
 	channels := 4
-	if s.colour == grey {
+	if s.colour == container.PNGGrey {
 		channels = 1
 	}
 	plane := resample.NewPlane(buf, s.width, s.height, channels)

@@ -18,6 +18,7 @@ import (
 	"github.com/disintegration/imaging"
 	"pgregory.net/rapid"
 
+	"example.com/crawl/pipeline/images/internal/container"
 	"example.com/crawl/pipeline/images/internal/resample"
 )
 
@@ -33,6 +34,17 @@ func decoders() map[string]*Decoder {
 	return map[string]*Decoder{"system": {}, "go": {NoSystemLibrary: true}}
 }
 
+func decodeFile(d *Decoder, buf, data []byte) (resample.Plane, error) {
+	source, err := container.Read(container.PNG, data)
+	if err != nil {
+		return resample.Plane{}, err
+	}
+	if !Supports(source) {
+		return resample.Plane{}, errors.ErrUnsupported
+	}
+	return d.Decode(buf, source)
+}
+
 func chunk(name string, body []byte) []byte {
 	out := append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), name...)
 	out = append(out, body...)
@@ -41,7 +53,7 @@ func chunk(name string, body []byte) []byte {
 
 func header(f file) []byte {
 	size := binary.BigEndian.AppendUint64(nil, uint64(f.width)<<32|uint64(f.height))
-	return append([]byte(signature), chunk("IHDR", append(size, byte(f.depth), byte(f.colour), 0, 0, 0))...)
+	return append([]byte("\x89PNG\r\n\x1a\n"), chunk("IHDR", append(size, byte(f.depth), byte(f.colour), 0, 0, 0))...)
 }
 
 func deflated(data []byte) []byte {
@@ -79,10 +91,11 @@ func TestAgreesWithImagePNG(t *testing.T) {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			f := file{
 				width: rapid.IntRange(1, 70).Draw(t, "width"), height: rapid.IntRange(1, 30).Draw(t, "height"), depth: 8,
-				colour: rapid.SampledFrom([]colourType{grey, rgb, indexed, greyAlpha, rgba}).Draw(t, "colour"),
+				colour: rapid.SampledFrom([]container.PNGColourType{container.PNGGrey, container.PNGRGB, container.PNGIndexed,
+					container.PNGGreyAlpha, container.PNGRGBA}).Draw(t, "colour"),
 			}
 			var extra []byte
-			if f.colour == indexed {
+			if f.colour == container.PNGIndexed {
 				f.depth = 1 << rapid.IntRange(0, 3).Draw(t, "log depth")
 				n := rapid.IntRange(1, 1<<f.depth).Draw(t, "colours")
 				extra = chunk("PLTE", rapid.SliceOfN(rapid.Byte(), 3*n, 3*n).Draw(t, "palette"))
@@ -91,7 +104,8 @@ func TestAgreesWithImagePNG(t *testing.T) {
 				}
 			}
 			// Any bytes are valid filtered data. Small ones make Paeth's ties common.
-			rng, spread := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), rapid.SampledFrom([]int{3, 256}).Draw(t, "spread")
+			rng, spread := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)),
+				rapid.SampledFrom([]int{3, 256}).Draw(t, "spread")
 			var raw []byte
 			for range f.height {
 				raw = append(raw, byte(rng.IntN(filterPaeth+1)))
@@ -106,7 +120,7 @@ func TestAgreesWithImagePNG(t *testing.T) {
 			data = append(data, chunk("IEND", nil)...)
 
 			buf := bytes.Repeat([]byte{0xa5}, 4*f.width*f.height)
-			got, err := d.Decode(buf, data)
+			got, err := decodeFile(d, buf, data)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -150,14 +164,14 @@ func TestPngSuite(t *testing.T) {
 				// A name says: x for broken, n fourth if not interlaced, then colour type and depth.
 				broken, colourKey := base[0] == 'x', base[0] == 't' && base[4] != '3'
 				supported := base[3] == 'n' && (base[6:8] == "08" || base[4] == '3') && !colourKey
-				switch got, err := d.Decode(nil, data); {
+				switch got, err := decodeFile(d, nil, data); {
 				case broken:
 					if err == nil {
 						t.Fatal("a broken file was accepted")
 					}
 				case err == nil:
 					requireSame(t, got, data)
-				case supported || !errors.Is(err, ErrUnsupported):
+				case supported || !errors.Is(err, errors.ErrUnsupported):
 					t.Fatal(err)
 				}
 			})
@@ -167,7 +181,7 @@ func TestPngSuite(t *testing.T) {
 
 func TestDamage(t *testing.T) {
 	raw := []byte{filterNone, 1, 2, 3, filterPaeth, 4, 5, 6}
-	head, end := header(file{width: 1, height: 2, depth: 8, colour: rgb}), chunk("IEND", nil)
+	head, end := header(file{width: 1, height: 2, depth: 8, colour: container.PNGRGB}), chunk("IEND", nil)
 	pixels := func(raw []byte) []byte { return chunk("IDAT", deflated(raw)) }
 	for name, c := range map[string]struct {
 		parts [][]byte
@@ -178,16 +192,19 @@ func TestDamage(t *testing.T) {
 		"no end":                {[][]byte{head, pixels(raw)}, ""},
 		"surplus data":          {[][]byte{head, pixels(append(raw, make([]byte, 1<<16)...)), end}, ""},
 		"bad data checksum":     {[][]byte{head, corrupted(pixels(raw)), end}, "bad checksum"},
-		"cut short":             {[][]byte{head, pixels(raw)[:16]}, "ends before"},
-		"a row missing":         {[][]byte{head, pixels(raw[:4]), end}, "ends before"},
+		"cut short":             {[][]byte{head, pixels(raw)[:16]}, "cut short"},
+		"a row missing":         {[][]byte{head, pixels(raw[:4]), end}, "cut short"},
 		"unknown filter":        {[][]byte{head, pixels(bytes.Repeat([]byte{5}, 8)), end}, "unknown filter"},
 		"not zlib":              {[][]byte{head, chunk("IDAT", raw), end}, "zlib"},
-		"terabytes claimed":     {[][]byte{header(file{width: 1e6, height: 1e6, depth: 8, colour: rgba}), pixels(raw), end}, "ends before"},
-		"no palette":            {[][]byte{header(file{width: 3, height: 2, depth: 8, colour: indexed}), pixels(raw), end}, "palette"},
+		"terabytes claimed": {[][]byte{header(file{width: 1e6, height: 1e6, depth: 8, colour: container.PNGRGBA}),
+			pixels(raw), end}, "cut short"},
+		"two headers": {[][]byte{head, head[8:], pixels(raw), end}, "out of place"},
+		"no palette": {[][]byte{header(file{width: 3, height: 2, depth: 8, colour: container.PNGIndexed}),
+			pixels(raw), end}, "palette"},
 	} {
 		for decoder, d := range decoders() {
 			t.Run(name+"/"+decoder, func(t *testing.T) {
-				got, err := d.Decode(nil, slices.Concat(c.parts...))
+				got, err := decodeFile(d, nil, slices.Concat(c.parts...))
 				switch {
 				case c.want == "" && err == nil:
 					requireSame(t, got, slices.Concat(head, pixels(raw), end))
@@ -206,7 +223,8 @@ func TestSystemLibraryCanBeSwitchedOff(t *testing.T) {
 	data := append(header(file{width: 1, height: 1, depth: 8}), chunk("IDAT", deflated([]byte{0, 9}))...)
 	for _, d := range decoders() {
 		var s scratch
-		if _, err := d.decode(&s, nil, data); err != nil || s.streaming != d.NoSystemLibrary {
+		source, _ := container.Read(container.PNG, data)
+		if _, err := d.decode(&s, nil, source); err != nil || s.streaming != d.NoSystemLibrary {
 			t.Errorf("NoSystemLibrary %v: inflated in Go %v, error %v", d.NoSystemLibrary, s.streaming, err)
 		}
 	}
@@ -215,22 +233,24 @@ func TestSystemLibraryCanBeSwitchedOff(t *testing.T) {
 // FuzzDecode frames its input in chunks with right checksums, or else nearly
 // every mutation would stop there. It also tries the input as a file's tail.
 func FuzzDecode(f *testing.F) {
-	for _, colour := range []colourType{grey, rgb, indexed, greyAlpha, rgba} {
+	for _, colour := range []container.PNGColourType{container.PNGGrey, container.PNGRGB, container.PNGIndexed,
+		container.PNGGreyAlpha, container.PNGRGBA} {
 		rows := bytes.Repeat([]byte{4, 1, 3, 2, 0}, 2*5)[:2*(1+(&file{width: 4, depth: 8, colour: colour}).rowBytes())]
 		f.Add(uint8(4), uint8(2), uint8(8), uint8(colour), []byte("redgrnblu"), deflated(rows))
 	}
 	all := decoders()
 	f.Fuzz(func(t *testing.T, width, height, depth, colour uint8, palette, compressed []byte) {
-		data := header(file{width: int(width), height: int(height), depth: int(depth), colour: colourType(colour)})
-		_, _ = all["go"].Decode(nil, slices.Concat(data, compressed))
-		if colourType(colour) == indexed {
+		data := header(file{width: int(width), height: int(height), depth: int(depth),
+			colour: container.PNGColourType(colour)})
+		_, _ = decodeFile(all["go"], nil, slices.Concat(data, compressed))
+		if container.PNGColourType(colour) == container.PNGIndexed {
 			data = append(data, chunk("PLTE", palette)...)
 		}
 		data = slices.Concat(data, chunk("IDAT", compressed), chunk("IEND", nil))
 		_, refusal := png.Decode(bytes.NewReader(data))
 		for _, d := range all {
-			switch got, err := d.Decode(nil, data); {
-			case refusal != nil || errors.Is(err, ErrUnsupported):
+			switch got, err := decodeFile(d, nil, data); {
+			case refusal != nil || errors.Is(err, errors.ErrUnsupported):
 			case err != nil:
 				t.Fatalf("image/png accepts what gives: %v", err)
 			default:
@@ -258,7 +278,7 @@ func BenchmarkDecode(b *testing.B) {
 			var plane resample.Plane
 			for i := 0; b.Loop(); i++ {
 				var err error
-				if plane, err = d.Decode(plane.Pix, files[i%len(files)]); err != nil {
+				if plane, err = decodeFile(d, plane.Pix, files[i%len(files)]); err != nil {
 					b.Fatal(err)
 				}
 			}

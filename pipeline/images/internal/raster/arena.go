@@ -2,8 +2,8 @@ package raster
 
 import "example.com/crawl/pipeline/images/internal/resample"
 
-// maxSlabBytes bounds what an idle Arena keeps, which the garbage collector lets the heap outgrow as
-// much again. It serves nearly all pictures on the web; larger ones spend little of their time allocating.
+// maxSlabBytes is the most memory that an idle Arena keeps. It is enough for nearly all pictures on the web, and
+// larger ones spend little of their time allocating.
 const maxSlabBytes = 8 << 20
 
 // Arena hands out the memory for one picture's work and takes it all back at once, so that a batch
@@ -29,10 +29,11 @@ func (a *Arena) Bytes(n int) []byte {
 func (a *Arena) Plane(width, height, channels int) resample.Plane {
 	stride := width * channels
 	stride += stride & 1
-	return resample.Plane{Pix: a.Bytes(stride * (height + height&1)), Stride: stride, Width: width, Height: height, Channels: channels}
+	return resample.Plane{Pix: a.Bytes(stride * (height + height&1)), Stride: stride, Width: width, Height: height,
+		Channels: channels}
 }
 
-// Reset takes back everything, and grows to serve as much again.
+// Reset takes back all memory. If the slab was too small, it grows for the next picture.
 func (a *Arena) Reset() {
 	if a.used > len(a.slab) && len(a.slab) < maxSlabBytes {
 		a.slab = make([]byte, min(a.used+a.used/4, maxSlabBytes))

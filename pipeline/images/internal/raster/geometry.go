@@ -52,9 +52,15 @@ func (m Image) WithChroma(a *Arena, chroma image.Point) (Image, error) {
 }
 
 // Orient turns m upright. Its chroma must be full, or else half with even sides.
+//
+// imaging turns RGBA. A JPEG's planes are turned as they are, since making RGBA of them for imaging would add over a
+// quarter to the whole job. BenchmarkOrient measures both ways.
 func (m Image) Orient(a *Arena, o container.Orientation) Image {
 	if o == (container.Orientation{}) {
 		return m
+	}
+	if m.Model == RGBA {
+		return fromNRGBA(imagingTurn(o)(m.Image()))
 	}
 	out := m.blank(a, image.Pt(o.Upright(m.Size().X, m.Size().Y)), m.Chroma)
 	for i, src := range m.Planes {
@@ -63,9 +69,21 @@ func (m Image) Orient(a *Arena, o container.Orientation) Image {
 	return out
 }
 
+func imagingTurn(o container.Orientation) func(image.Image) *image.NRGBA {
+	return map[container.Orientation]func(image.Image) *image.NRGBA{
+		{FlipX: true}:                               imaging.FlipH,
+		{FlipY: true}:                               imaging.FlipV,
+		{FlipX: true, FlipY: true}:                  imaging.Rotate180,
+		{Transpose: true}:                           imaging.Transpose,
+		{Transpose: true, FlipX: true}:              imaging.Rotate90,
+		{Transpose: true, FlipY: true}:              imaging.Rotate270,
+		{Transpose: true, FlipX: true, FlipY: true}: imaging.Transverse,
+	}[o]
+}
+
 func orientPlane(dst, src resample.Plane, o container.Orientation) {
 	// Where in src the upright picture starts, and the steps that go right and down in it.
-	start, right, down := 0, src.Channels, src.Stride
+	start, right, down := 0, 1, src.Stride
 	if o.FlipX {
 		start, right = start+(src.Width-1)*right, -right
 	}
@@ -77,14 +95,8 @@ func orientPlane(dst, src resample.Plane, o container.Orientation) {
 	}
 	for y := range dst.Height {
 		row, at := dst.Row(y), start+y*down
-		if src.Channels == 1 {
-			for x := range row {
-				row[x] = src.Pix[at+x*right]
-			}
-			continue
-		}
-		for x := range dst.Width {
-			*(*[4]byte)(row[4*x:]) = [4]byte(src.Pix[at+x*right:])
+		for x := range row {
+			row[x] = src.Pix[at+x*right]
 		}
 	}
 }
@@ -95,23 +107,7 @@ func (m Image) Pad(a *Arena, size, origin image.Point, fill color.NRGBA) Image {
 	if m.Size() == size {
 		return m
 	}
-	if fill.A != 255 || m.Model == Grey && (fill.R != fill.G || fill.G != fill.B) {
-		m = m.RGBA(a)
-	}
-	luma, cb, cr := color.RGBToYCbCr(fill.R, fill.G, fill.B)
-	pixels := [][]byte{{luma}, {cb}, {cr}}
-	if m.Model == RGBA {
-		pixels[0] = []byte{fill.R, fill.G, fill.B, fill.A}
-	}
-	out := m.blank(a, size, FullChroma())
-	out.Planes[0].Alpha = m.Transparent() || fill.A != 255
-	for i, dst := range out.Planes {
-		for n := copy(dst.Pix, pixels[i]); n < len(dst.Pix); n *= 2 {
-			copy(dst.Pix[n:], dst.Pix[:n])
-		}
-		copyPlane(dst.Crop(image.Rectangle{origin, origin.Add(m.Size())}), m.Planes[i])
-	}
-	return out
+	return fromNRGBA(imaging.Paste(imaging.New(size.X, size.Y, fill), m.RGBA(a).Image(), origin))
 }
 
 // Flatten lays m over an opaque colour.

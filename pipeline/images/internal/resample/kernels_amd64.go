@@ -3,7 +3,7 @@
 package resample
 
 // This file is the only caller of the assembly. It slices every operand to the
-// last byte that the assembly touches, so a mistake panics instead of straying.
+// last byte that the assembly touches, so a mistake panics instead of corrupting memory.
 
 // lines is a run of rows or columns, of which the one at the start of pix has
 // the number first.

@@ -88,15 +88,11 @@ func (s span) rounded() (from, to int) {
 func resizePortable(dst, src Plane, x, y span) {
 	left, right := x.rounded()
 	top, bottom := y.rounded()
-	src = src.Crop(image.Rect(left, top, right, bottom))
-	img := src.Image()
+	img := imaging.Crop(src.Image(), image.Rect(left, top, right, bottom))
 	if src.Channels == 4 && !src.Alpha {
-		// imaging would take the filler for opacity.
-		opaque := imaging.Clone(img)
-		for i := 3; i < len(opaque.Pix); i += 4 {
-			opaque.Pix[i] = 0xff
+		for i := 3; i < len(img.Pix); i += 4 {
+			img.Pix[i] = 0xff // imaging would take the filler for opacity
 		}
-		img = opaque
 	}
 	resized := imaging.Resize(img, dst.Width, dst.Height, imaging.Lanczos)
 	for y := range dst.Height {

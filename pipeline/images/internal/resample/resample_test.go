@@ -113,11 +113,13 @@ func TestAgreesWithImaging(t *testing.T) {
 }
 
 func TestExtremeRatios(t *testing.T) {
-	for _, size := range [][4]int{{20000, 3, 2, 5}, {3, 20000, 5, 2}, {1, 1, 3000, 2}, {2, 2, 2, 3000}, {1024, 700, 16, 11}} {
+	for _, size := range [][4]int{{20000, 3, 2, 5}, {3, 20000, 5, 2}, {1, 1, 3000, 2}, {2, 2, 2, 3000},
+		{1024, 700, 16, 11}} {
 		src, dst := NewPlane(nil, size[0], size[1], 1), NewPlane(nil, size[2], size[3], 1)
 		scribble(src, 2)
 		mustResize(t, dst, src, Window{})
-		if worst, _ := difference(dst.Image(), imaging.Resize(src.Image(), dst.Width, dst.Height, imaging.Lanczos)); worst > 2 {
+		if worst, _ := difference(dst.Image(), imaging.Resize(src.Image(), dst.Width, dst.Height,
+			imaging.Lanczos)); worst > 2 {
 			t.Errorf("%v: differs from imaging by %.0f", size, worst)
 		}
 	}
@@ -156,7 +158,8 @@ func TestTransparentEdgeKeepsItsColour(t *testing.T) {
 			if got.A == 0 {
 				continue
 			}
-			if visible++; got != (color.NRGBA{ink.R, ink.G, ink.B, got.A}) {
+			visible++
+			if got != (color.NRGBA{ink.R, ink.G, ink.B, got.A}) {
 				t.Fatalf("at size %d a pixel is %v, want the colour of %v", side, got, ink)
 			}
 		}

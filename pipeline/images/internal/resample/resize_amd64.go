@@ -93,7 +93,8 @@ func (r *resizer) resizeStrip(out []byte, outStride int, src Plane, top int) {
 	r.dstColumns = sized(r.dstColumns, outStride*strip)
 
 	r.transpose(r.srcColumns, vectorBytes, in, inStride, inBytes, strip)
-	r.mix(&r.across, lines{r.dstColumns, vectorBytes, 0}, len(r.across.starts), lines{r.srcColumns, vectorBytes, 0}, vectorBytes)
+	r.mix(&r.across, lines{r.dstColumns, vectorBytes, 0}, len(r.across.starts), lines{r.srcColumns, vectorBytes, 0},
+		vectorBytes)
 	r.transpose(out, outStride, r.dstColumns, vectorBytes, vectorBytes, outStride/r.channels)
 }
 

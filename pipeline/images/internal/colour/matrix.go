@@ -11,17 +11,17 @@ import (
 // lightSteps is fine enough that a step is a fifth of an sRGB level in the darkest tones.
 const lightSteps = 1 << 14
 
-// shaper is a curve for each channel and then a matrix, which describes nearly every display and
+// matrixTransform is a curve for each channel and then a matrix, which describes nearly every display and
 // camera profile. In tables it is some fifty times faster than evaluating the profile.
-type shaper struct {
+type matrixTransform struct {
 	light  [3][256][3]int32 // what each value of each channel adds to linear sRGB, in lightSteps
 	encode [lightSteps + 1]byte
 }
 
-// newShaper tabulates light, the linear sRGB of one channel alone at a value from 0 to 1.
+// newMatrixTransform tabulates light, the linear sRGB of one channel alone at a value from 0 to 1.
 // It returns nil if the result is sRGB to within rounding.
-func newShaper(light func(channel int, value float64) [3]float64) Transform {
-	s := new(shaper)
+func newMatrixTransform(light func(channel int, value float64) [3]float64) Transform {
+	s := new(matrixTransform)
 	differs := false
 	for channel := range s.light {
 		for value := range s.light[channel] {
@@ -44,14 +44,14 @@ func newShaper(light func(channel int, value float64) [3]float64) Transform {
 	return s
 }
 
-func (s *shaper) convert(r, g, b byte) (byte, byte, byte) {
+func (s *matrixTransform) convert(r, g, b byte) (byte, byte, byte) {
 	x, y, z := &s.light[0][r], &s.light[1][g], &s.light[2][b]
 	return s.clip(x[0] + y[0] + z[0]), s.clip(x[1] + y[1] + z[1]), s.clip(x[2] + y[2] + z[2])
 }
 
-func (s *shaper) clip(light int32) byte { return s.encode[min(max(light, 0), lightSteps)] }
+func (s *matrixTransform) clip(light int32) byte { return s.encode[min(max(light, 0), lightSteps)] }
 
-func (s *shaper) Apply(a *raster.Arena, m raster.Image) raster.Image {
+func (s *matrixTransform) Apply(a *raster.Arena, m raster.Image) raster.Image {
 	if m.Model != raster.Grey {
 		return mapRGB(a, m, s.convert)
 	}
@@ -85,7 +85,7 @@ func fromPrimaries(gamma float64, primaries [8]float64) Transform {
 	if toXYZ, ok := adaptedToD50(primaries); ok {
 		toSRGB = linearSRGBFromD50().Multiply(toXYZ)
 	}
-	return newShaper(func(channel int, value float64) [3]float64 {
+	return newMatrixTransform(func(channel int, value float64) [3]float64 {
 		light := decodeSRGB(value)
 		if gamma != 0 {
 			light = math.Pow(value, gamma)
