@@ -51,6 +51,25 @@ type Profile struct {
 	// ItemsFormat is the format of the item files. Default jsonl.
 	ItemsFormat ItemsFormat `yaml:"items_format"`
 
+	// Render says which pages have their scripts run in a browser: those that
+	// need it (auto), all (always) or none (never). By default it is always with
+	// wait_for, scroll, click or screenshot; otherwise never in site, download and
+	// dataset, and auto in the other profiles.
+	Render RenderMode `yaml:"render"`
+	// Browser is the Chromium, Chrome or Edge to run. By default an installed one
+	// is found, the headless shell first.
+	Browser string `yaml:"browser"`
+	// WaitFor is a CSS selector that must match before a page counts as ready.
+	WaitFor string `yaml:"wait_for"`
+	// Scroll scrolls a rendered page to its end for as long as that brings more.
+	Scroll bool `yaml:"scroll"`
+	// Click is a CSS selector. Each element that it matches is clicked for as
+	// long as that brings more. A page gets at most 100 scrolls and clicks.
+	Click string `yaml:"click"`
+	// Screenshot writes a picture of each rendered page under screenshots/, in
+	// the sizes and format that images sets.
+	Screenshot bool `yaml:"screenshot"`
+
 	// Files says how bodies are saved as served: under files/HOST/PATH (tree,
 	// the default), side by side in files/ (flat), or not at all (none).
 	Files Layout `yaml:"files"`

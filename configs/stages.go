@@ -12,6 +12,8 @@ type Stages struct {
 	Discover Stage `yaml:"discover"`
 	// Fetch is the stage that makes requests.
 	Fetch FetchStage `yaml:"fetch"`
+	// Render is the stage that runs pages' scripts in a browser.
+	Render RenderStage `yaml:"render"`
 	// Process is the stage that turns bodies into outputs.
 	Process Stage `yaml:"process"`
 }
@@ -75,6 +77,14 @@ type Rule struct {
 	PerHost int `yaml:"per_host" min:"0"`
 	// Delay replaces stages.fetch.delay for the hosts of these URLs.
 	Delay time.Duration `yaml:"delay"`
+	// Render replaces render.
+	Render RenderMode `yaml:"render"`
+	// WaitFor replaces wait_for.
+	WaitFor string `yaml:"wait_for"`
+	// Scroll replaces scroll.
+	Scroll *bool `yaml:"scroll"`
+	// Click replaces click.
+	Click string `yaml:"click"`
 	// Skip records these URLs as skipped instead of fetching them.
 	Skip bool `yaml:"skip"`
 }

@@ -39,6 +39,7 @@ func (p *Profile) Validate() error {
 		p.checkPatterns(),
 		p.checkExtraction(),
 		p.checkAddresses(),
+		p.checkRendering(),
 		p.checkAgreement(),
 	)
 }

@@ -62,6 +62,16 @@ func sections() []section {
 			{"max-page-size", "", "BYTES", "limits.max_page_size", "largest page that is read for links or items"},
 			{"min-free-disk", "", "BYTES", "limits.min_free_disk", "stop when the disk has less room than this"},
 		}},
+		{"JavaScript", []setting{
+			{"render", "", "WHEN", "render", "run pages' scripts in a browser: auto, always or never"},
+			{"browser", "", "PATH", "browser", "the Chromium, Chrome or Edge to run"},
+			{"wait-for", "", "SELECTOR", "wait_for", "wait until this CSS selector matches"},
+			{"scroll", "", "", "scroll", "scroll to the end while that brings more"},
+			{"click", "", "SELECTOR", "click", "click what this CSS selector matches while that brings more"},
+			{"screenshot", "", "", "screenshot", "also write a picture of each page"},
+			{"render-concurrency", "", "N", "stages.render.concurrency", "pages in the browser at once"},
+			{"render-timeout", "", "TIME", "stages.render.timeout", "longest wait for a page to be ready"},
+		}},
 		{"Tables", []setting{
 			{"url-column", "", "NAME", "input.url_column", "column of URLs"},
 			{"caption-column", "", "NAME", "input.caption_column", "column of a dataset's captions"},
