@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +15,8 @@ import (
 )
 
 func pictureSelector() *selector {
-	return &selector{css: cascadia.MustCompile(`img, noscript, meta[property^="og:image" i], meta[name^="og:image" i]`)}
+	return &selector{css: cascadia.MustCompile(`img, noscript, meta[property^="og:image" i], meta[name^="og:image" i],
+		style, [style*="("], [data-bg], [data-background-image], [data-bg-image], video[poster]`)}
 }
 
 func (r *reading) addPicture(e *colly.HTMLElement) {
@@ -22,7 +25,17 @@ func (r *reading) addPicture(e *colly.HTMLElement) {
 			r.pictures.add(u)
 		}
 	}
-	switch n := e.DOM.Get(0); n.DataAtom {
+	n := e.DOM.Get(0)
+	for ref := range backgrounds(backgroundStyle(n)) {
+		add(ref)
+	}
+	switch n.DataAtom {
+	case atom.Style:
+		for ref := range backgrounds(e.DOM.Text()) {
+			add(ref)
+		}
+	case atom.Video:
+		add(firstAttribute(n, "poster"))
 	case atom.Img:
 		add(PictureSource(n))
 	case atom.Meta:
@@ -44,8 +57,37 @@ func (r *reading) addPicture(e *colly.HTMLElement) {
 	}
 }
 
-// PictureSource returns the reference to the best version of an <img>: the largest candidate of its srcset and its
-// <picture>, or else what a lazy loader would put in place of its src. It is empty for a counter of one pixel.
+// backgroundStyle returns an element's style or, in its place, the background that a lazy loader would give it.
+func backgroundStyle(n *html.Node) string {
+	lazy := firstAttribute(n, "data-bg", "data-background-image", "data-bg-image")
+	switch {
+	case strings.Contains(lazy, "url("):
+		return "background:" + lazy
+	case strings.Contains(lazy, "/") || hasPictureExtension(lazy): // The same attributes also name colours.
+		return `background:url("` + lazy + `")`
+	}
+	return firstAttribute(n, "style")
+}
+
+func extensionOf(ref string) string {
+	file, _, _ := strings.Cut(ref, "?")
+	return strings.ToLower(path.Ext(file))
+}
+
+func hasPictureExtension(ref string) bool {
+	return slices.Contains([]string{".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".svg"}, extensionOf(ref))
+}
+
+// isReadable is false for the formats that some browsers show and the image step cannot read, and for videos.
+func isReadable(ref, mediaType string) bool {
+	family, format, _ := strings.Cut(strings.ToLower(mediaType), "/")
+	unreadable := []string{"jxl", "jp2", "jpx", "jxr", "wdp", "vnd.ms-photo", "mp4"}
+	return family != "video" && !strings.HasPrefix(ref, "data:") &&
+		!slices.Contains(unreadable, format) && !slices.Contains(unreadable, strings.TrimPrefix(extensionOf(ref), "."))
+}
+
+// PictureSource returns the reference to the best version of an <img>: the largest readable candidate of its srcset
+// and its <picture>, or else what a lazy loader would put in place of its src. It is empty for a tracking pixel.
 func PictureSource(img *html.Node) string {
 	lazy := lazySource(img)
 	width, _ := attribute(img, "width")
@@ -57,7 +99,8 @@ func PictureSource(img *html.Node) string {
 	if best.ref == "" || (lazy != "" && lazySrcset(img) == "" && best.width == 0 && best.density <= 1) {
 		best = candidate{ref: lazy, density: 1}
 	}
-	if src := firstAttribute(img, "src"); best.ref == "" || (lazy == "" && src != "" && best.width == 0 && best.density < 1) {
+	src := firstAttribute(img, "src")
+	if best.ref == "" || (lazy == "" && src != "" && best.width == 0 && best.density < 1) {
 		best = candidate{ref: src, density: 1}
 	}
 	if img.Parent != nil && img.Parent.DataAtom == atom.Picture {
@@ -78,7 +121,8 @@ func PictureSource(img *html.Node) string {
 
 // lazySource returns the reference that a lazy loader would show.
 func lazySource(img *html.Node) string {
-	if ref := firstAttribute(img, "data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo"); ref != "" {
+	ref := firstAttribute(img, "data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo")
+	if ref != "" {
 		return ref
 	}
 	if lazySrcset(img) != "" {
@@ -93,7 +137,8 @@ func lazySrcset(n *html.Node) string { return firstAttribute(n, "data-srcset", "
 func firstAttribute(n *html.Node, keys ...string) string {
 	for _, key := range keys {
 		value, _ := attribute(n, key)
-		if value = strings.TrimSpace(value); value != "" && !strings.HasPrefix(value, "data:") {
+		value = strings.TrimSpace(value)
+		if value != "" && !strings.HasPrefix(value, "data:") {
 			return value
 		}
 	}
@@ -127,7 +172,7 @@ func largest(n *html.Node) (best candidate) {
 				c.density = size
 			}
 		}
-		if c.beats(best) && !strings.HasPrefix(c.ref, "data:") {
+		if c.beats(best) && isReadable(c.ref, firstAttribute(n, "type")) {
 			best = c
 		}
 	}
