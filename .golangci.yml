@@ -30,7 +30,7 @@ linters:
         storage:
           files: ["**/storage/**", "!$test"]
           list-mode: lax
-          allow: [example.com/crawl/storage, example.com/crawl/fetch/weburl]
+          allow: [example.com/crawl/storage, example.com/crawl/fetch/weburl, example.com/crawl/fetch/inuse]
           deny:
             - {pkg: example.com/crawl, desc: "storage knows no profile, network or process step"}
         configs:

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"example.com/crawl/fetch/inuse"
 )
 
 // Flush makes the given files and folders outlast a power cut.
@@ -16,7 +18,9 @@ func Flush(root string, paths []string) error {
 	var group errgroup.Group
 	group.SetLimit(16) // flushes that overlap share the disk's waits
 	for _, path := range paths {
-		group.Go(func() error { return flushOne(path) })
+		group.Go(func() error {
+			return inuse.Retry(func() error { return flushOne(path) })
+		})
 	}
 	if err := group.Wait(); err != nil || len(paths) == 0 {
 		return err
@@ -43,7 +47,7 @@ func flushOne(path string) error {
 // mover renames files.
 type mover struct{}
 
-func (*mover) rename(from, to string) error { return os.Rename(from, to) }
+func (*mover) rename(from, to string) error { return inuse.Rename(from, to) }
 func (*mover) close()                       {}
 
 func absent(n int, _ func(i int) string) []bool { return make([]bool, n) }

@@ -8,6 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"syscall"
+
+	"example.com/crawl/fetch/inuse"
 )
 
 // Folder is a Store in a local folder. Files must be staged on the same file system.
@@ -76,7 +78,7 @@ func (f *Folder) Publish(_ context.Context, moves []Move) error {
 
 // Remove implements [Store]. It also removes the folders that it leaves empty.
 func (f *Folder) Remove(_ context.Context, name string) error {
-	if err := os.Remove(f.Path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := inuse.Remove(f.Path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	for name = path.Dir(name); name != "." && syscall.Rmdir(f.Path(name)) == nil; {

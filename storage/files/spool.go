@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"example.com/crawl/fetch/inuse"
 )
 
 // Staged is a whole file that has no name in the output yet.
@@ -26,7 +28,7 @@ func (s Staged) SetTime(modified time.Time) error {
 	if modified.IsZero() {
 		return nil
 	}
-	return os.Chtimes(s.Path, time.Time{}, modified)
+	return inuse.Retry(func() error { return os.Chtimes(s.Path, time.Time{}, modified) })
 }
 
 // Spool is a folder of staged files. It is safe for concurrent use.
@@ -99,7 +101,7 @@ func (s *Spool) Copy(path string) (Staged, error) {
 // Adopt moves the file at path, which is on the same file system, into the spool.
 func (s *Spool) Adopt(path string, size int64) (Staged, error) {
 	staged := Staged{Path: s.next(), Size: size}
-	return staged, os.Rename(path, staged.Path)
+	return staged, inuse.Rename(path, staged.Path)
 }
 
 func copyFile(w io.Writer, path string) error {

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"example.com/crawl/fetch/inuse"
 )
 
 const (
@@ -111,7 +113,7 @@ func (d *Dir) Forget(url string) error {
 func (d *Dir) join(name, suffix string) string { return filepath.Join(d.path, name+suffix) }
 
 func removeIfThere(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+	if err := inuse.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

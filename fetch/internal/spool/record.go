@@ -12,6 +12,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+
+	"example.com/crawl/fetch/inuse"
 )
 
 // record is the stored state of a File. On disk it follows its own checksum.
@@ -43,7 +45,7 @@ func (f *File) Save() error {
 		return errors.Join(err, removeIfThere(path+".new"))
 	}
 	f.recorded = true
-	return os.Rename(path+".new", path)
+	return inuse.Rename(path+".new", path)
 }
 
 func (f *File) snapshot() (r record, err error) {
