@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"example.com/crawl/fetch/internal/dial"
-	"example.com/crawl/fetch/internal/inline"
 	"example.com/crawl/fetch/weburl"
 )
 
@@ -24,7 +23,7 @@ const maxHeaderBytes = 256 << 10 // as in browsers
 // serves a request that the guard would have refused.
 type network struct {
 	dialer       *dial.Dialer
-	direct       [dial.LinkLocal + 1]*inline.Transport
+	direct       [dial.LinkLocal + 1]*http.Transport
 	proxied      *http.Transport
 	proxyFor     proxyFunc // nil when no proxy is set
 	allowPrivate bool
@@ -69,7 +68,7 @@ func newNetwork(opts Options) (*network, error) {
 		}
 	}
 	for reach := range n.direct {
-		n.direct[reach] = inline.New(transport(dial.Reach(reach)))
+		n.direct[reach] = transport(dial.Reach(reach))
 	}
 	n.proxied = transport(dial.LinkLocal)
 	n.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return n.proxyFor(r.URL) }
