@@ -75,7 +75,8 @@ func (c *Client) Replay(path string) (*Body, error) {
 	}
 	saved := content{src: f, buffers: &c.buffers}
 	defer saved.close()
-	if saved.fill(memoryLimit, info.Size()); saved.err != io.EOF { //nolint:errorlint // only io.EOF itself is a clean end
+	saved.fill(memoryLimit, info.Size())
+	if !saved.ended() {
 		return nil, cmp.Or(saved.err, fmt.Errorf("%s grew while it was read", path))
 	}
 	return saved.body(), nil

@@ -185,7 +185,7 @@ func (d *download) stream(body io.Reader, span byteRange) error {
 		at = reached
 		switch {
 		case err == nil:
-		case err != io.EOF: //nolint:errorlint // only io.EOF itself is a clean end
+		case !isCleanEnd(err):
 			return err
 		case span.end < 0:
 			d.file.SetTotal(at)
@@ -217,7 +217,7 @@ func (d *download) copy(body io.Reader, buf []byte, at, end int64) (int64, error
 		}
 		at += int64(size)
 	}
-	if err != nil && err != io.EOF { //nolint:errorlint // only io.EOF itself is a clean end
+	if err != nil && !isCleanEnd(err) {
 		err = bodyError(err, d.plain)
 	}
 	return at, err

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"strings"
 	"unicode"
 
 	"example.com/crawl/fetch/internal/coding"
 	"example.com/crawl/fetch/internal/dial"
 	"example.com/crawl/fetch/internal/spool"
+	"example.com/crawl/fetch/internal/transport"
+	"example.com/crawl/fetch/retry"
 )
 
 // Cause is a short, stable name for why an attempt failed.
@@ -106,9 +109,11 @@ func connectError(err error, proxied, handshaking bool) error {
 	if op != nil && op.Op == "proxyconnect" {
 		return &Error{Cause: CauseProxy, Retryable: true, Offline: true, Err: fmt.Errorf("cannot reach the proxy (--proxy): %w", op.Err)}
 	}
+	if tunnel, ok := errors.AsType[*transport.TunnelError](err); ok {
+		return tunnelError(tunnel)
+	}
 	if handshaking {
-		_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-		return &Error{Cause: CauseTLS, Retryable: !notTLS, Unreachable: isTimeout(err), Err: fmt.Errorf("TLS handshake: %w", err)}
+		return handshakeError(err)
 	}
 	if proxied {
 		return &Error{Cause: CauseProxy, Retryable: true, Err: fmt.Errorf("the proxy (--proxy) did not connect: %w", err)}
@@ -117,6 +122,28 @@ func connectError(err error, proxied, handshaking bool) error {
 		return dnsError(dns)
 	}
 	return &Error{Cause: CauseConnect, Retryable: true, Unreachable: true, Offline: isNetworkDown(err), Err: err}
+}
+
+// tunnelError explains why a proxy did not connect to the host. A SOCKS5 proxy and a silent one give no status.
+func tunnelError(tunnel *transport.TunnelError) *Error {
+	status := tunnel.Status
+	err := fmt.Errorf("the proxy did not connect: %w", tunnel)
+	if status == http.StatusProxyAuthRequired {
+		err = fmt.Errorf("%w; give its login as --proxy http://USER:PASSWORD@HOST:PORT", err)
+	}
+	hostDown := status == 0 || status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout
+	retryable := status == 0 || retry.ForStatus(status, 0) != retry.Final
+	return &Error{Cause: CauseProxy, Retryable: retryable, Unreachable: hostDown, Err: err}
+}
+
+func handshakeError(err error) *Error {
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	explained := fmt.Errorf("TLS handshake: %w", err)
+	if !notTLS && !isTimeout(err) {
+		// An old server may send an alert, choose a version that was not offered, or just hang up.
+		explained = fmt.Errorf("%w; if the server has only old TLS versions or ciphers, --insecure allows them", explained)
+	}
+	return &Error{Cause: CauseTLS, Retryable: !notTLS, Unreachable: !notTLS, Err: explained}
 }
 
 // dnsError tells apart a name that does not exist, a resolver that answers with a failure, and one out of reach.

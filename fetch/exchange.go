@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"example.com/crawl/fetch/internal/transport"
 )
 
 // The stages of an exchange.
@@ -24,12 +26,13 @@ const (
 // notWaiting marks the time spent on the disk, the rate limit or the caller, which is no stall.
 const notWaiting = -1
 
-// exchange is one request and the reader of its answer's bytes, under a single timer for both the stall and the
-// attempt's deadline. Its errors are explained.
+// exchange is one request and the reader of its response's bytes. One timer watches both the stall timeout and the
+// attempt's timeout. Its errors are of type [*Error] or [*LocalError].
 type exchange struct {
 	attempt *attempt
 	resp    *http.Response
 	latency time.Duration
+	streams int // that the server allows over HTTP/2
 	proxied bool
 	err     error // the first error of Read, which is then repeated
 
@@ -49,7 +52,8 @@ func (a *attempt) send(ctx context.Context, header http.Header) (*exchange, erro
 	x := &exchange{attempt: a}
 	x.trace.GetConn = func(string) { x.stage.Store(connecting) }
 	x.trace.TLSHandshakeStart = func() { x.stage.CompareAndSwap(connecting, handshaking) }
-	x.trace.GotConn = func(httptrace.GotConnInfo) {
+	x.trace.GotConn = func(info httptrace.GotConnInfo) {
+		transport.ExpectResponse(info.Conn)
 		now := int64(a.elapsed())
 		x.stage.Store(connected)
 		x.gotConnAt.Store(now)
@@ -59,18 +63,13 @@ func (a *attempt) send(ctx context.Context, header http.Header) (*exchange, erro
 	now := a.elapsed()
 	x.waitingSince.Store(int64(now))
 	x.mu.Lock()
-	x.timer = time.AfterFunc(x.patience(now), x.watch)
+	x.timer = time.AfterFunc(x.timeLeft(now), x.watch)
 	x.mu.Unlock()
 	a.client.network.busy.Add(1)
 
 	if err := x.roundTrip(header); err != nil {
 		defer x.close()
-		if stage := x.stage.Load(); x.ctx.Err() != nil {
-			return nil, x.interruption()
-		} else if stage != connected {
-			return nil, connectError(err, x.proxied, stage == handshaking)
-		}
-		return nil, answerError(err)
+		return nil, x.explain(err)
 	}
 	x.waitingSince.Store(notWaiting)
 	x.latency = a.elapsed() - time.Duration(x.gotConnAt.Load())
@@ -78,33 +77,50 @@ func (a *attempt) send(ctx context.Context, header http.Header) (*exchange, erro
 	return x, nil
 }
 
+// explain turns a failure to get a response's header into an [*Error] or a [*LocalError].
+func (x *exchange) explain(err error) error {
+	stage := x.stage.Load()
+	switch {
+	case x.ctx.Err() != nil:
+		return x.interruption()
+	case stage != connected:
+		return connectError(err, x.proxied, stage == handshaking)
+	}
+	return answerError(err)
+}
+
 func (x *exchange) roundTrip(header http.Header) error {
 	a, n := x.attempt, x.attempt.client.network
 	proxy, err := n.proxy(x.ctx, a.URL, a.Named)
-	if x.proxied = proxy != nil; err != nil {
+	x.proxied = proxy != nil
+	if err != nil {
 		return err
 	}
+	ctx := httptrace.WithClientTrace(x.ctx, &x.trace)
 	req := http.Request{Method: a.method(), URL: a.URL.NetURL(), Header: header, Host: first(header, "Host")}
 	if len(a.Body) > 0 {
 		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(a.Body)), nil }
 		req.Body, _ = req.GetBody()
 		req.ContentLength = int64(len(a.Body))
 	}
-	var transport http.RoundTripper = n.direct[n.reach(a.Named)]
-	if x.proxied {
-		transport = n.proxied
-		if req.URL.Scheme == "http" && strings.HasPrefix(proxy.Scheme, "http") {
-			// The proxy reads its target from Host, so another Host would lead it past the guard.
-			req.URL, req.Host = a.URL.ProxiedNetURL(), ""
-		}
+	route := n.direct[n.reach(a.Named)]
+	switch {
+	case proxy == nil:
+	case req.URL.Scheme == "http" && strings.HasPrefix(proxy.Scheme, "http"):
+		route = n.forwarded
+		// The proxy reads its target from Host, so another Host would lead it past the guard.
+		req.URL, req.Host = a.URL.ProxiedNetURL(), ""
+	default:
+		route = n.tunneled
+		ctx = context.WithValue(ctx, proxyKey{}, proxy)
 	}
-	x.resp, err = transport.RoundTrip(req.WithContext(httptrace.WithClientTrace(x.ctx, &x.trace))) //nolint:bodyclose // close does
+	x.resp, x.streams, err = route.Send(req.WithContext(ctx)) //nolint:bodyclose // x.close closes it
 	return err
 }
 
-// patience returns how much longer the exchange may go on if nothing arrives.
-func (x *exchange) patience(now time.Duration) time.Duration {
-	left := x.attempt.client.stall
+// timeLeft returns how much longer the exchange may go on if nothing arrives.
+func (x *exchange) timeLeft(now time.Duration) time.Duration {
+	left := x.attempt.StallTimeout
 	if since := x.waitingSince.Load(); since != notWaiting {
 		left -= now - time.Duration(since)
 	}
@@ -118,7 +134,7 @@ func (x *exchange) patience(now time.Duration) time.Duration {
 func (x *exchange) watch() {
 	a := x.attempt
 	now := a.elapsed()
-	if left := x.patience(now); left > 0 {
+	if left := x.timeLeft(now); left > 0 {
 		x.mu.Lock()
 		defer x.mu.Unlock()
 		if x.timer != nil {
@@ -127,7 +143,7 @@ func (x *exchange) watch() {
 	} else if a.Timeout > 0 && now >= a.Timeout {
 		x.cancel(&Error{Cause: CauseTimeout, Retryable: true, Err: fmt.Errorf("not done within %v (--timeout)", a.Timeout)})
 	} else {
-		x.cancel(&Error{Cause: CauseStall, Retryable: true, Err: fmt.Errorf("nothing arrived for %v (--stall-timeout)", a.client.stall)})
+		x.cancel(&Error{Cause: CauseStall, Retryable: true, Err: fmt.Errorf("nothing arrived for %v (--stall-timeout)", a.StallTimeout)})
 	}
 }
 
@@ -185,7 +201,7 @@ func (x *exchange) Read(p []byte) (int, error) {
 		}
 	}
 	switch {
-	case err == nil || err == io.EOF: //nolint:errorlint // only io.EOF itself is a clean end
+	case err == nil || isCleanEnd(err):
 		x.err = err
 	case x.ctx.Err() != nil:
 		x.err = x.interruption()
@@ -195,15 +211,15 @@ func (x *exchange) Read(p []byte) (int, error) {
 	return n, x.err
 }
 
-// hurry ends the exchange soon, unless the timer is stopped.
-func (x *exchange) hurry() *time.Timer {
+// limitErrorBody ends the exchange after errorBodyWait, unless the returned timer is stopped.
+func (x *exchange) limitErrorBody() *time.Timer {
 	return time.AfterFunc(errorBodyWait, func() { x.cancel(nil) })
 }
 
 // discard closes an unwanted answer, reading a short one first so that its connection is used again.
 func (x *exchange) discard() {
 	if n := x.resp.ContentLength; n > 0 && n <= errorBodyLimit {
-		defer x.hurry().Stop()
+		defer x.limitErrorBody().Stop()
 		_, _ = io.Copy(io.Discard, x) // a failure costs only the connection
 	}
 	x.close()

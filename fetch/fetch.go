@@ -39,9 +39,10 @@ func (c *Client) Fetch(ctx context.Context, req Request) (*Response, error) {
 	if err := c.spool.Admit(); err != nil {
 		return nil, localError(err)
 	}
+	req.StallTimeout = cmp.Or(max(req.StallTimeout, 0), c.stall)
 	a := &attempt{Request: req, client: c}
 	var err error
-	if req.isPlainGet() {
+	if req.isPlainGet() && req.Stream == nil {
 		a.file, err = c.spool.Find(ctx, req.partial())
 	}
 	if err != nil && ctx.Err() != nil {
@@ -93,6 +94,7 @@ func (a *attempt) run(ctx context.Context) (*Response, error) {
 	defer x.close()
 	resp := describe(x, a.URL)
 	resp.RequestHeader = public
+	resp.Static = isStatic(resp, a.LastModified)
 	switch {
 	case span != byteRange{}:
 		err = a.resume(ctx, x, span, resp)
@@ -101,7 +103,7 @@ func (a *attempt) run(ctx context.Context) (*Response, error) {
 	case resp.Status/100 == 2:
 		err = a.receive(ctx, x, resp)
 	default:
-		a.receiveRefusal(x, resp)
+		a.receiveErrorBody(x, resp)
 	}
 	if err != nil {
 		return nil, err

@@ -58,6 +58,7 @@ func describe(x *exchange, base weburl.URL) *Response {
 		Filename: dispositionName(first(h, "Content-Disposition")),
 		Modified: parseTime(first(h, "Last-Modified")),
 		Latency:  x.latency,
+		Streams:  x.streams,
 		Length:   x.resp.ContentLength,
 	}
 	if types := h["Content-Type"]; len(types) > 0 {

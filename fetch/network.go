@@ -6,38 +6,46 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync/atomic"
-	"time"
 
 	"example.com/crawl/fetch/internal/dial"
+	"example.com/crawl/fetch/internal/transport"
 	"example.com/crawl/fetch/weburl"
 )
 
-const maxHeaderBytes = 256 << 10 // as in browsers
-
-// network holds the connection pools. There is one for each reach, so that a connection opened for a named host never
-// serves a request that the guard would have refused.
+// network holds the connection pools. Each reach has its own, so that a connection that was opened for a named host
+// never serves a request that the guard would have refused.
 type network struct {
 	dialer       *dial.Dialer
-	direct       [dial.LinkLocal + 1]*http.Transport
-	proxied      *http.Transport
-	proxyFor     proxyFunc // nil when no proxy is set
+	direct       [dial.LinkLocal + 1]*transport.Transport
+	forwarded    *transport.Transport // for http URLs behind an http or https proxy
+	tunneled     *transport.Transport // for all other URLs behind a proxy
+	proxyFor     proxyFunc            // nil when no proxy is set
 	allowPrivate bool
 	maxIdle      int
-	maxOpen      int          // connections, beyond which none stays idle
+	maxOpen      int          // with more connections than this, the idle ones are closed
 	busy         atomic.Int64 // exchanges in progress
 }
 
+// proxyKey is the context key of the proxy that a request goes through.
+type proxyKey struct{}
+
 func newNetwork(opts Options) (*network, error) {
-	config, err := tlsConfig(opts)
-	if err != nil {
+	n := &network{allowPrivate: opts.AllowPrivate, maxIdle: cmp.Or(opts.MaxIdleConns, 256), maxOpen: spareFiles() / 2}
+	config := transport.Config{
+		// Each step of connecting gives up a little before the stall timer, because its own error says more.
+		Timeout:        opts.StallTimeout / 10 * 9,
+		MaxIdle:        n.maxIdle,
+		MaxIdlePerHost: cmp.Or(opts.MaxIdleConnsPerHost, n.maxIdle),
+	}
+	var err error
+	if config.TLS, err = tlsConfig(opts); err != nil {
 		return nil, err
 	}
-	n := &network{allowPrivate: opts.AllowPrivate, maxIdle: cmp.Or(opts.MaxIdleConns, 256), maxOpen: spareFiles() / 2}
 	if n.proxyFor, err = chooseProxy(opts.Proxy); err != nil {
 		return nil, err
 	}
@@ -47,32 +55,24 @@ func newNetwork(opts Options) (*network, error) {
 	if opts.Dial == nil {
 		opts.Dial = new(net.Dialer).DialContext
 	}
-	// Each step gives up a little before the stall timer, because its own error says more.
-	patience := opts.StallTimeout / 10 * 9
-	n.dialer = dial.New(opts.Resolver.LookupNetIP, opts.Dial, patience)
-	transport := func(reach dial.Reach) *http.Transport {
-		return &http.Transport{
-			DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
-				return n.dial(ctx, address, reach)
-			},
-			TLSClientConfig:        config.Clone(),
-			TLSHandshakeTimeout:    patience,
-			ForceAttemptHTTP2:      true,
-			HTTP2:                  &http.HTTP2Config{SendPingTimeout: patience / 2, PingTimeout: patience / 2, WriteByteTimeout: patience},
-			DisableCompression:     true,
-			MaxIdleConns:           n.maxIdle,
-			MaxIdleConnsPerHost:    cmp.Or(opts.MaxIdleConnsPerHost, n.maxIdle),
-			IdleConnTimeout:        time.Minute,
-			MaxResponseHeaderBytes: maxHeaderBytes,
-			ReadBufferSize:         16 << 10,
-		}
+	n.dialer = dial.New(opts.Resolver.LookupNetIP, opts.Dial, config.Timeout)
+	withReach := func(reach dial.Reach) transport.Config {
+		guarded := config
+		guarded.Dial = func(ctx context.Context, address string) (net.Conn, error) { return n.dial(ctx, address, reach) }
+		return guarded
 	}
 	for reach := range n.direct {
-		n.direct[reach] = transport(dial.Reach(reach))
+		n.direct[reach] = transport.New(withReach(dial.Reach(reach)))
 	}
-	n.proxied = transport(dial.LinkLocal)
-	n.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return n.proxyFor(r.URL) }
-	n.proxied.OnProxyConnectResponse = tunnelError
+
+	// The user chose the proxy, so it may have any address.
+	toProxy := withReach(dial.LinkLocal)
+	forwarded, tunneled := toProxy, toProxy
+	forwarded.Proxy = func(r *http.Request) (*url.URL, error) { return n.proxyFor(r.URL) }
+	tunneled.Dial = func(ctx context.Context, address string) (net.Conn, error) {
+		return toProxy.Tunnel(ctx, ctx.Value(proxyKey{}).(*url.URL), address)
+	}
+	n.forwarded, n.tunneled = transport.New(forwarded), transport.New(tunneled)
 	return n, nil
 }
 
@@ -81,6 +81,12 @@ func tlsConfig(opts Options) (*tls.Config, error) {
 		InsecureSkipVerify: opts.Insecure,
 		ClientSessionCache: tls.NewLRUClientSessionCache(256),
 		Renegotiation:      tls.RenegotiateOnceAsClient,
+	}
+	if opts.Insecure {
+		config.MinVersion = tls.VersionTLS10
+		for _, suite := range slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites()) {
+			config.CipherSuites = append(config.CipherSuites, suite.ID)
+		}
 	}
 	return config, loadText("--ca-cert", opts.CACert, func(text string) (err error) {
 		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
@@ -94,7 +100,7 @@ func tlsConfig(opts Options) (*tls.Config, error) {
 }
 
 func (n *network) dial(ctx context.Context, address string, reach dial.Reach) (net.Conn, error) {
-	// net/http's bound on idle connections leaves out those of HTTP/2, which a crawl of many hosts would pile up.
+	// The bound on idle connections leaves out those of HTTP/2, which a crawl of many hosts would pile up.
 	if n.dialer.Open() > min(2*n.maxIdle+int(n.busy.Load()), n.maxOpen) {
 		n.closeIdle()
 	}
@@ -109,7 +115,8 @@ func (n *network) closeIdle() {
 	for _, t := range n.direct {
 		t.CloseIdleConnections()
 	}
-	n.proxied.CloseIdleConnections()
+	n.forwarded.CloseIdleConnections()
+	n.tunneled.CloseIdleConnections()
 }
 
 func (n *network) close() {
@@ -156,18 +163,4 @@ func (n *network) probe(ctx context.Context, u weburl.URL, named bool) error {
 		err = &net.OpError{Op: "proxyconnect", Net: "tcp", Err: err}
 	}
 	return connectError(err, proxy != nil, false)
-}
-
-// tunnelError explains a proxy's refusal to open a tunnel.
-func tunnelError(_ context.Context, _ *url.URL, _ *http.Request, answer *http.Response) error {
-	status := answer.StatusCode
-	if status == http.StatusOK {
-		return nil
-	}
-	err := fmt.Errorf("the proxy answered %d %s", status, http.StatusText(status))
-	if status == http.StatusProxyAuthRequired {
-		err = fmt.Errorf("%w; give its login as --proxy http://USER:PASSWORD@HOST:PORT", err)
-	}
-	hostDown := status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout
-	return &Error{Cause: CauseProxy, Retryable: status >= 500 || status == http.StatusTooManyRequests, Unreachable: hostDown, Err: err}
 }

@@ -8,6 +8,7 @@ package fetch
 import (
 	"cmp"
 	"context"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -29,12 +30,12 @@ type Resolver interface {
 type Options struct {
 	// UserAgent is sent with every request. Default "crawl".
 	UserAgent string
-	// Proxy is an http, https, socks5 or socks5h URL that takes every request. By default HTTP_PROXY, HTTPS_PROXY,
-	// ALL_PROXY and NO_PROXY decide.
+	// Proxy is an http, https, socks5 or socks5h URL for all hosts but those in NO_PROXY. By default HTTP_PROXY,
+	// HTTPS_PROXY and ALL_PROXY decide.
 	Proxy string
 	// CACert is a PEM file of authorities to trust as well as the system's.
 	CACert string
-	// Insecure accepts any TLS certificate.
+	// Insecure accepts any TLS certificate, TLS 1.0 and 1.1, and weak ciphers.
 	Insecure bool
 	// AllowPrivate lets every request reach private, loopback and link-local addresses.
 	AllowPrivate bool
@@ -86,6 +87,11 @@ type Request struct {
 	Partial string
 	// Timeout bounds the whole attempt. Default none.
 	Timeout time.Duration
+	// StallTimeout replaces [Options.StallTimeout]. It cannot lengthen the wait for a connection.
+	StallTimeout time.Duration
+	// Stream, if set, receives a 2xx body as it arrives. Nothing is kept: [Response.Body] is empty, and a later attempt
+	// starts afresh. A failure to write is a [*LocalError].
+	Stream io.Writer
 	// MaxBytes bounds the decoded body. Default none.
 	MaxBytes int64
 	// Enough, if positive, cuts the body off after that many bytes, which must be under 1 MiB, without an error.
@@ -148,6 +154,12 @@ type Response struct {
 	Modified time.Time
 	// Latency is the time from having a connection to having the answer's header.
 	Latency time.Duration
+	// Streams is how many requests the server takes at once on its HTTP/2 connection. It is 0 over HTTP/1.
+	Streams int
+	// Static says that the headers show a file, or a page that was read from a file or a cache, not made on demand.
+	Static bool
+	// Truncated says that Body holds only the start of a response that is not 2xx.
+	Truncated bool
 	// Length is the size that the server announced for Body, or -1.
 	Length int64
 	// Declined says that [Request.Want] declined the body, which is then empty.

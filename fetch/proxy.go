@@ -3,6 +3,7 @@ package fetch
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"net/url"
 	"os"
 	"strings"
@@ -17,11 +18,11 @@ type proxyFunc func(target *url.URL) (*url.URL, error)
 
 // chooseProxy returns nil when neither the setting nor the environment names a proxy.
 func chooseProxy(setting string) (proxyFunc, error) {
+	config := httpproxy.FromEnvironment()
 	if setting != "" {
 		proxy, err := parseProxy("--proxy", setting)
-		return func(*url.URL) (*url.URL, error) { return proxy, nil }, err
+		return fixedProxy(proxy, config.NoProxy), err
 	}
-	config := httpproxy.FromEnvironment()
 	all := cmp.Or(os.Getenv("ALL_PROXY"), os.Getenv("all_proxy"))
 	config.HTTPProxy, config.HTTPSProxy = cmp.Or(config.HTTPProxy, all), cmp.Or(config.HTTPSProxy, all)
 	if config.HTTPProxy+config.HTTPSProxy == "" {
@@ -34,6 +35,38 @@ func chooseProxy(setting string) (proxyFunc, error) {
 		}
 	}
 	return config.ProxyFunc(), nil
+}
+
+// fixedProxy sends everything through one proxy, except to the hosts in noProxy.
+func fixedProxy(proxy *url.URL, noProxy string) proxyFunc {
+	config := httpproxy.Config{HTTPProxy: "proxy", HTTPSProxy: "proxy", NoProxy: noProxy}
+	usual := config.ProxyFunc()
+	return func(target *url.URL) (*url.URL, error) {
+		// httpproxy never uses a proxy for this machine, whatever NO_PROXY says.
+		addr, _ := netip.ParseAddr(target.Hostname())
+		if addr.IsLoopback() || target.Hostname() == "localhost" {
+			if listsLoopback(noProxy, target, addr) {
+				return nil, nil
+			}
+			return proxy, nil
+		}
+		if chosen, err := usual(target); chosen == nil {
+			return nil, err
+		}
+		return proxy, nil
+	}
+}
+
+// listsLoopback reports whether a NO_PROXY value covers a target on this machine. addr is zero for localhost.
+func listsLoopback(noProxy string, target *url.URL, addr netip.Addr) bool {
+	for entry := range strings.SplitSeq(strings.ToLower(noProxy), ",") {
+		entry = strings.TrimSpace(entry)
+		prefix, _ := netip.ParsePrefix(entry)
+		if entry == "*" || entry == target.Hostname() || entry == dial.Address(target) || prefix.Contains(addr) {
+			return true
+		}
+	}
+	return false
 }
 
 // parseProxy never quotes the value, which may hold a password.

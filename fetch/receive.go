@@ -65,6 +65,12 @@ func (c *content) fill(size int, length int64) []byte {
 	return c.buf.data
 }
 
+// ended reports whether the body has been read to its end without an error.
+func (c *content) ended() bool { return isCleanEnd(c.err) }
+
+// isCleanEnd is true only for io.EOF itself. An error that wraps it tells of a cut.
+func isCleanEnd(err error) bool { return err == io.EOF } //nolint:errorlint // see above
+
 // Read continues after the buffer.
 func (c *content) Read(p []byte) (n int, err error) {
 	if c.err == nil {
@@ -96,16 +102,41 @@ func (c *content) close() {
 	}
 }
 
-// receiveRefusal reads the start of a body that is not 2xx. The status is the news, so a bad body is no error.
-func (a *attempt) receiveRefusal(x *exchange, resp *Response) {
-	defer x.hurry().Stop()
+// receiveErrorBody reads the start of a body that is not 2xx. The status is what matters, so a bad body is no error.
+func (a *attempt) receiveErrorBody(x *exchange, resp *Response) {
+	defer x.limitErrorBody().Stop()
 	c, err := a.decode(x, resp)
 	defer c.close()
-	if err != nil || resp.Status < http.StatusOK { // the body of a 101 is the bare connection, deaf to the timer
-		resp.Body = BodyFromBytes(nil)
+	if err != nil || resp.Status < http.StatusOK { // the body of a 101 is the connection, which no timer can end
+		resp.Body, resp.Truncated = BodyFromBytes(nil), true
 		return
 	}
+	tooLong := len(c.fill(errorBodyLimit+1, min(resp.Length, errorBodyLimit))) > errorBodyLimit
+	resp.Truncated = tooLong || !c.ended()
 	resp.Body = c.start(errorBodyLimit, resp.Length)
+}
+
+// copyToStream writes a body to [Request.Stream] as it arrives.
+func (a *attempt) copyToStream(c *content, resp *Response) error {
+	data := c.fill(0, chunkSize-1) // what was read to learn the type
+	for total := int64(0); ; {
+		total += int64(len(data))
+		if a.over(total) {
+			return tooLarge(a.MaxBytes)
+		}
+		if _, err := a.Stream.Write(data); err != nil {
+			return localError(err)
+		}
+		if c.ended() {
+			resp.Body = BodyFromBytes(nil)
+			return nil
+		}
+		if c.err != nil {
+			return bodyError(c.err, a.plain)
+		}
+		c.buf.data = data[:0]
+		data = c.fill(1, 0)
+	}
 }
 
 // receive reads a 2xx body from its start: into memory if it is small, and otherwise to disk.
@@ -122,11 +153,15 @@ func (a *attempt) receive(ctx context.Context, x *exchange, resp *Response) erro
 		return err
 	}
 	if a.Enough > 0 {
-		if resp.Body = c.start(a.Enough, resp.Length); c.err != nil && c.err != io.EOF { //nolint:errorlint // only io.EOF itself is a clean end
+		resp.Body = c.start(a.Enough, resp.Length)
+		if c.err != nil && !c.ended() {
 			resp.Body.Close()
 			return bodyError(c.err, a.plain)
 		}
 		return nil
+	}
+	if a.Stream != nil {
+		return a.copyToStream(&c, resp)
 	}
 	source := a.sourceOf(resp, c.decoder != nil)
 	// Without Accept-Ranges the next attempt still asks for the rest, but may be sent the whole.
@@ -141,7 +176,7 @@ func (a *attempt) receive(ctx context.Context, x *exchange, resp *Response) erro
 	if a.over(int64(len(head))) {
 		return tooLarge(a.MaxBytes)
 	}
-	if c.err == io.EOF { //nolint:errorlint // only io.EOF itself is a clean end
+	if c.ended() {
 		if c.decoder != nil && x.err == nil {
 			_, _ = x.Read(make([]byte, 1)) // meeting the end of the wire frees the connection
 		}
