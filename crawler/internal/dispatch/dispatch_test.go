@@ -295,10 +295,10 @@ func TestNothingStartsWhileOffline(t *testing.T) {
 
 func TestMoreHostsThanFitInMemoryAreAllServed(t *testing.T) {
 	simulate(t, Config{Concurrency: 256}, 6, 0, func(r *rig) {
-		const n = leastHosts + 300
+		const n = minHosts + 300
 		r.add(0, numbered("h%d/", n)...)
 		r.run(func(*Ticket) Outcome {
-			if held := r.Held(); held > leastHosts+256 {
+			if held := r.Held(); held > minHosts+256 {
 				r.Errorf("%d entries are held", held)
 			}
 			return Outcome{}
@@ -306,5 +306,27 @@ func TestMoreHostsThanFitInMemoryAreAllServed(t *testing.T) {
 		if len(r.log) != n {
 			r.Errorf("%d requests", len(r.log))
 		}
+	})
+}
+
+func TestAcquireGoesBeforeTheQueueAndKeepsTheDelay(t *testing.T) {
+	simulate(t, Config{Concurrency: 8}, 6, 5*time.Second, func(r *rig) {
+		r.add(0, numbered("a/%d", 3)...)
+		time.AfterFunc(2*time.Second, func() {
+			impatient, cancel := context.WithTimeout(r.Context(), time.Second)
+			defer cancel()
+			if _, err := r.Acquire(impatient, weburl.Trusted("http://a/script")); err == nil {
+				r.Error("a permit came before the delay had passed")
+			}
+			for _, url := range []string{"http://a/script", "http://other/script"} {
+				ticket, err := r.Acquire(r.Context(), weburl.Trusted(url))
+				if err != nil || time.Since(r.began) != 5*time.Second {
+					r.Errorf("%s: %v after %v", url, err, time.Since(r.began))
+				}
+				r.Finish(ticket, Outcome{})
+			}
+		})
+		r.run(answered)
+		r.logged("0s a/0, 10s a/1, 15s a/2")
 	})
 }

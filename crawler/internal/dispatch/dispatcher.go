@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// leastHosts is the fewest hosts whose queues may be in memory at once.
-	leastHosts = 2048
+	// minHosts is the fewest hosts whose queues may be in memory at once.
+	minHosts = 2048
 	// rememberedHosts is how many hosts without work keep their pace and robots.txt.
 	rememberedHosts = 8192
 )
@@ -50,23 +50,24 @@ type Config struct {
 // may call the other methods.
 type Dispatcher struct {
 	Config
-	changed chan struct{} // wakes Tickets
-	hungry  chan struct{} // wakes Feed
+	changed  chan struct{} // wakes Tickets
+	feedWake chan struct{} // wakes Feed
 
 	mu       sync.Mutex
 	hosts    map[string]*host              // those with work
 	idle     *simplelru.LRU[string, *host] // those without
-	ready    ranking[*host]
-	sleeping ranking[*host]
-	feeding  feeding
+	ready    indexedHeap[*host]
+	sleeping indexedHeap[*host]
+	feeding  feedState
 	share    share
+	waiters  []*waiter // the calls to Acquire, oldest first
 
-	inFlight int // permits out
-	held     int // entries taken from the frontier and not yet given back or committed
-	begun    int // URLs that count towards MaxURLs
-	seeded   bool
-	offline  bool
-	ended    bool
+	inFlight    int // permits out
+	held        int // entries taken from the frontier and not yet given back or committed
+	urlsStarted int // URLs that count towards MaxURLs
+	seeded      bool
+	offline     bool
+	ended       bool
 }
 
 // New returns a dispatcher, which becomes the frontier's listener.
@@ -75,14 +76,14 @@ func New(cfg Config) *Dispatcher {
 	d := &Dispatcher{
 		Config:   cfg,
 		changed:  make(chan struct{}, 1),
-		hungry:   make(chan struct{}, 1),
+		feedWake: make(chan struct{}, 1),
 		hosts:    map[string]*host{},
 		idle:     idle,
-		ready:    ranking[*host]{before: (*host).outranks},
-		sleeping: ranking[*host]{before: func(a, b *host) bool { return a.wakeAt.Before(b.wakeAt) }},
-		feeding:  feeding{more: true, due: time.Now()},
+		ready:    indexedHeap[*host]{before: (*host).goesBefore},
+		sleeping: indexedHeap[*host]{before: func(a, b *host) bool { return a.wakeAt.Before(b.wakeAt) }},
+		feeding:  feedState{more: true, due: time.Now()},
 	}
-	cfg.Frontier.Listen(d.hear)
+	cfg.Frontier.Listen(d.applyUpdate)
 	return d
 }
 
@@ -126,7 +127,7 @@ func (d *Dispatcher) next(now time.Time) (ticket *Ticket, wakeAt time.Time, ende
 		return nil, time.Time{}, d.ended
 	}
 	for d.sleeping.Len() > 0 && !d.sleeping.first().wakeAt.After(now) {
-		d.place(d.sleeping.first(), now)
+		d.schedule(d.sleeping.first(), now)
 	}
 	if d.ready.Len() == 0 {
 		if d.sleeping.Len() > 0 {
@@ -135,15 +136,15 @@ func (d *Dispatcher) next(now time.Time) (ticket *Ticket, wakeAt time.Time, ende
 		return nil, wakeAt, false
 	}
 	h := d.ready.first()
-	d.unplace(h)
+	d.unschedule(h)
 	ticket = d.issue(h, now)
 	if ticket.Kind == Request && ticket.Fetch.Attempts == 0 && ticket.Fetch.NextURL == "" {
-		d.begun++
+		d.urlsStarted++
 	}
-	if d.MaxURLs > 0 && d.begun == d.MaxURLs {
+	if d.MaxURLs > 0 && d.urlsStarted == d.MaxURLs {
 		d.end()
 	}
-	d.place(h, now)
+	d.schedule(h, now)
 	return ticket, time.Time{}, false
 }
 
@@ -152,15 +153,16 @@ func (d *Dispatcher) Seeded() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.seeded = true
-	signal(d.hungry)
+	signal(d.feedWake)
 }
 
-// Committed says that the frontier has stored the endings of n tickets.
+// Committed says that the frontier has stored the results of n tickets.
 func (d *Dispatcher) Committed(n int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.held -= n; d.held == 0 {
-		signal(d.hungry)
+	d.held -= n
+	if d.held == 0 {
+		signal(d.feedWake)
 	}
 }
 
@@ -181,14 +183,14 @@ func (d *Dispatcher) Stop() {
 func (d *Dispatcher) end() {
 	d.ended = true
 	signal(d.changed)
-	signal(d.hungry)
+	signal(d.feedWake)
 }
 
 // ReachedMaxURLs reports whether MaxURLs is what ended dispatching.
 func (d *Dispatcher) ReachedMaxURLs() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.MaxURLs > 0 && d.begun >= d.MaxURLs
+	return d.MaxURLs > 0 && d.urlsStarted >= d.MaxURLs
 }
 
 // SetConcurrency changes Config.Concurrency.
@@ -204,6 +206,7 @@ func (d *Dispatcher) SetOffline(offline bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.offline = offline
+	d.serveWaiters(time.Now())
 	signal(d.changed)
 }
 

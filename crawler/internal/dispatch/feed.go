@@ -11,27 +11,27 @@ import (
 
 const (
 	// lookaheadBudget is about how many entries all hosts together have in memory,
-	// and longestBatch how many one host may.
+	// and maxBatch how many one host may.
 	lookaheadBudget = 16384
-	longestBatch    = 2048
-	// longWait is the wait above which a host is worth setting aside.
+	maxBatch        = 2048
+	// longWait is the wait above which a host is worth moving out of memory.
 	longWait = 2 * time.Second
 	// pollInterval is how often the frontier is asked for hosts that have become due.
 	pollInterval = time.Second
 )
 
-// feeding is what Feed has to do.
-type feeding struct {
-	wanted    []*host
+// feedState is what Feed has to do.
+type feedState struct {
+	refills   []*host // the hosts whose queues in memory run low
 	postponed []frontier.Host
 	surplus   []int64   // entries to give back
 	more      bool      // the frontier may hold work for hosts that are not in memory
 	due       time.Time // when a waiting entry is next to be woken; zero if none is
 }
 
-func (d *Dispatcher) capacity() int { return max(leastHosts, 8*d.Concurrency) }
+func (d *Dispatcher) capacity() int { return max(minHosts, 8*d.Concurrency) }
 
-// hasRoom reports whether enough hosts have left for a look at the frontier to pay.
+// hasRoom reports whether enough hosts have left memory to make it worth loading more.
 func (d *Dispatcher) hasRoom() bool { return len(d.hosts) <= d.capacity()*3/4 }
 
 // Feed moves entries from the frontier to memory as they are needed. It returns
@@ -40,12 +40,13 @@ func (d *Dispatcher) hasRoom() bool { return len(d.hosts) <= d.capacity()*3/4 }
 func (d *Dispatcher) Feed(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
+	steps := []func(context.Context) error{d.wake, d.releaseSurplus, d.loadHosts, d.loadEntries, d.checkFinished}
 	for polled := time.Now(); ; {
 		if now := time.Now(); now.Sub(polled) >= pollInterval {
 			polled = now
 			d.poll(now)
 		}
-		for _, step := range []func(context.Context) error{d.wake, d.giveBack, d.loadHosts, d.loadEntries, d.checkOver} {
+		for _, step := range steps {
 			if err := step(ctx); err != nil {
 				return err
 			}
@@ -57,11 +58,11 @@ func (d *Dispatcher) Feed(ctx context.Context) error {
 		}
 		d.mu.Unlock()
 		if ended {
-			return d.giveBack(ctx)
+			return d.releaseSurplus(ctx)
 		}
 		timer.Reset(wait)
 		select {
-		case <-d.hungry:
+		case <-d.feedWake:
 		case <-timer.C:
 		case <-ctx.Done():
 			return ctx.Err()
@@ -75,20 +76,22 @@ func (d *Dispatcher) wakeBy(due time.Time) {
 	}
 }
 
-// checkHunger puts a host on the feeder's list if the front of its queue runs low.
-func (d *Dispatcher) checkHunger(h *host) {
-	if h.wanted || h.queued == 0 || !h.urgent && h.head.Len() > d.batch(h)/2 {
+// checkRefill puts a host on the feeder's list if the front of its queue runs low.
+func (d *Dispatcher) checkRefill(h *host) {
+	if h.refilling || h.queued == 0 || !h.urgent && h.head.Len() > d.batch(h)/2 {
 		return
 	}
-	h.wanted = true
-	d.feeding.wanted = append(d.feeding.wanted, h)
-	signal(d.hungry)
+	h.refilling = true
+	d.feeding.refills = append(d.feeding.refills, h)
+	signal(d.feedWake)
 }
 
+// batch returns how many of a host's entries to keep in memory.
 func (d *Dispatcher) batch(h *host) int {
 	return min(h.batch, max(lookaheadBudget/max(len(d.hosts), 1), 4))
 }
 
+// wake returns the entries whose wait is over to their queues.
 func (d *Dispatcher) wake(ctx context.Context) error {
 	now := time.Now()
 	d.mu.Lock()
@@ -109,6 +112,7 @@ func (d *Dispatcher) wake(ctx context.Context) error {
 	return err
 }
 
+// loadHosts brings hosts that have work into memory, while there is room.
 func (d *Dispatcher) loadHosts(ctx context.Context) error {
 	d.mu.Lock()
 	wanted, limit := d.feeding.more && d.hasRoom(), d.capacity()
@@ -126,21 +130,23 @@ func (d *Dispatcher) loadHosts(ctx context.Context) error {
 		if len(d.hosts) >= limit {
 			break
 		}
-		// Those in memory are kept up to date by the news, except of what other workers do.
+		// Those in memory are kept up to date by applyUpdate, except of what other workers do.
 		if known := d.hosts[host.Name]; (known == nil || d.Shared) && d.serves(host.Name) {
 			h := d.update(host)
 			h.urgent = h.urgent || known != nil && h.head.Len() > 0 && host.Priority > h.lowest
-			d.place(h, now)
+			d.schedule(h, now)
 		}
 	}
 	d.feeding.more = d.feeding.more || len(d.hosts) >= limit || len(stored) == limit
 	return err
 }
 
+// loadEntries refills the queues that run low.
 func (d *Dispatcher) loadEntries(ctx context.Context) error {
 	d.mu.Lock()
-	wanted := d.feeding.wanted
-	if d.feeding.wanted = nil; d.ended || len(wanted) == 0 {
+	wanted := d.feeding.refills
+	d.feeding.refills = nil
+	if d.ended || len(wanted) == 0 {
 		d.mu.Unlock()
 		return nil
 	}
@@ -170,9 +176,9 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 	defer d.mu.Unlock()
 	d.held += len(tickets)
 	for _, h := range wanted {
-		d.unplace(h)
+		d.unschedule(h)
 		if h.head.Len() == 0 && h.queued > 0 && h.pace != nil {
-			h.batch = min(2*h.batch, max(longestBatch, d.Lookahead)) // it ran dry
+			h.batch = min(2*h.batch, max(maxBatch, d.Lookahead)) // its batch was too short to keep it busy
 		}
 	}
 	for _, t := range tickets {
@@ -180,17 +186,18 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 	}
 	now := time.Now()
 	for _, h := range wanted {
-		h.wanted = false
-		if d.trim(h, 2*max(d.batch(h), d.Lookahead)); !d.serves(h.name) {
+		h.refilling = false
+		d.trim(h, 2*max(d.batch(h), d.Lookahead))
+		if !d.serves(h.name) {
 			d.trim(h, 0)
 		}
-		d.place(h, now)
+		d.schedule(h, now)
 	}
 	return nil
 }
 
-// checkOver holds the one test of whether the job is over.
-func (d *Dispatcher) checkOver(ctx context.Context) error {
+// checkFinished ends dispatching if the job is over. Nothing else decides that.
+func (d *Dispatcher) checkFinished(ctx context.Context) error {
 	d.mu.Lock()
 	maybe := d.seeded && d.held == 0 && len(d.hosts) == 0 && !d.ended
 	d.mu.Unlock()

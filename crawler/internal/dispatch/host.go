@@ -12,14 +12,14 @@ type host struct {
 	name  string
 	named bool
 
-	head   ranking[*Ticket] // the front of its queue
-	queued int64            // the rest of it, in the frontier
-	batch  int              // how long head should be
-	urgent bool             // the frontier holds an entry that may outrank head
-	wanted bool             // it is on the feeder's list, or being fed
-	lowest int              // no ticket in head has a lower priority
+	head      indexedHeap[*Ticket] // the front of its queue
+	queued    int64                // the rest of it, in the frontier
+	batch     int                  // how long head should be
+	urgent    bool                 // the frontier holds an entry that may outrank head
+	refilling bool                 // it is on the feeder's list, or being fed
+	lowest    int                  // no ticket in head has a lower priority
 
-	asked      weburl.URL // by the latest request
+	lastURL    weburl.URL // of the latest request
 	pace       *hosts.Pace
 	most       int // the limits that pace was last given
 	delay      time.Duration
@@ -27,19 +27,20 @@ type host struct {
 	health     health
 	robots     [2]robotsState // for http and https
 	crawlDelay time.Duration
+	waiters    int // calls to Acquire, which go before its queue
 
-	in     *ranking[*host] // ready, sleeping or nil
+	in     *indexedHeap[*host] // ready, sleeping or nil
 	index  int
 	wakeAt time.Time
 }
 
 func newHost(name string, batch int) *host {
-	return &host{name: name, batch: batch, head: ranking[*Ticket]{before: (*Ticket).outranks}}
+	return &host{name: name, batch: batch, head: indexedHeap[*Ticket]{before: (*Ticket).goesBefore}}
 }
 
-func (h *host) place() *int    { return &h.index }
-func (h *host) backlog() int64 { return h.queued + int64(h.head.Len()) }
-func (h *host) busy() bool     { return h.pace != nil && h.pace.InFlight() > 0 }
+func (h *host) heapIndex() *int { return &h.index }
+func (h *host) backlog() int64  { return h.queued + int64(h.head.Len()) }
+func (h *host) busy() bool      { return h.pace != nil && h.pace.InFlight() > 0 }
 
 func (h *host) push(t *Ticket) {
 	if h.head.Len() == 0 || t.Priority < h.lowest {
@@ -48,12 +49,12 @@ func (h *host) push(t *Ticket) {
 	h.head.add(t)
 }
 
-func (h *host) outranks(other *host) bool {
+func (h *host) goesBefore(other *host) bool {
 	mine, theirs := h.head.first(), other.head.first()
 	if mine.Priority == theirs.Priority && h.backlog() != other.backlog() {
 		return h.backlog() > other.backlog()
 	}
-	return mine.outranks(theirs)
+	return mine.goesBefore(theirs)
 }
 
 // readyAt returns when a request for u may start, if that depends on time alone.
@@ -70,19 +71,23 @@ func (d *Dispatcher) readyAt(h *host, u weburl.URL, now time.Time) (at time.Time
 	if h.health.awaits(h.pace.InFlight()) {
 		return time.Time{}, false
 	}
-	if at, ok = h.pace.ReadyAt(now); at.Before(h.due) {
+	at, ok = h.pace.ReadyAt(now)
+	if at.Before(h.due) {
 		at = h.due
 	}
 	return at, ok
 }
 
-// place puts a host where it now belongs: among the ready, among the sleeping, on
+// schedule puts a host where it now belongs: among the ready, among the sleeping, on
 // the feeder's list, or away. It is called after every change to a host.
-func (d *Dispatcher) place(h *host, now time.Time) {
-	d.unplace(h)
-	d.checkHunger(h)
+func (d *Dispatcher) schedule(h *host, now time.Time) {
+	d.unschedule(h)
+	d.checkRefill(h)
+	if h.waiters > 0 {
+		return
+	}
 	if h.head.Len() == 0 {
-		if h.queued == 0 && !h.wanted && !h.busy() {
+		if h.queued == 0 && !h.refilling && !h.busy() {
 			d.retire(h)
 		}
 		return
@@ -101,15 +106,16 @@ func (d *Dispatcher) place(h *host, now time.Time) {
 	if !ok {
 		return
 	}
-	if h.in, h.wakeAt = &d.ready, at; at.After(now) {
+	h.in, h.wakeAt = &d.ready, at
+	if at.After(now) {
 		h.in = &d.sleeping
 	}
 	h.in.add(h)
 	signal(d.changed)
 }
 
-// unplace takes a host out of the order, which its first ticket decides, until it is placed again.
-func (d *Dispatcher) unplace(h *host) {
+// unschedule takes a host out of the order, which its first ticket decides, until it is scheduled again.
+func (d *Dispatcher) unschedule(h *host) {
 	if h.in != nil {
 		h.in.remove(h)
 		h.in = nil
@@ -122,7 +128,8 @@ func (d *Dispatcher) activate(name string) *host {
 	if h != nil {
 		return h
 	}
-	if h, _ = d.idle.Peek(name); h == nil {
+	h, _ = d.idle.Peek(name)
+	if h == nil {
 		h = newHost(name, d.Lookahead)
 	}
 	d.idle.Remove(name)
@@ -137,7 +144,7 @@ func (d *Dispatcher) retire(h *host) {
 	h.head.elements = nil
 	d.idle.Add(h.name, h)
 	if d.feeding.more && d.hasRoom() {
-		signal(d.hungry)
+		signal(d.feedWake)
 	}
 }
 
@@ -150,8 +157,8 @@ func (d *Dispatcher) Sample(n int) map[weburl.URL]bool {
 		if len(sample) == n {
 			break
 		}
-		if !h.asked.IsZero() {
-			sample[h.asked] = h.named
+		if !h.lastURL.IsZero() {
+			sample[h.lastURL] = h.named
 		} else if h.head.Len() > 0 && h.head.first().Kind != Local {
 			sample[h.head.first().To] = h.named
 		}

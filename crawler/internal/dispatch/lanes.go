@@ -33,7 +33,7 @@ func (d *Dispatcher) Refresh() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.feeding.more = true
-	signal(d.hungry)
+	signal(d.feedWake)
 }
 
 // OpenLane begins to serve a lane.
@@ -41,7 +41,7 @@ func (d *Dispatcher) OpenLane(lane int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.share.open[lane], d.feeding.more = true, true
-	signal(d.hungry)
+	signal(d.feedWake)
 }
 
 // CloseLane gives back the lane's entries that have not been handed out, and takes no more.
@@ -52,10 +52,10 @@ func (d *Dispatcher) CloseLane(lane int) {
 	now := time.Now()
 	for name, h := range d.hosts {
 		if frontier.LaneOf(name) == lane {
-			d.unplace(h)
+			d.unschedule(h)
 			d.trim(h, 0)
 			h.queued = 0
-			d.place(h, now)
+			d.schedule(h, now)
 		}
 	}
 }

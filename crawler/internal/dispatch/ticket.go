@@ -47,9 +47,9 @@ type Refusal struct {
 // Started returns when the ticket was last given a permit.
 func (t *Ticket) Started() time.Time { return t.started }
 
-func (t *Ticket) place() *int { return &t.index }
+func (t *Ticket) heapIndex() *int { return &t.index }
 
-func (t *Ticket) outranks(other *Ticket) bool {
+func (t *Ticket) goesBefore(other *Ticket) bool {
 	if t.Priority != other.Priority {
 		return t.Priority > other.Priority
 	}
@@ -100,7 +100,7 @@ func (d *Dispatcher) issue(h *host, now time.Time) *Ticket {
 
 func (d *Dispatcher) grant(h *host, t *Ticket, now time.Time) {
 	t.host, t.permit, t.started = h, h.pace.Start(now), now
-	h.asked, t.Patience = t.To, h.health.patienceFor(t, h.backlog())
+	h.lastURL, t.Patience = t.To, h.health.patienceFor(t, h.backlog())
 	d.inFlight++
 }
 
@@ -117,7 +117,8 @@ func (d *Dispatcher) finish(t *Ticket, outcome Outcome, now time.Time) {
 		return
 	}
 	t.host = nil
-	if d.inFlight--; d.inFlight == d.Concurrency-1 {
+	d.inFlight--
+	if d.inFlight == d.Concurrency-1 {
 		signal(d.changed)
 	}
 	if t.Kind == Robots {
@@ -130,7 +131,8 @@ func (d *Dispatcher) finish(t *Ticket, outcome Outcome, now time.Time) {
 	if outcome.Kind == hosts.Refused && outcome.RetryAfter > longWait && !h.health.down(now) {
 		d.postpone(h, now.Add(outcome.RetryAfter))
 	}
-	d.place(h, now)
+	d.schedule(h, now)
+	d.serveWaiters(now)
 }
 
 // Continue gives a finished ticket a permit for the target of a redirect, if that
@@ -144,7 +146,7 @@ func (d *Dispatcher) Continue(t *Ticket, to weburl.URL) bool {
 	h, now := d.activate(to.Host()), time.Now()
 	t.To, t.Named = to, h.named
 	granted := d.grantNow(h, t, now)
-	d.place(h, now)
+	d.schedule(h, now)
 	return granted
 }
 
@@ -156,7 +158,7 @@ func (d *Dispatcher) Borrow(t *Ticket) (release func(), ok bool) {
 	if h == nil || d.ready.Len() > 0 || !d.grantNow(h, extra, now) {
 		return nil, false
 	}
-	d.place(h, now)
+	d.schedule(h, now)
 	return func() { d.Finish(extra, Abandoned()) }, true
 }
 

@@ -69,14 +69,14 @@ func (d *Dispatcher) Withdraw(match func(*Ticket) bool) (withdrawn []*Ticket) {
 	defer d.mu.Unlock()
 	now := time.Now()
 	for _, h := range d.hosts {
-		d.unplace(h)
+		d.unschedule(h)
 		for _, t := range slices.Clone(h.head.elements) {
 			if match(t) {
 				h.head.remove(t)
 				withdrawn = append(withdrawn, t)
 			}
 		}
-		d.place(h, now)
+		d.schedule(h, now)
 	}
 	return withdrawn
 }

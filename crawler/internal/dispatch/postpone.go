@@ -9,14 +9,14 @@ import (
 )
 
 // poll makes the feeder look for hosts that have become due. If memory is crowded,
-// it first sets aside the hosts that have long to wait, so that they keep no other out.
+// it first moves out the hosts that have long to wait, so that others can come in.
 func (d *Dispatcher) poll(now time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.feeding.more && !d.hasRoom() {
 		for _, h := range slices.Clone(d.sleeping.elements) {
-			if h.wakeAt.Sub(now) > longWait && !h.wanted && !h.busy() {
-				d.unplace(h)
+			if h.wakeAt.Sub(now) > longWait && !h.refilling && !h.busy() {
+				d.unschedule(h)
 				d.postpone(h, h.wakeAt)
 				d.trim(h, 0)
 				d.retire(h)
@@ -32,10 +32,10 @@ func (d *Dispatcher) poll(now time.Time) {
 // postpone has the frontier remember a host's wait, for whoever takes it up next.
 func (d *Dispatcher) postpone(h *host, until time.Time) {
 	d.feeding.postponed = append(d.feeding.postponed, frontier.Host{Name: h.name, Due: until})
-	signal(d.hungry)
+	signal(d.feedWake)
 }
 
-// trim gives back all but the first keep tickets of a host that is not placed.
+// trim gives back all but the first keep tickets of a host that is not scheduled.
 func (d *Dispatcher) trim(h *host, keep int) {
 	if h.head.Len() <= keep {
 		return
@@ -50,11 +50,11 @@ func (d *Dispatcher) trim(h *host, keep int) {
 	for _, t := range rest.elements {
 		d.feeding.surplus = append(d.feeding.surplus, t.ID)
 	}
-	signal(d.hungry)
+	signal(d.feedWake)
 }
 
-// giveBack tells the frontier of the waits and tickets that were set aside.
-func (d *Dispatcher) giveBack(ctx context.Context) error {
+// releaseSurplus tells the frontier of the postponed hosts, and gives it back the trimmed tickets.
+func (d *Dispatcher) releaseSurplus(ctx context.Context) error {
 	d.mu.Lock()
 	postponed, surplus := d.feeding.postponed, d.feeding.surplus
 	d.feeding.postponed, d.feeding.surplus = nil, nil

@@ -6,42 +6,42 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// hear keeps the hosts in step with the frontier.
-func (d *Dispatcher) hear(news frontier.QueueUpdate) {
+// applyUpdate keeps the hosts in step with the frontier.
+func (d *Dispatcher) applyUpdate(update frontier.QueueUpdate) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	now := time.Now()
-	for _, heard := range news.Hosts {
-		if d.hosts[heard.Name] == nil && !d.admits(heard) {
-			if h, ok := d.idle.Peek(heard.Name); ok {
-				h.named = heard.Named
+	for _, host := range update.Hosts {
+		if d.hosts[host.Name] == nil && !d.admits(host) {
+			if h, ok := d.idle.Peek(host.Name); ok {
+				h.named = host.Named
 			}
-			d.feeding.more = d.feeding.more || heard.Queued > 0 && d.serves(heard.Name)
+			d.feeding.more = d.feeding.more || host.Queued > 0 && d.serves(host.Name)
 			continue
 		}
-		h := d.update(heard.Host)
-		h.urgent = h.urgent || heard.Joined && heard.Top > h.lowest
-		d.place(h, now)
+		h := d.update(host.Host)
+		h.urgent = h.urgent || host.Joined && host.Top > h.lowest
+		d.schedule(h, now)
 	}
-	for _, raised := range news.Raised {
+	for _, raised := range update.Raised {
 		d.raise(raised, now)
 	}
-	if !news.Due.IsZero() {
-		d.wakeBy(news.Due)
-		signal(d.hungry)
+	if !update.Due.IsZero() {
+		d.wakeBy(update.Due)
+		signal(d.feedWake)
 	}
 }
 
 // admits reports whether a host that is not in memory should be. An urgent one is
 // let in beyond the capacity, up to a point.
-func (d *Dispatcher) admits(heard frontier.HostUpdate) bool {
-	if !heard.Joined || heard.Queued == 0 || !d.serves(heard.Name) {
+func (d *Dispatcher) admits(host frontier.HostUpdate) bool {
+	if !host.Joined || host.Queued == 0 || !d.serves(host.Name) {
 		return false
 	}
-	if time.Until(heard.Due) > longWait {
+	if time.Until(host.Due) > longWait {
 		return false
 	}
-	urgent := d.ready.Len() > 0 && heard.Top > d.ready.first().head.first().Priority
+	urgent := d.ready.Len() > 0 && host.Top > d.ready.first().head.first().Priority
 	return len(d.hosts) < d.capacity() || urgent && len(d.hosts) < 2*d.capacity()
 }
 
@@ -64,11 +64,11 @@ func (d *Dispatcher) raise(raised frontier.Entry, now time.Time) {
 	}
 	for _, t := range h.head.elements {
 		if t.ID == raised.ID {
-			d.unplace(h)
+			d.unschedule(h)
 			h.head.remove(t)
 			t.Priority = raised.Priority
 			h.head.add(t)
-			d.place(h, now)
+			d.schedule(h, now)
 			return
 		}
 	}
