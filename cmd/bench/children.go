@@ -33,6 +33,8 @@ func runChild(args []string) error {
 		return collySave(args[1], args[2])
 	case len(args) == 3 && args[0] == "colly-extract":
 		return collyExtract(args[1], args[2])
+	case len(args) > 5 && args[0] == "cluster":
+		return runCluster(args[1:])
 	case len(args) > 1 && args[0] == "job":
 		return runProfile(args[1], args[2:])
 	case len(args) == 3 && args[0] == "shape":

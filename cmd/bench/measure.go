@@ -41,6 +41,8 @@ type measure struct {
 	refusals                int
 	early                   int           // requests that came before a Retry-After had passed
 	best                    time.Duration // the least wall time that the servers permit
+	mostAtHost              int           // requests that one host had at once
+	databaseCPU             time.Duration
 }
 
 // result is the median of a side's runs, or why one of them failed.
@@ -170,9 +172,11 @@ func summarize(runs []measure) measure {
 	m.cpu = median(runs, func(m measure) time.Duration { return m.cpu })
 	m.firstRequest = median(runs, func(m measure) time.Duration { return m.firstRequest })
 	m.memory = median(runs, func(m measure) int64 { return m.memory })
+	m.databaseCPU = median(runs, func(m measure) time.Duration { return m.databaseCPU })
 	m.refusals = median(runs, func(m measure) int { return m.refusals })
 	for _, run := range runs {
 		m.early = max(m.early, run.early)
+		m.mostAtHost = max(m.mostAtHost, run.mostAtHost)
 	}
 	return m
 }

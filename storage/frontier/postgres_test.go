@@ -235,7 +235,7 @@ func testRestart(t *testing.T, server *postgrestest.Server) {
 	go func() { done <- x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/2")}}) }()
 	_, gaveUp := hasty.Tally(x.ctx)
 	told := <-outages
-	server.Start()
+	x.must(server.Start())
 	x.must(errors.Join(<-done, <-outages))
 	if !errors.Is(gaveUp, frontier.ErrUnreachable) || !errors.Is(told, frontier.ErrUnreachable) {
 		t.Errorf("during the outage: %v and %v", gaveUp, told)

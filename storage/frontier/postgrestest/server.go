@@ -1,4 +1,5 @@
-// Package postgrestest runs a throwaway PostgreSQL server on loopback, for tests.
+// Package postgrestest runs a throwaway PostgreSQL server on loopback, for tests and benchmarks. It is not for
+// import by other modules.
 package postgrestest
 
 import (
@@ -9,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -18,52 +18,94 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
+var errNotInstalled = errors.New("PostgreSQL is not installed; make test installs it")
+
 // Server is a PostgreSQL server with one empty database.
 type Server struct {
-	t        testing.TB
-	bin, dir string
 	// Address is its host and port.
 	Address string
-	process *exec.Cmd
-	exited  chan error
-	schemas atomic.Int64
+
+	bin, dir string
+	process  *exec.Cmd
+	exited   chan error
+	schemas  atomic.Int64
 }
 
 // New starts a server that lasts as long as the test. It skips the test where PostgreSQL is not installed.
 func New(t testing.TB) *Server {
 	t.Helper()
-	s := &Server{t: t, bin: findPrograms()}
-	if s.bin == "" {
-		t.Skip("PostgreSQL is not installed; make test installs it")
+	s, err := Launch()
+	if errors.Is(err, errNotInstalled) {
+		t.Skip(err)
 	}
-	var err error
-	s.dir, err = os.MkdirTemp("", "crawl-postgres-") // that of the test is closed to other users
-	s.must(err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(func() {
-		s.Stop()
-		s.must(os.RemoveAll(s.dir))
+		if err := s.Close(); err != nil {
+			t.Error(err)
+		}
 	})
-	if output, err := s.command("initdb", "-D", s.dir, "-U", "crawl", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync").CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v\n%s", err, output)
+	return s
+}
+
+// Launch starts a server, which the caller must close.
+func Launch() (s *Server, err error) {
+	s = &Server{bin: findPrograms()}
+	if s.bin == "" {
+		return nil, errNotInstalled
 	}
-	// Another test may take the port between its being found and its being bound.
+	s.dir, err = os.MkdirTemp("", "crawl-postgres-") // a test's own folder is closed to other users
+	if err != nil {
+		return nil, err
+	}
+	if err := s.create(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Server) create() error {
+	initdb, err := s.command("initdb", "-U", "crawl", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+	if err != nil {
+		return err
+	}
+	if output, err := initdb.CombinedOutput(); err != nil {
+		return fmt.Errorf("initdb: %w\n%s", err, output)
+	}
+	// Another program may take the port between its being found and its being bound.
 	for range 3 {
-		listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
-		s.must(listenErr)
-		s.Address = listener.Addr().String()
-		s.must(listener.Close())
-		if err = s.start(); err == nil {
+		s.Address, err = FreeAddress()
+		if err == nil {
+			err = s.Start()
+		}
+		if err == nil {
 			break
 		}
 	}
-	s.must(err)
-	return s
+	return err
+}
+
+// FreeAddress returns a host and port on loopback where nothing listens.
+func FreeAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
+
+// Close stops the server and deletes its data.
+func (s *Server) Close() error {
+	s.Stop()
+	return os.RemoveAll(s.dir)
 }
 
 func findPrograms() string {
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	brewed, _ := filepath.Glob("/opt/homebrew/opt/postgresql*/bin/initdb")
-	if found = append(found, brewed...); len(found) > 0 {
+	found = append(found, brewed...)
+	if len(found) > 0 {
 		return filepath.Dir(found[len(found)-1])
 	}
 	if path, err := exec.LookPath("initdb"); err == nil {
@@ -72,34 +114,25 @@ func findPrograms() string {
 	return ""
 }
 
-func (s *Server) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-}
-
-func (s *Server) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(s.bin, program), args...)
+func (s *Server) command(program string, args ...string) (*exec.Cmd, error) {
+	cmd := exec.Command(filepath.Join(s.bin, program), append(args, "-D", s.dir)...)
 	cmd.Dir = s.dir
-	s.must(dropRoot(cmd))
-	return cmd
+	return cmd, dropRoot(cmd)
 }
 
 // URL returns the address of a schema that no earlier call has named.
 func (s *Server) URL() string {
-	return "postgres://crawl@" + s.Address + "/postgres?sslmode=disable&search_path=job" + strconv.FormatInt(s.schemas.Add(1), 10)
+	return fmt.Sprintf("postgres://crawl@%s/postgres?sslmode=disable&search_path=job%d", s.Address, s.schemas.Add(1))
 }
 
 // Start starts a stopped server again, and returns when it answers.
-func (s *Server) Start() {
-	s.t.Helper()
-	s.must(s.start())
-}
-
-func (s *Server) start() error {
+func (s *Server) Start() error {
 	host, port, _ := net.SplitHostPort(s.Address)
-	process := s.command("postgres", "-D", s.dir, "-h", host, "-p", port, "-k", "", "-F", "-c", "max_connections=200", "-c", "shared_buffers=32MB")
+	process, err := s.command("postgres", "-h", host, "-p", port, "-k", "", "-F",
+		"-c", "max_connections=200", "-c", "shared_buffers=32MB")
+	if err != nil {
+		return err
+	}
 	if err := process.Start(); err != nil {
 		return err
 	}
@@ -108,7 +141,8 @@ func (s *Server) start() error {
 	for {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		conn, err := pgx.Connect(ctx, s.URL())
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			s.process, s.exited = process, exited
 			return conn.Close(context.Background())
 		}
@@ -129,9 +163,7 @@ func (s *Server) Stop() time.Duration {
 	if s.process.Process.Signal(syscall.SIGQUIT) != nil {
 		_ = s.process.Process.Kill() // it has ended, or this system has no signals
 	}
-	if err := <-s.exited; err != nil {
-		s.t.Logf("postgres: %v", err)
-	}
+	<-s.exited
 	ended := s.process.ProcessState
 	s.process = nil
 	return ended.UserTime() + ended.SystemTime()

@@ -53,7 +53,7 @@ func TestCrawlOutlivesKillFreezeAndRestart(t *testing.T) {
 	site.awaitCrew("b", "c")
 
 	r.server.Stop()
-	r.server.Start()
+	must(t, r.server.Start())
 	site.awaitMore(200)
 	site.end()
 	job.Expect(0)
@@ -112,7 +112,7 @@ func TestDatasetOnS3OutlivesKillFreezeAndRestart(t *testing.T) {
 	r.awaitStatus("one worker", func(s crawler.Status) bool { return len(s.Workers) == 1 })
 	signal(t, b, syscall.SIGCONT)
 	r.server.Stop()
-	r.server.Start()
+	must(t, r.server.Start())
 	close(tickets)
 	job.Expect(0)
 	b.Expect(0)
