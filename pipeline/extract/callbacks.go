@@ -121,7 +121,9 @@ func (c *callbacks) run(ctx context.Context, page *Page) ([]weburl.URL, error) {
 		}
 	}
 	if doc != nil {
-		c.runHTML(ctx, response, doc)
+		if err := c.runHTML(ctx, response, doc); err != nil {
+			return nil, err
+		}
 	} else if xmlDoc != nil {
 		runXML(ctx, c.xml, xmlDoc, response, xmlquery.QuerySelectorAll, colly.NewXMLElementFromXMLNode)
 	}
@@ -131,17 +133,15 @@ func (c *callbacks) run(ctx context.Context, page *Page) ([]weburl.URL, error) {
 	return replay.finish()
 }
 
-func (c *callbacks) runHTML(ctx context.Context, response *colly.Response, doc *html.Node) {
-	root := goquery.NewDocumentFromNode(doc)
+func (c *callbacks) runHTML(ctx context.Context, response *colly.Response, doc *html.Node) error {
+	root := goquery.NewDocumentFromNode(doc).Selection
 	for _, h := range c.html {
-		nodes := h.selector.all(doc)
-		for i := 0; i < len(nodes) && ctx.Err() == nil; i++ {
-			selection := root.Slice(0, 0)
-			selection.Nodes = nodes[i : i+1 : i+1]
-			h.call(colly.NewHTMLElementFromSelectionNode(response, selection, nodes[i], i))
+		if err := onHTML(ctx, response, root, h.selector, h.call); err != nil {
+			return err
 		}
 	}
 	runXML(ctx, c.xml, doc, response, htmlquery.QuerySelectorAll, colly.NewXMLElementFromHTMLNode)
+	return nil
 }
 
 // runXML runs XPath callbacks on a tree of either kind.

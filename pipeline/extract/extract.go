@@ -5,6 +5,7 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -124,7 +125,7 @@ func (x *Extractor) Run(ctx context.Context, page *Page) (found Found, err error
 		if err != nil {
 			return Found{}, err
 		}
-		r := &reading{ctx: ctx, page: page, doc: doc}
+		r := &reading{ctx: ctx, page: page, doc: doc, dom: goquery.NewDocumentFromNode(doc).Selection}
 		if found, err = r.read(x); err != nil {
 			return Found{}, err
 		}
@@ -142,6 +143,8 @@ type reading struct {
 	ctx  context.Context
 	page *Page
 	doc  *html.Node
+	dom  *goquery.Selection
+	err  error
 
 	items            []Item
 	itemBytes        int
@@ -156,9 +159,9 @@ func (r *reading) read(x *Extractor) (Found, error) {
 		case rule.jsonLD != "":
 			r.readJSONLD(rule)
 		case rule.each == nil:
-			r.addItem(rule, source{node: r.doc})
+			r.addItem(rule, source{dom: r.dom})
 		default:
-			r.onHTML(rule.each, func(e *colly.HTMLElement) { r.addItem(rule, source{node: e.DOM.Get(0)}) })
+			r.onHTML(rule.each, func(e *colly.HTMLElement) { r.addItem(rule, source{dom: e.DOM}) })
 		}
 	}
 	for _, links := range x.follow {
@@ -170,13 +173,9 @@ func (r *reading) read(x *Extractor) (Found, error) {
 	return Found{Items: r.items, Follow: r.follow.list, Pictures: r.pictures.list, Problems: r.problems}, r.stopped(0)
 }
 
-// onHTML calls back for each match. The element has no Text: Colly would gather it for every match, read or not.
 func (r *reading) onHTML(s *selector, callback colly.HTMLCallback) {
-	for i, n := range s.all(r.doc) {
-		if r.stopped(0) != nil {
-			return
-		}
-		callback(&colly.HTMLElement{Name: n.Data, Index: i, DOM: goquery.NewDocumentFromNode(n).Selection})
+	if r.stopped(0) == nil {
+		r.err = onHTML(r.ctx, &colly.Response{}, r.dom, s, callback)
 	}
 }
 
@@ -185,7 +184,7 @@ func (r *reading) stopped(pending int) error {
 	if r.itemBytes+pending > MaxFoundBytes {
 		return ErrTooManyItems
 	}
-	return r.ctx.Err()
+	return cmp.Or(r.err, r.ctx.Err())
 }
 
 // urlSet keeps URLs in order of first appearance.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/PuerkitoBio/goquery"
 	"golang.org/x/net/html"
 
 	"example.com/crawl/pipeline/extract/internal/number"
@@ -13,7 +14,7 @@ import (
 
 // source is what a field is read from: a node, or else a JSON-LD value.
 type source struct {
-	node *html.Node
+	dom  *goquery.Selection
 	json json.RawMessage
 }
 
@@ -65,23 +66,15 @@ func (r *reading) appendField(out []byte, f *field, from source) (_ []byte, foun
 }
 
 func (f *field) matches(from source) []source {
-	if from.node == nil {
-		return descend(from.json, f.path)
-	}
-	var nodes []*html.Node
 	switch {
+	case from.dom == nil:
+		return descend(from.json, f.path)
 	case f.selector == nil:
 		return []source{from}
-	case f.CSS != "":
-		// The first match settles a plain field; others pass over matches that lack what they read.
-		plain := !f.List && f.Attr == "" && f.regex == nil && f.fields == nil && f.Type != Number && f.Type != URL
-		nodes = f.selector.appendMatches(nil, from.node, plain)
-	default:
-		nodes = f.selector.all(from.node)
 	}
-	matches := make([]source, len(nodes))
-	for i, n := range nodes {
-		matches[i].node = n
+	var matches []source
+	for _, match := range f.selector.find(from.dom).EachIter() {
+		matches = append(matches, source{dom: match})
 	}
 	return matches
 }
@@ -94,9 +87,9 @@ func (r *reading) appendValue(out []byte, f *field, match source) ([]byte, bool)
 	var text string
 	ok, exact := true, false // exact: the text is a number that a machine wrote
 	switch {
-	case match.node != nil:
-		text, ok = f.read(match.node)
-		exact = match.node.Type == html.RawNode
+	case match.dom != nil:
+		text, ok = f.read(match.dom.Get(0))
+		exact = match.dom.Get(0).Type == html.RawNode
 	case json.Unmarshal(match.json, &text) == nil:
 	case f.Type == "" && f.regex == nil:
 		compact := bytes.NewBuffer(out)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/PuerkitoBio/goquery"
 	"github.com/andybalholm/cascadia"
 	"github.com/antchfx/htmlquery"
 	"github.com/antchfx/xpath"
@@ -14,7 +15,7 @@ import (
 
 // selector is compiled CSS or XPath, safe for concurrent use.
 type selector struct {
-	css cascadia.Matcher
+	css cascadia.Selector
 	// exprs holds copies of an *xpath.Expr, which changes as it is evaluated.
 	exprs sync.Pool
 }
@@ -34,7 +35,7 @@ func compileSelector(source string) (*selector, error) {
 }
 
 func compileCSS(source string) (*selector, error) {
-	group, err := cascadia.ParseGroup(source)
+	group, err := cascadia.Compile(source)
 	if err != nil {
 		if strings.Contains(source, "::") {
 			return nil, fmt.Errorf("%q is not a CSS selector: leave out ::text, and write ::attr(NAME) as attr: NAME", source)
@@ -51,12 +52,19 @@ func compileXPath(source string) (*selector, error) {
 	return &selector{exprs: sync.Pool{New: func() any { return xpath.MustCompile(source) }}}, nil
 }
 
-// all returns the matches from n. What XPath finds that is no node of the tree, such as an attribute or a count,
-// comes as a node without a parent: a text node, or a raw node for a number.
-func (s *selector) all(n *html.Node) []*html.Node {
+// find returns the matches inside from, which is one node.
+func (s *selector) find(from *goquery.Selection) *goquery.Selection {
 	if s.css != nil {
-		return s.appendMatches(nil, n, false)
+		return from.FindMatcher(s.css)
 	}
+	matches := from.Slice(0, 0)
+	matches.Nodes = s.evaluate(from.Get(0))
+	return matches
+}
+
+// evaluate runs the XPath at n. A result that is no node of the tree, such as an attribute or a count, comes as a node
+// without a parent: a text node, or a raw node for a number.
+func (s *selector) evaluate(n *html.Node) []*html.Node {
 	expr := s.exprs.Get().(*xpath.Expr)
 	defer s.exprs.Put(expr)
 	var nodes []*html.Node
@@ -73,19 +81,6 @@ func (s *selector) all(n *html.Node) []*html.Node {
 		nodes = append(nodes, &html.Node{Type: html.RawNode, Data: strconv.FormatFloat(result, 'f', -1, 64)})
 	default:
 		nodes = append(nodes, &html.Node{Type: html.TextNode, Data: fmt.Sprint(result)})
-	}
-	return nodes
-}
-
-// appendMatches adds the elements below n that the CSS selects, or only the first of them.
-func (s *selector) appendMatches(nodes []*html.Node, n *html.Node, first bool) []*html.Node {
-	for c := n.FirstChild; c != nil && (!first || len(nodes) == 0); c = c.NextSibling {
-		if c.Type == html.ElementNode {
-			if s.css.Match(c) {
-				nodes = append(nodes, c)
-			}
-			nodes = s.appendMatches(nodes, c, first)
-		}
 	}
 	return nodes
 }
