@@ -72,11 +72,13 @@ type ItemsFormat string
 
 // The values of [Profile.ItemsFormat].
 const (
-	ItemsJSONL ItemsFormat = "jsonl"
-	ItemsCSV   ItemsFormat = "csv"
+	ItemsJSONL   ItemsFormat = "jsonl"
+	ItemsCSV     ItemsFormat = "csv"
+	ItemsParquet ItemsFormat = "parquet"
+	ItemsXLSX    ItemsFormat = "xlsx"
 )
 
-func (ItemsFormat) choices() []string { return names(ItemsJSONL, ItemsCSV) }
+func (ItemsFormat) choices() []string { return names(ItemsJSONL, ItemsCSV, ItemsParquet, ItemsXLSX) }
 
 // ImageFormat is the format of processed pictures.
 type ImageFormat string

@@ -10,20 +10,14 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
-
-	"example.com/crawl/pipeline/extract"
 )
-
-// ExtractRule says how to turn pages into items of one kind.
-type ExtractRule = extract.Rule
-
-// ExtractField says where one value of an item comes from.
-type ExtractField = extract.Field
 
 // Aliases let a small file stand for an endless one; these bounds refuse it.
 const (
 	maxValues = 1_000_000
 	maxPath   = 1000
+	// maxText is the length of the longest single value.
+	maxText = 64 << 10
 )
 
 // decoder lays one source of settings, a file or a flag, over a profile. It
@@ -56,22 +50,30 @@ func (d *decoder) decodeProfile(root *yaml.Node) error {
 	return d.section(root, reflect.ValueOf(d.profile).Elem(), "")
 }
 
-// value reads n into v, whose key path is key and whose field has the tag.
-func (d *decoder) value(n *yaml.Node, v reflect.Value, key string, tag reflect.StructTag) error {
-	if d.values += 1 + len(key)/16; d.values > maxValues || len(key) > maxPath {
-		return d.fail(n, "", errors.New("the profile's aliases nest or repeat too much"))
-	}
+// count adds n to the size of the profile, in which long keys and texts weigh more. If n is an alias, it returns the
+// node that n stands for.
+func (d *decoder) count(n *yaml.Node, key string) (*yaml.Node, error) {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
-	switch target := v.Addr().Interface().(type) {
-	case *extract.Fields:
-		return d.fields(n, target, key)
-	case *extract.Field:
-		if n.Kind == yaml.ScalarNode && !isNull(n) {
-			*target = extract.Selecting(n.Value)
-			return nil
-		}
+	d.values += 1 + (len(key)+len(n.Value))/32
+	switch {
+	case d.values > maxValues || len(key) > maxPath:
+		return n, d.fail(n, "", errors.New("the profile has too many values, or its aliases nest or repeat too much"))
+	case len(n.Value) > maxText:
+		return n, d.fail(n, key, fmt.Errorf("the value is longer than %s", Bytes(maxText)))
+	}
+	return n, nil
+}
+
+// value reads n into v, whose key path is key and whose field has the tag.
+func (d *decoder) value(n *yaml.Node, v reflect.Value, key string, tag reflect.StructTag) error {
+	n, err := d.count(n, key)
+	if err != nil {
+		return err
+	}
+	if handled, err := d.mapping(n, v, key); handled {
+		return err
 	}
 	switch {
 	case isSection(v.Type()):
@@ -86,15 +88,15 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, key string, tag reflect.S
 	case isNull(n):
 		return d.fail(n, key, errors.New("has no value; put one that starts with # in quotes"))
 	}
-	if err := setScalar(v, d.located(strings.TrimSpace(n.Value), tag)); err != nil {
+	if err := setScalar(v, d.resolvePath(strings.TrimSpace(n.Value), tag)); err != nil {
 		return d.fail(n, key, err)
 	}
 	return nil
 }
 
-// located makes a path start from the profile's folder. A seed is a path only
+// resolvePath makes a path start from the profile's folder. A seed is a path only
 // if it is there: it may be a URL without its scheme.
-func (d *decoder) located(text string, tag reflect.StructTag) string {
+func (d *decoder) resolvePath(text string, tag reflect.StructTag) string {
 	switch tag.Get("path") {
 	case "file":
 		return resolve(d.dir, text)
@@ -128,20 +130,6 @@ func (d *decoder) section(n *yaml.Node, v reflect.Value, path string) error {
 	})
 }
 
-// fields reads a mapping from name to field, in order.
-func (d *decoder) fields(n *yaml.Node, fields *extract.Fields, path string) error {
-	return d.entries(n, path, func(name, value *yaml.Node, key string) error {
-		if isNull(value) {
-			return d.fail(name, key, errors.New("has no selector; put one that starts with # in quotes"))
-		}
-		var field extract.Field
-		err := d.value(value, reflect.ValueOf(&field).Elem(), key, "")
-		field.Name = name.Value
-		*fields = append(*fields, field)
-		return err
-	})
-}
-
 // entries calls visit for each key of the mapping n, and notes where it stands.
 func (d *decoder) entries(n *yaml.Node, path string, visit func(name, value *yaml.Node, key string) error) error {
 	if n.Kind != yaml.MappingNode && !isNull(n) {
@@ -169,13 +157,14 @@ func (d *decoder) list(n *yaml.Node, v reflect.Value, path string, tag reflect.S
 		key := fmt.Sprintf("%s[%d]", path, v.Len())
 		d.profile.sources[key] = source{d.file, item.Line}
 		element := reflect.New(v.Type().Elem()).Elem()
-		switch err := d.value(item, element, key, tag); {
-		case d.skipWithheld(err, path, item):
-		case err != nil:
-			return err
-		default:
-			v.Set(reflect.Append(v, element))
+		err := d.value(item, element, key, tag)
+		if d.skipWithheld(err, path, item) {
+			continue
 		}
+		if err != nil {
+			return err
+		}
+		v.Set(reflect.Append(v, element))
 	}
 	return nil
 }

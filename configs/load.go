@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -73,6 +74,9 @@ func Parse(data []byte, dir string) (*Profile, error) { return (&decoder{dir: di
 func ParseStored(data []byte) (p *Profile, withheld []string, err error) {
 	d := &decoder{stored: true}
 	p, err = d.document(data)
+	if err == nil {
+		p.upgradeStored()
+	}
 	return p, d.withheld, err
 }
 
@@ -139,10 +143,15 @@ func (d *decoder) document(data []byte) (*Profile, error) {
 
 // parse returns the root of the only document in data.
 func (d *decoder) parse(data []byte) (*yaml.Node, error) {
+	if !d.stored && countSeparators(data) > maxValues {
+		return nil, &Error{File: d.file, Err: errors.New("the profile has too many values; put long lists of URLs in a file")}
+	}
 	var root *yaml.Node
-	for stream := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	stream := yaml.NewDecoder(bytes.NewReader(data))
+	for {
 		var document yaml.Node
-		switch err := stream.Decode(&document); {
+		err := stream.Decode(&document)
+		switch {
 		case errors.Is(err, io.EOF) && root == nil:
 			return nil, &Error{File: d.file, Err: errors.New("the profile is empty")}
 		case errors.Is(err, io.EOF):
@@ -153,11 +162,28 @@ func (d *decoder) parse(data []byte) (*yaml.Node, error) {
 		case root != nil:
 			return nil, d.fail(&document, "", errors.New("a second YAML document begins here; a profile is one document"))
 		case document.Content[0].Kind != yaml.MappingNode:
-			return nil, d.fail(document.Content[0], "", errors.New(`a profile is made of "key: value" lines; a list of URLs is a seed, not a profile`))
+			return nil, d.fail(document.Content[0], "",
+				errors.New(`a profile is made of "key: value" lines; a list of URLs is a seed, not a profile`))
 		default:
 			root = document.Content[0]
 		}
 	}
+}
+
+// countSeparators estimates the values in YAML without parsing it, which takes about 300 bytes for each.
+func countSeparators(data []byte) int {
+	data = bytes.ReplaceAll(data, []byte{0}, nil) // the other half of each character, in UTF-16
+	count := 0
+	for i, c := range data {
+		beforeSpace := i+1 == len(data) || data[i+1] <= ' ' || data[i+1] >= utf8.RuneSelf
+		switch {
+		case c == ',' || c == '[' || c == '{':
+			count += 2 // a key, and its value
+		case (c == '-' || c == ':' || c == '?') && beforeSpace:
+			count++
+		}
+	}
+	return count
 }
 
 // syntaxError words the parser's error, with the usual cause where the line

@@ -83,7 +83,7 @@ func TestFileOverridesOnlyWhatItNames(t *testing.T) {
 	want := []any{
 		FetchStage{Concurrency: 6, Queue: 64, Timeout: 30 * time.Second, PerHost: 6, StallTimeout: 30 * time.Second, Retries: 3},
 		[]Rule{{Match: "*/product/*", Priority: 10, Timeout: 3 * time.Second, Retries: new(0)}},
-		[]ExtractField{{Name: "title", CSS: "h2"}, {Name: "price", CSS: ".price", Type: "number"}, {Name: "link", CSS: "a", Attr: "href"}},
+		[]ExtractField{{Name: "title", Selector: "h2"}, {Name: "price", CSS: ".price", Type: "number"}, {Name: "link", CSS: "a", Attr: "href"}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

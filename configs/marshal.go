@@ -5,8 +5,6 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v4"
-
-	"example.com/crawl/pipeline/extract"
 )
 
 // Marshal returns the merged profile as YAML that extends only its built-in
@@ -25,11 +23,7 @@ func (p *Profile) Marshal() ([]byte, error) {
 // inherited, zero fields are left out.
 func encode(v reflect.Value, inList bool) *yaml.Node {
 	v = reflect.Indirect(v)
-	if fields, ok := reflect.TypeAssert[extract.Fields](v); ok {
-		n := &yaml.Node{Kind: yaml.MappingNode}
-		for _, field := range fields {
-			n.Content = append(n.Content, stringNode(field.Name), encode(reflect.ValueOf(field), true))
-		}
+	if n := encodeMapping(v); n != nil {
 		return n
 	}
 	switch {

@@ -21,6 +21,8 @@ type Profile struct {
 	// Seeds are where the job starts: URLs, files that list or tabulate URLs,
 	// or - for standard input. A login in a URL moves to http.user.
 	Seeds []string `yaml:"seeds" path:"seed"`
+	// Requests are seeds with a method or a body. Each must be a query, since it may be sent more than once.
+	Requests []Request `yaml:"requests"`
 	// Inputs are seeds that are always read as files, whatever their names.
 	Inputs []string `yaml:"inputs" path:"file"`
 	// Output is the folder, or s3://bucket/prefix, that receives the results.
@@ -39,13 +41,17 @@ type Profile struct {
 	Limits Limits `yaml:"limits"`
 	// HTTP says how requests are made.
 	HTTP HTTP `yaml:"http"`
+	// Login signs in through a site's form before the first page is fetched.
+	Login FormLogin `yaml:"login"`
 	// Rules change the settings of the URLs that match a pattern. Where several
 	// match, a later one overrides an earlier.
 	Rules []Rule `yaml:"rules"`
 
-	// Follow lists CSS or XPath selectors. If there are any, only the links
+	// Follow lists CSS, XPath or JSONPath selectors. If there are any, only the links
 	// that they select are followed, anywhere on the host.
 	Follow []string `yaml:"follow"`
+	// Paginate says how lists lead to their next page. A Link header with rel=next needs no rule.
+	Paginate []Paging `yaml:"paginate"`
 	// Extract lists the kinds of item to take from pages into items/.
 	Extract []ExtractRule `yaml:"extract"`
 	// ItemsFormat is the format of the item files. Default jsonl.

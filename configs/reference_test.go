@@ -50,6 +50,10 @@ func reflectSchema(t *testing.T) *jsonschema.Schema {
 	if err := comments.AddGoComments("example.com/crawl/configs", "."); err != nil {
 		t.Fatal(err)
 	}
+	// The path of a package is made by joining the two.
+	if err := comments.AddGoComments("example.com/crawl/configs", "../pipeline/extract"); err != nil {
+		t.Fatal(err)
+	}
 	reflector := jsonschema.Reflector{
 		Anonymous: true, ExpandedStruct: true, FieldNameTag: "yaml", RequiredFromJSONSchemaTags: true,
 		Mapper: writtenSchema,
@@ -95,6 +99,10 @@ func writtenSchema(t reflect.Type) *jsonschema.Schema {
 		return schema
 	case time.Duration, Bytes, Depth, Tolerance, Size:
 		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "number", Minimum: "0"}}}
+	case JSON:
+		return &jsonschema.Schema{Comments: "any value"}
+	case Form, LoginFields:
+		return &jsonschema.Schema{Type: "object"}
 	case extract.Fields:
 		return &jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{Ref: "#/$defs/Field"}}
 	case encoding.TextMarshaler:
@@ -109,7 +117,7 @@ func addRanges(root, schema *jsonschema.Schema, t reflect.Type) {
 	for name, field := range keys(t) {
 		property := schema.Properties.Value(name)
 		switch inner := innerType(field.Type); {
-		case isSection(inner) && inner.PkgPath() == t.PkgPath():
+		case isSection(inner) && inner.PkgPath() == t.PkgPath() && name != "fields":
 			addRanges(root, definition(root, property), inner)
 		case property.Type == "integer":
 			property.Minimum, property.Maximum = json.Number(field.Tag.Get("min")), json.Number(field.Tag.Get("max"))
@@ -151,14 +159,15 @@ func keyReference(t *testing.T, root *jsonschema.Schema) string {
 		var below []func()
 		for name, field := range keys(section) {
 			key, property, inner := join(path, name), schema.Properties.Value(name), innerType(field.Type)
-			if isSection(inner) && name != "fields" {
+			isField := inner == reflect.TypeFor[ExtractField]()
+			if isSection(inner) && !isField && name != "fields" {
 				if field.Type.Kind() == reflect.Slice {
 					key += "[]"
 				}
 				below = append(below, func() { table("`"+key+"`\n\n"+property.Description, key, definition(root, property), inner) })
 				continue
 			}
-			if name == "fields" {
+			if name == "fields" && isField {
 				property = &jsonschema.Schema{Description: "Maps each value's name to a selector, or to the keys of `extract[].fields.NAME`."}
 				if path == "extract[]" {
 					below = append(below, func() { table("`"+key+".NAME`", key+".NAME", root.Definitions["Field"], inner) })
@@ -183,7 +192,10 @@ func keyReference(t *testing.T, root *jsonschema.Schema) string {
 
 func typeName(t reflect.Type) string {
 	switch value := reflect.Zero(innerType(t)).Interface().(type) {
-	case ExtractField:
+	case ExtractField, LoginField, Form, JSON:
+		if t == reflect.TypeFor[ExtractField]() {
+			return "selector or field"
+		}
 		return "mapping"
 	case choice:
 		return "`" + strings.Join(spellings(value), "`, `") + "`"

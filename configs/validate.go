@@ -38,6 +38,8 @@ func (p *Profile) Validate() error {
 		p.checkValues(reflect.ValueOf(p).Elem(), "", ""),
 		p.checkPatterns(),
 		p.checkExtraction(),
+		p.checkRequests(),
+		p.checkLogin(),
 		p.checkAddresses(),
 		p.checkRendering(),
 		p.checkAgreement(),
@@ -149,7 +151,7 @@ func (p *Profile) checkPatterns() error {
 }
 
 func (p *Profile) checkExtraction() error {
-	_, err := extract.Compile(extract.Config{Rules: p.Extract, Follow: p.Follow})
+	_, err := extract.Compile(extract.Config{Rules: p.Extract, Follow: p.Follow, Paginate: p.Paginate})
 	fault, ok := errors.AsType[*extract.ConfigError](err)
 	if !ok {
 		return err

@@ -1,19 +1,15 @@
 package extract
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 
 	"github.com/PuerkitoBio/goquery"
 	"github.com/antchfx/htmlquery"
 	"github.com/antchfx/xmlquery"
 	"github.com/antchfx/xpath"
 	"github.com/gocolly/colly/v2"
-	"github.com/klauspost/compress/gzip"
 	"golang.org/x/net/html"
 
 	"example.com/crawl/fetch/weburl"
@@ -89,7 +85,7 @@ func (c *callbacks) run(ctx context.Context, page *Page) ([]weburl.URL, error) {
 	case page.IsHTML() && len(c.html)+len(c.xml) > 0:
 		doc, err = page.Document()
 		base = page.baseURL()
-	case len(c.xml) > 0 && isXML(page):
+	case len(c.xml) > 0 && page.isXML():
 		xmlDoc, err = parseXML(page)
 	case len(c.response) == 0:
 		return nil, nil
@@ -158,50 +154,4 @@ func runXML[N *html.Node | *xmlquery.Node](ctx context.Context, hooks []hook[col
 			h.call(element)
 		}
 	}
-}
-
-func isXML(page *Page) bool {
-	kind, path := page.mediaType(), strings.ToLower(page.URL.Path())
-	return strings.HasSuffix(kind, "/xml") || strings.HasSuffix(kind, "+xml") ||
-		strings.HasSuffix(path, ".xml") || strings.HasSuffix(path, ".xml.gz")
-}
-
-// parseXML reads an XML document, gzipped or not, within the limits of a page.
-func parseXML(page *Page) (*xmlquery.Node, error) {
-	var source io.Reader = bytes.NewReader(page.Body)
-	options := xmlquery.ParserOptions{}
-	if unpacked, err := gzip.NewReader(bytes.NewReader(page.Body)); err == nil {
-		source = unpacked
-	} else if page.charset() != "" && len(page.Body) <= MaxPageBytes {
-		// The header outranks the document's own declaration.
-		source = strings.NewReader(page.decoded())
-		options.Decoder = &xmlquery.DecoderOptions{
-			Strict:        true,
-			CharsetReader: func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil },
-		}
-	}
-	text, err := io.ReadAll(io.LimitReader(source, MaxPageBytes+1))
-	if err := checkSize(text); err != nil {
-		return nil, err
-	}
-	if err != nil {
-		return nil, fmt.Errorf("unpacking XML: %w", err)
-	}
-	doc, err := xmlquery.ParseWithOptions(bytes.NewReader(text), options)
-	if err != nil {
-		return nil, fmt.Errorf("reading XML: %w", err)
-	}
-	if deeperThan(doc, 512) {
-		return nil, ErrTooComplex
-	}
-	return doc, nil
-}
-
-func deeperThan(n *xmlquery.Node, levels int) bool {
-	for child := n.FirstChild; child != nil; child = child.NextSibling {
-		if levels == 0 || deeperThan(child, levels-1) {
-			return true
-		}
-	}
-	return false
 }

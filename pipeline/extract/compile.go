@@ -1,9 +1,7 @@
 package extract
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,52 +28,48 @@ func (e *ConfigError) Unwrap() error { return e.Err }
 type keyPath []string
 
 func (p keyPath) at(keys ...string) keyPath { return slices.Concat(p, keys) }
-func (p keyPath) wrap(err error) error      { return &ConfigError{Path: p, Err: err} }
-func (p keyPath) fault(text string) error   { return p.wrap(errors.New(text)) }
 
-// rule is a checked Rule.
-type rule struct {
-	name   string
-	match  *weburl.Pattern // nil for every page
-	each   *selector       // nil for the whole page
-	jsonLD string
-	fields []*field
+// wrap returns nil for a nil error.
+func (p keyPath) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &ConfigError{Path: p, Err: err}
 }
 
-func (r *rule) covers(u weburl.URL) bool { return r.match == nil || r.match.Match(u) }
+func (p keyPath) errorf(format string, args ...any) error { return p.wrap(fmt.Errorf(format, args...)) }
 
-// field is a checked Field.
-type field struct {
-	Field
-	rule, label string    // for a Problem
-	key         []byte    // the name as JSON, with its colon
-	selector    *selector // nil for the item's own element
-	path        []string
-	regex       *regexp.Regexp
-	fields      []*field
-}
-
-// Compile checks cfg and prepares its selectors. A fault in a rule or in Follow is a *ConfigError.
+// Compile checks cfg and prepares its selectors. A fault in anything that a profile sets is a *ConfigError.
 func Compile(cfg Config) (*Extractor, error) {
-	x := &Extractor{}
+	if len(cfg.Rules)+len(cfg.Follow)+len(cfg.Paginate) > maxRules {
+		return nil, keyPath{"extract"}.errorf("extract, follow and paginate have more than %d entries", maxRules)
+	}
+	x, size := &Extractor{}, new(fieldsSize)
 	for i, r := range cfg.Rules {
 		path := keyPath{"extract", strconv.Itoa(i)}
 		// Names become file names, and some file systems ignore letter case.
-		if slices.ContainsFunc(x.rules, func(other *rule) bool { return strings.EqualFold(other.name, r.Name) }) {
-			return nil, path.at("name").wrap(fmt.Errorf("another rule is named %q", r.Name))
+		if slices.ContainsFunc(x.rules, func(other *rule) bool { return strings.EqualFold(other.Name, r.Name) }) {
+			return nil, path.at("name").errorf("another rule is named %q", r.Name)
 		}
-		compiled, err := compileRule(r, path)
+		compiled, err := compileRule(r, size, path)
 		if err != nil {
 			return nil, err
 		}
 		x.rules = append(x.rules, compiled)
 	}
 	for i, source := range cfg.Follow {
-		links, err := compileSelector(source)
+		compiled, err := compileFollower(source)
 		if err != nil {
 			return nil, keyPath{"follow", strconv.Itoa(i)}.wrap(err)
 		}
-		x.follow = append(x.follow, links)
+		x.follow = append(x.follow, compiled)
+	}
+	for i, p := range cfg.Paginate {
+		compiled, err := compilePaging(p, size, keyPath{"paginate", strconv.Itoa(i)})
+		if err != nil {
+			return nil, err
+		}
+		x.paging = append(x.paging, compiled)
 	}
 	if cfg.Pictures {
 		x.pictures = pictureSelector()
@@ -87,97 +81,120 @@ func Compile(cfg Config) (*Extractor, error) {
 	return x, nil
 }
 
-func compileRule(r Rule, path keyPath) (*rule, error) {
-	unfit := func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '-' && c != '_' }
-	switch {
-	case r.Name == "" || len(r.Name) > 100 || strings.ContainsFunc(r.Name, unfit):
-		return nil, path.at("name").fault(`a rule needs a name of up to 100 letters, digits, "-" and "_"`)
-	case r.Minimum() < 0:
-		return nil, path.at("min_items").fault("it cannot be negative")
-	case r.JSONLD != "" && r.Each != "":
-		return nil, path.at("each").fault("a rule has either each or jsonld")
-	case r.JSONLD == "" && len(r.Fields) == 0:
-		return nil, path.at("fields").fault("a rule needs fields, or jsonld")
-	case slices.ContainsFunc(r.Fields, func(f Field) bool { return f.Name == PageURLKey }):
-		return nil, path.at("fields", PageURLKey).fault("every item already has its page's URL under this name")
-	case len(r.Fields) == 0:
-		r.Fields = Fields{{Name: "data"}}
+// urlFilter is a compiled match key. The zero value covers every URL.
+type urlFilter struct{ pattern *weburl.Pattern }
+
+func compileFilter(match string, path keyPath) (urlFilter, error) {
+	if match == "" {
+		return urlFilter{}, nil
 	}
-	compiled := &rule{name: r.Name, jsonLD: r.JSONLD}
-	if r.Match != "" {
-		match, err := weburl.CompilePattern(r.Match)
-		if err != nil {
-			return nil, path.at("match").wrap(err)
-		}
-		compiled.match = &match
-	}
-	var err error
-	if r.Each != "" {
-		if compiled.each, err = compileSelector(r.Each); err != nil {
-			return nil, path.at("each").wrap(err)
-		}
-	}
-	compiled.fields, err = compiled.compileFields(r.Fields, "", path)
-	return compiled, err
+	pattern, err := weburl.CompilePattern(match)
+	return urlFilter{&pattern}, path.at("match").wrap(err)
 }
 
-func (r *rule) compileFields(fields Fields, prefix string, parent keyPath) ([]*field, error) {
-	var compiled []*field
-	for i, spec := range fields {
-		path := parent.at("fields", spec.Name)
-		if spec.Name == "" || slices.ContainsFunc(fields[:i], func(other Field) bool { return other.Name == spec.Name }) {
-			return nil, path.fault("each field needs a name of its own")
-		}
-		if err := spec.check(r.jsonLD != "", path); err != nil {
-			return nil, err
-		}
-		f := &field{Field: spec, rule: r.name, label: prefix + spec.Name, key: append(appendString(nil, spec.Name), ':')}
-		var err error
-		key := "regex"
-		switch {
-		case r.jsonLD != "":
-			f.path = strings.FieldsFunc(spec.Path+spec.CSS, func(c rune) bool { return c == '.' })
-		case spec.CSS != "":
-			key = "css"
-			f.selector, err = compileCSS(spec.CSS)
-		case spec.XPath != "":
-			key = "xpath"
-			f.selector, err = compileXPath(spec.XPath)
-		}
-		if err == nil && spec.Regex != "" {
-			key = "regex"
-			f.regex, err = regexp.Compile(spec.Regex)
-		}
-		if err != nil {
-			return nil, path.at(key).wrap(err)
-		}
-		if f.fields, err = r.compileFields(spec.Fields, f.label+".", path); err != nil {
-			return nil, err
-		}
-		compiled = append(compiled, f)
+func (f urlFilter) covers(u weburl.URL) bool { return f.pattern == nil || f.pattern.Match(u) }
+
+// rule is a checked Rule.
+type rule struct {
+	Rule
+	urlFilter
+	kind   itemKind
+	each   *selector // nil unless Each is CSS or XPath
+	path   *jsonPath // from Path, or from Each in a JSON answer
+	fields []*field
+	detail *detail // nil if there is none
+}
+
+// columns returns the rule's fields, then those of its detail page.
+func (r *rule) columns() []*field {
+	if r.detail == nil {
+		return r.fields
 	}
-	return compiled, nil
+	return slices.Concat(r.fields, r.detail.fields)
+}
+
+func compileRule(spec Rule, size *fieldsSize, path keyPath) (*rule, error) {
+	if err := spec.check(path); err != nil {
+		return nil, err
+	}
+	r := &rule{Rule: spec, kind: spec.itemKind()}
+	var err error
+	if r.urlFilter, err = compileFilter(spec.Match, path); err != nil {
+		return nil, err
+	}
+	if err := r.compileEach(path); err != nil {
+		return nil, err
+	}
+	if len(spec.Fields) == 0 && spec.Detail == nil {
+		spec.Fields = Fields{{Name: "data"}}
+	}
+	context := fieldContext{rule: r.Name, kind: r.kind, size: size}
+	if r.fields, err = compileFields(spec.Fields, context, path); err != nil {
+		return nil, err
+	}
+	if spec.Detail != nil {
+		if r.detail, err = r.compileDetail(context, path.at("detail")); err != nil {
+			return nil, err
+		}
+	}
+	return r, r.checkColumns(path)
 }
 
 // check refuses keys that do not go together.
-func (f Field) check(inJSONLD bool, path keyPath) error {
+func (r Rule) check(path keyPath) error {
+	unfit := func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '-' && c != '_' }
 	switch {
-	case !slices.Contains([]Type{"", Text, HTML, Number, URL}, f.Type):
-		return path.at("type").wrap(fmt.Errorf("%q is not text, html, number or url", f.Type))
-	case f.Decimal != "" && f.Decimal != "." && f.Decimal != ",":
-		return path.at("decimal").fault(`it must be "." or ","`)
-	case f.Decimal != "" && f.Type != Number:
-		return path.at("decimal").fault("it needs type: number")
-	case f.CSS != "" && f.XPath+f.Path != "":
-		return path.fault("a field has only one of css, xpath and path")
-	case f.Attr != "" && f.Type == HTML:
-		return path.at("attr").fault("a field has either attr or type: html")
-	case len(f.Fields) > 0 && (f.Attr != "" || f.Regex != "" || f.Type != ""):
-		return path.fault("a field with fields of its own has no attr, regex or type")
-	case inJSONLD && (f.XPath != "" || f.Attr != "" || f.Type == HTML):
-		return path.fault("a field of a jsonld rule has a path, and no xpath, attr or type: html")
-	case !inJSONLD && f.Path != "":
-		return path.at("path").fault("it needs a rule with jsonld")
+	case r.Name == "" || len(r.Name) > 100 || strings.ContainsFunc(r.Name, unfit):
+		return path.at("name").errorf(`a rule needs a name of up to 100 letters, digits, "-" and "_"`)
+	case r.Minimum() < 0:
+		return path.at("min_items").errorf("it cannot be negative")
+	case r.JSONLD != "" && r.Each != "":
+		return path.at("each").errorf("a rule has either each or jsonld")
+	case r.Path != "" && (r.Each == "" || isJSONPath(r.Each)):
+		return path.at("path").errorf("it needs an each that selects the element which holds the JSON")
+	case len(r.Fields) == 0 && r.Detail == nil && r.itemKind() == elementItems:
+		return path.at("fields").errorf("a rule needs fields, unless its items are JSON")
+	}
+	return nil
+}
+
+func (r *rule) compileEach(path keyPath) (err error) {
+	switch {
+	case r.Each == "":
+		return nil
+	case isJSONPath(r.Each):
+		r.path, err = compileJSONPath(r.Each)
+	default:
+		r.each, err = compileSelector(r.Each)
+	}
+	if err != nil || r.Path == "" {
+		return path.at("each").wrap(err)
+	}
+	r.path, err = compileJSONPath(r.Path)
+	return path.at("path").wrap(err)
+}
+
+// checkColumns checks what concerns the whole row: the names of its fields, and the keys that refer to them.
+func (r *rule) checkColumns(path keyPath) error {
+	names := map[string]bool{}
+	for _, f := range r.columns() {
+		if f.Name == PageURLKey {
+			return f.place.errorf("every item already has its page's URL under this name")
+		}
+		if names[f.Name] {
+			return f.place.errorf("the rule already has a field of this name")
+		}
+		names[f.Name] = true
+	}
+	for _, name := range r.Key {
+		if !names[name] && name != PageURLKey {
+			return path.at("key").errorf("the rule has no field named %q", name)
+		}
+	}
+	for _, f := range r.columns() {
+		if err := f.compileDownload(names); err != nil {
+			return f.place.at("download").wrap(err)
+		}
 	}
 	return nil
 }

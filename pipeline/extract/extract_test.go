@@ -200,8 +200,7 @@ func TestCompileNamesTheKey(t *testing.T) {
 		`[{name: r, fields: {a: {css: b, regex: "("}}}]`: "extract.0.fields.a.regex",
 		`[{name: r, fields: {a: {type: int}}}]`:          "extract.0.fields.a.type",
 		`[{name: r, fields: {a: {decimal: ","}}}]`:       "extract.0.fields.a.decimal",
-		`[{name: r, fields: {a: {path: b}}}]`:            "extract.0.fields.a.path",
-		`[]`:                                             "follow.0",
+		`[]`: "follow.0",
 	} {
 		_, err := extract.Compile(extract.Config{Rules: parseRules(t, rules), Follow: []string{""}})
 		if fault, ok := errors.AsType[*extract.ConfigError](err); !ok || strings.Join(fault.Path, ".") != want {

@@ -1,128 +1,183 @@
 package extract
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/PuerkitoBio/goquery"
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"example.com/crawl/pipeline/extract/internal/rawjson"
 )
 
-// maxJSONLDDepth bounds the search for typed objects, which reads a value once for each level above it.
-const maxJSONLDDepth = 32
-
-// readJSONLD makes the rule's items from the page's JSON-LD scripts.
-func (r *reading) readJSONLD(rule *rule) {
-	for n := range r.doc.Descendants() {
-		if n.DataAtom != atom.Script || n.FirstChild == nil {
-			continue
-		}
-		if kind, _ := attribute(n, "type"); !strings.HasPrefix(strings.ToLower(strings.TrimSpace(kind)), "application/ld+json") {
-			continue
-		}
-		// Templates wrap the JSON for old browsers, and paste in text with its line breaks.
-		text := strings.NewReplacer("\n", " ", "\t", " ").Replace(n.FirstChild.Data)
-		text = strings.TrimPrefix(strings.TrimPrefix(strings.TrimLeft(text, " /*"), "<![CDATA["), "<!--")
-		if text = strings.TrimLeft(text, " /*"); text == "" {
-			continue
-		}
-		var value json.RawMessage
-		if err := json.NewDecoder(strings.NewReader(text)).Decode(&value); err != nil {
-			r.addProblem(rule.name, "jsonld", text, fmt.Errorf("it is not JSON: %w", err))
-			continue
-		}
-		r.findObjects(rule, value, 0)
-	}
+// linkedData is the JSON-LD of one page.
+type linkedData struct {
+	page    *Page
+	scripts []rawjson.Value
+	broken  []Problem                // the scripts that are not JSON, without their rule
+	nodes   map[string]rawjson.Value // by absolute @id; made when first needed
+	byType  map[string][]rawjson.Value
 }
 
-// findObjects makes an item of each outermost object of the rule's type.
-func (r *reading) findObjects(rule *rule, value json.RawMessage, depth int) {
-	if depth > maxJSONLDDepth || r.stopped(0) != nil {
+// linkedData reads the page's JSON-LD scripts, once.
+func (r *reading) linkedData() *linkedData {
+	if r.linked != nil {
+		return r.linked
+	}
+	r.linked = &linkedData{page: r.page, byType: map[string][]rawjson.Value{}}
+	for _, script := range r.dom.FindMatcher(cascadia.Selector(isLinkedDataScript)).EachIter() {
+		r.linked.addScript(script)
+	}
+	return r.linked
+}
+
+func isLinkedDataScript(n *html.Node) bool {
+	if n.DataAtom != atom.Script {
+		return false
+	}
+	kind, _ := attribute(n, "type")
+	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(kind)), "application/ld+json")
+}
+
+func (d *linkedData) addScript(script *goquery.Selection) {
+	// Templates wrap the JSON for old browsers, and paste in text with its line breaks.
+	text := strings.ReplaceAll(strings.ReplaceAll(script.Text(), "\n", " "), "\t", " ")
+	text = strings.TrimPrefix(strings.TrimPrefix(strings.TrimLeft(text, " /*"), "<![CDATA["), "<!--")
+	text = strings.TrimLeft(text, " /*")
+	if text == "" {
 		return
 	}
-	if value[0] == '{' {
-		if graph := descend(value, []string{"@graph"}); rule.jsonLD == "*" && graph != nil {
-			for _, object := range graph {
-				r.findObjects(rule, object.json, depth+1)
-			}
-			return
+	value, err := rawjson.ParsePrefix(text)
+	if err != nil {
+		d.broken = append(d.broken, Problem{Field: "jsonld", Value: text, Err: err})
+		return
+	}
+	d.scripts = append(d.scripts, value)
+}
+
+// linkedObjects returns the page's outermost objects of a type. If there are none, it reports the scripts that could
+// not be read, since one of them may have held some.
+func (r *reading) linkedObjects(wantedType string, context fieldContext) []rawjson.Value {
+	d := r.linkedData()
+	objects, known := d.byType[wantedType]
+	if !known {
+		search := typeSearch{linkedData: d, wanted: wantedType, seen: map[string]bool{}}
+		for _, script := range d.scripts {
+			search.visit(script)
 		}
-		if rule.jsonLD == "*" || hasType(value, rule.jsonLD) {
-			r.addItem(rule, source{json: value})
-			return
+		objects, d.byType[wantedType] = search.found, search.found
+	}
+	if len(objects) == 0 || !known {
+		for _, problem := range d.broken {
+			r.addProblem(context, problem.Field, problem.Value, problem.Err)
 		}
 	}
-	for _, inner := range members(value) {
-		r.findObjects(rule, inner.value, depth+1)
+	return objects
+}
+
+type typeSearch struct {
+	*linkedData
+	wanted string
+	seen   map[string]bool // the objects found, by their text
+	found  []rawjson.Value
+}
+
+func (s *typeSearch) visit(v rawjson.Value) bool {
+	if graph := rawjson.Member(v, "@graph"); s.wanted == "*" && graph.Exists() {
+		return s.visit(graph)
 	}
+	if !v.IsObject() || s.wanted != "*" && !hasType(v, s.wanted) {
+		return rawjson.Children(v, s.visit)
+	}
+	if object := s.resolve(v); !s.seen[object.Raw] {
+		s.seen[object.Raw] = true
+		s.found = append(s.found, object)
+	}
+	return true
 }
 
 // hasType accepts "Product" as well as "https://schema.org/Product" and "schema:Product".
-func hasType(object json.RawMessage, want string) bool {
+func hasType(object rawjson.Value, wanted string) bool {
 	short := func(name string) string { return name[strings.LastIndexAny(name, "/:#")+1:] }
-	for _, kind := range descend(object, []string{"@type"}) {
-		var name string
-		if json.Unmarshal(kind.json, &name) == nil && strings.EqualFold(short(name), short(want)) {
-			return true
-		}
-	}
-	return false
+	differs := func(kind rawjson.Value) bool { return !strings.EqualFold(short(kind.Str), short(wanted)) }
+	return !rawjson.Elements(rawjson.Member(object, "@type"), differs)
 }
 
-// descend returns the values at path. JSON-LD lets any value be a list, so a list stands for its elements.
-func descend(value json.RawMessage, path []string) (found []source) {
-	for level := []json.RawMessage{value}; ; path = path[1:] {
-		var next []json.RawMessage
-		for _, v := range level {
-			elements := []member{{value: v}}
-			if v[0] == '[' {
-				elements = members(v)
-			}
-			for _, element := range elements {
-				if len(path) > 0 {
-					next = append(next, valuesOf(element.value, path[0])...)
-				} else if string(element.value) != "null" {
-					found = append(found, source{json: element.value})
-				}
-			}
-		}
-		if level = next; len(path) == 0 {
-			return found
+// node returns the fullest object on the page that has the same @id as v. It is null if v has no @id.
+func (d *linkedData) node(v rawjson.Value) rawjson.Value {
+	id := rawjson.Member(v, "@id").Str
+	if id == "" {
+		return rawjson.Value{}
+	}
+	if d.nodes == nil {
+		d.nodes = map[string]rawjson.Value{}
+		for _, script := range d.scripts {
+			d.index(script)
 		}
 	}
+	return d.nodes[d.page.Absolute(id)]
 }
 
-func valuesOf(object json.RawMessage, key string) (values []json.RawMessage) {
-	for _, m := range members(object) {
-		if m.key == key {
-			values = append(values, m.value)
+func (d *linkedData) index(v rawjson.Value) bool {
+	if id := rawjson.Member(v, "@id").Str; id != "" {
+		id = d.page.Absolute(id)
+		if len(v.Raw) > len(d.nodes[id].Raw) {
+			d.nodes[id] = v
 		}
 	}
-	return values
+	return rawjson.Children(v, d.index)
 }
 
-// member is a value in an object, or without a key in a list.
-type member struct {
-	key   string
-	value json.RawMessage
+// resolve returns what v stands for: the node that a reference names, or the content of a value object.
+func (d *linkedData) resolve(v rawjson.Value) rawjson.Value {
+	if !v.IsObject() {
+		return v
+	}
+	if content := rawjson.Member(v, "@value"); content.Exists() {
+		return content
+	}
+	isReference := true
+	v.ForEach(func(key, _ rawjson.Value) bool {
+		isReference = key.Str == "@id" || key.Str == "@type"
+		return isReference
+	})
+	if !isReference {
+		return v
+	}
+	if node := d.node(v); node.Exists() {
+		return node
+	}
+	return v
 }
 
-// members lists what a valid object or list holds, in the order written.
-func members(value json.RawMessage) (all []member) {
-	if value[0] != '{' && value[0] != '[' {
-		return nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(value))
-	for _, err := decoder.Token(); err == nil && decoder.More(); {
-		var m member
-		if value[0] == '{' {
-			key, _ := decoder.Token()
-			m.key, _ = key.(string)
-		}
-		if err = decoder.Decode(&m.value); err == nil {
-			all = append(all, m)
+// urlOf returns the URL that an object stands for, such as that of an ImageObject's picture.
+func urlOf(object rawjson.Value) rawjson.Value {
+	for _, key := range [...]string{"contentUrl", "url", "href", "src", "@id"} {
+		if member := rawjson.Member(object, key); member.Str != "" {
+			return member
 		}
 	}
-	return all
+	return object
+}
+
+// decodeReferences decodes the character references that templates leave in JSON-LD. Only one that ends in a semicolon
+// counts, so that the "&copy=1" of a URL stays.
+func decodeReferences(text string) string {
+	if !strings.Contains(text, "&") {
+		return text
+	}
+	pieces := strings.Split(text, "&")
+	for i := 1; i < len(pieces); i++ {
+		name, rest, ended := strings.Cut(pieces[i], ";")
+		decoded := html.UnescapeString("&" + name + ";")
+		// A longer result is a shorter name with text after it, such as "&copy=1;".
+		if ended && utf8.RuneCountInString(decoded) <= 2 {
+			pieces[i] = decoded + rest
+		} else {
+			pieces[i] = "&" + pieces[i]
+		}
+	}
+	return strings.Join(pieces, "")
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"example.com/crawl/fetch/weburl"
+	"example.com/crawl/pipeline/extract/internal/rawjson"
 	"example.com/crawl/pipeline/extract/internal/tree"
 	"example.com/crawl/pipeline/markup"
 )
@@ -28,6 +29,10 @@ type Page struct {
 	Body []byte
 	// Depth is 0 for a seed.
 	Depth int
+	// Request is what was sent to URL. The zero value is a GET.
+	Request Request
+	// DetailOnly is set for a page that was fetched only as an item's detail page. It gives no items or links itself.
+	DetailOnly bool
 
 	decodeOnce sync.Once
 	text       string
@@ -86,11 +91,36 @@ func (p *Page) decoded() string {
 // The error wraps [ErrTooLarge], [ErrTooManyTags] or [ErrTooComplex].
 func (p *Page) Document() (*html.Node, error) {
 	p.parseOnce.Do(func() {
-		if p.err = checkSize(p.Body); p.err == nil {
+		p.err = checkSize(p.Body)
+		if p.err == nil {
 			p.doc, p.err = tree.Parse(p.decoded())
 		}
 	})
 	return p.doc, p.err
+}
+
+// dropTree frees the memory of the tree. Nothing else may be using the page.
+func (p *Page) dropTree() { p.parseOnce, p.doc = sync.Once{}, nil }
+
+// claimsJSON reports whether the Content-Type says that the page is JSON.
+func (p *Page) claimsJSON() bool {
+	kind := p.mediaType()
+	return strings.HasSuffix(kind, "/json") || strings.HasSuffix(kind, "+json")
+}
+
+// looksLikeJSON reports whether the body starts like a JSON object or array. Many APIs answer as text or HTML.
+func (p *Page) looksLikeJSON() bool {
+	start := bytes.TrimLeft(p.Body, byteOrderMark+" \t\r\n")
+	return len(start) > 0 && (start[0] == '{' || start[0] == '[')
+}
+
+// parseJSON reads the body as JSON.
+func (p *Page) parseJSON() (rawjson.Value, error) {
+	// JSON is UTF-8, whatever a <meta> in one of its strings may say.
+	if utf8.Valid(p.Body) {
+		return rawjson.Parse(strings.TrimPrefix(string(p.Body), byteOrderMark))
+	}
+	return rawjson.Parse(p.decoded())
 }
 
 // Resolve returns the URL that a link on the page leads to, heeding its <base> and encoding.
@@ -117,6 +147,9 @@ func (p *Page) Absolute(ref string) string {
 func (p *Page) baseURL() weburl.URL {
 	p.baseOnce.Do(func() {
 		p.base = p.URL
+		if p.claimsJSON() || p.looksLikeJSON() || p.isXML() {
+			return
+		}
 		doc, err := p.Document()
 		if err != nil {
 			return

@@ -1,12 +1,13 @@
 package extract
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/andybalholm/cascadia"
+	"github.com/PuerkitoBio/goquery"
 	"github.com/gocolly/colly/v2"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -15,8 +16,10 @@ import (
 )
 
 func pictureSelector() *selector {
-	return &selector{css: cascadia.MustCompile(`img, noscript, meta[property^="og:image" i], meta[name^="og:image" i],
-		style, [style*="("], [data-bg], [data-background-image], [data-bg-image], video[poster]`)}
+	// The selector is valid.
+	pictures, _ := compileCSS(`img, meta[property^="og:image" i], meta[name^="og:image" i],
+		style, [style*="("], [data-bg], [data-background-image], [data-bg-image], video[poster]`)
+	return pictures
 }
 
 func (r *reading) addPicture(e *colly.HTMLElement) {
@@ -37,24 +40,33 @@ func (r *reading) addPicture(e *colly.HTMLElement) {
 	case atom.Video:
 		add(firstAttribute(n, "poster"))
 	case atom.Img:
-		add(PictureSource(n))
+		if !repeatsLazyPicture(n) {
+			add(PictureSource(n))
+		}
 	case atom.Meta:
 		// og:image:width and the like hold no URL, and og:image:secure_url repeats the picture.
 		name := strings.ToLower(e.DOM.AttrOr("property", e.DOM.AttrOr("name", "")))
 		if name == "og:image" || name == "og:image:url" {
 			add(e.DOM.AttrOr("content", ""))
 		}
-	case atom.Noscript:
-		// Its markup is text to the parser. It holds the real picture where only a script would show one.
-		if before := e.DOM.Prev(); before.Is("img") && lazySource(before.Get(0)) != "" {
-			return
-		}
-		for z := html.NewTokenizer(strings.NewReader(e.DOM.Text())); z.Next() != html.ErrorToken; {
-			if t := z.Token(); t.DataAtom == atom.Img {
-				add(PictureSource(&html.Node{Attr: t.Attr}))
-			}
-		}
 	}
+}
+
+// repeatsLazyPicture reports whether n is the copy in <noscript> of the lazily loaded picture just before it.
+func repeatsLazyPicture(n *html.Node) bool {
+	if n.DataAtom != atom.Img || n.Parent.DataAtom != atom.Noscript {
+		return false
+	}
+	before := goquery.NewDocumentFromNode(n.Parent).Prev()
+	return before.Is("img") && lazySource(before.Get(0)) != ""
+}
+
+// shownSource returns the reference that an <img> ends up with once its lazy loader has run.
+func shownSource(img *html.Node) string {
+	if ref := cmp.Or(lazySource(img), firstAttribute(img, "src")); ref != "" {
+		return ref
+	}
+	return PictureSource(img)
 }
 
 // backgroundStyle returns an element's style or, in its place, the background that a lazy loader would give it.

@@ -2,20 +2,22 @@ package extract
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/PuerkitoBio/goquery"
-	"github.com/andybalholm/cascadia"
 	"github.com/antchfx/htmlquery"
 	"github.com/antchfx/xpath"
 	"golang.org/x/net/html"
+
+	"example.com/crawl/pipeline/extract/internal/css"
 )
 
 // selector is compiled CSS or XPath, safe for concurrent use.
 type selector struct {
-	css cascadia.Selector
+	css *css.Selector
 	// exprs holds copies of an *xpath.Expr, which changes as it is evaluated.
 	exprs sync.Pool
 }
@@ -27,6 +29,11 @@ func isXPath(source string) bool {
 		strings.HasPrefix(strings.TrimLeft(source, "."), "/")
 }
 
+// endsInValue reports whether the last step of an XPath selects an attribute or a text.
+func endsInValue(source string) bool {
+	return source != "" && regexp.MustCompile(`(^|/)(@[\w:.-]+|text\(\))\s*$`).MatchString(source)
+}
+
 func compileSelector(source string) (*selector, error) {
 	if isXPath(source) {
 		return compileXPath(source)
@@ -35,14 +42,14 @@ func compileSelector(source string) (*selector, error) {
 }
 
 func compileCSS(source string) (*selector, error) {
-	group, err := cascadia.Compile(source)
-	if err != nil {
-		if strings.Contains(source, "::") {
-			return nil, fmt.Errorf("%q is not a CSS selector: leave out ::text, and write ::attr(NAME) as attr: NAME", source)
-		}
-		return nil, fmt.Errorf("%q is not a CSS selector: %w", source, err)
+	compiled, err := css.Compile(source)
+	switch {
+	case err == nil:
+		return &selector{css: &compiled}, nil
+	case strings.Contains(source, "::"):
+		return nil, fmt.Errorf("%q is not a CSS selector: leave out ::text, and write ::attr(NAME) as attr: NAME", source)
 	}
-	return &selector{css: group}, nil
+	return nil, fmt.Errorf("%q is not a CSS selector: %w", source, err)
 }
 
 func compileXPath(source string) (*selector, error) {
@@ -55,7 +62,7 @@ func compileXPath(source string) (*selector, error) {
 // find returns the matches inside from, which is one node.
 func (s *selector) find(from *goquery.Selection) *goquery.Selection {
 	if s.css != nil {
-		return from.FindMatcher(s.css)
+		return from.FindMatcher(s.css.Within(from.Get(0)))
 	}
 	matches := from.Slice(0, 0)
 	matches.Nodes = s.evaluate(from.Get(0))
@@ -85,7 +92,8 @@ func (s *selector) evaluate(n *html.Node) []*html.Node {
 	return nodes
 }
 
-// navigator starts an absolute path at the document, as XPath requires; htmlquery's starts it at the context node.
+// navigator is htmlquery's, with two changes. It starts an absolute path at the document, as XPath requires, not at
+// the context node. And it knows the names in a tree that was made from XML.
 type navigator struct{ *htmlquery.NodeNavigator }
 
 func (n navigator) MoveToRoot() {
@@ -102,4 +110,28 @@ func (n navigator) Copy() xpath.NodeNavigator {
 func (n navigator) MoveTo(other xpath.NodeNavigator) bool {
 	to, ok := other.(navigator)
 	return ok && n.NodeNavigator.MoveTo(to.NodeNavigator)
+}
+
+func (n navigator) LocalName() string {
+	_, local := n.name()
+	return local
+}
+
+func (n navigator) Prefix() string {
+	prefix, _ := n.name()
+	return prefix
+}
+
+func (n navigator) name() (prefix, local string) {
+	name, isXML := xmlName(n.Current())
+	if !isXML {
+		return "", n.NodeNavigator.LocalName()
+	}
+	if n.NodeType() == xpath.AttributeNode {
+		name = n.NodeNavigator.LocalName()
+	}
+	if prefix, local, ok := strings.Cut(name, ":"); ok {
+		return prefix, local
+	}
+	return "", name
 }

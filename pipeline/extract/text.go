@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -41,7 +42,7 @@ func (w *textWriter) children(parent *html.Node, verbatim bool) {
 		case n.Type != html.ElementNode:
 			continue
 		}
-		apart := false
+		separates := false
 		switch n.DataAtom {
 		case atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Iframe:
 			continue
@@ -51,17 +52,18 @@ func (w *textWriter) children(parent *html.Node, verbatim bool) {
 			last, _ := utf8.DecodeLastRune(w.text)
 			w.gap = w.gap || (w.forNumber && unicode.IsDigit(last))
 		case atom.Td, atom.Th, atom.Option, atom.Title, atom.Caption, atom.Summary:
-			apart = true
+			separates = true
 		default:
-			apart = !verbatim && dom.NameIsBlockNode(n.Data)
+			separates = !verbatim && dom.NameIsBlockNode(n.Data)
 		}
-		w.gap = w.gap || apart
+		w.gap = w.gap || separates
 		w.children(n, verbatim || n.DataAtom == atom.Pre)
-		w.gap = w.gap || apart
+		w.gap = w.gap || separates
 	}
 }
 
 func (w *textWriter) write(s string, verbatim bool) {
+	w.text = slices.Grow(w.text, len(s))
 	for _, c := range s {
 		if !verbatim && unicode.IsSpace(c) {
 			w.gap = true

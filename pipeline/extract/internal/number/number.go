@@ -2,6 +2,7 @@
 package number
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"unicode"
@@ -14,7 +15,7 @@ var (
 	ErrSeveral   = errors.New("it holds more than one number: pick one with regex")
 	ErrAmbiguous = errors.New(`its mark may be decimal or may group thousands: set decimal to "." or ","`)
 	ErrMarks     = errors.New("its marks do not fit the field's decimal mark or any usual grouping")
-	ErrScaled    = errors.New("it ends in a multiplier: pick the digits with regex, or keep it as text")
+	ErrScaled    = errors.New("it has a multiplier: pick the digits with regex, or keep it as text")
 )
 
 // Parse returns the one number in text as a JSON number, with every digit kept. decimal is ".", "," or, if unknown, "".
@@ -32,7 +33,7 @@ func Parse(text, decimal string) (string, error) {
 	if strings.ContainsFunc(after, isDigit) {
 		return "", ErrSeveral
 	}
-	if isScaled(after) {
+	if hasMultiplier(before, after) {
 		return "", ErrScaled
 	}
 	// The point of ".99" is decimal; that of "Rs.99" is not.
@@ -43,9 +44,7 @@ func Parse(text, decimal string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if whole = strings.TrimLeft(whole, "0"); whole == "" {
-		whole = "0"
-	}
+	whole = cmp.Or(strings.TrimLeft(whole, "0"), "0")
 	if isNegative(before) {
 		whole = "-" + whole
 	}
@@ -100,17 +99,7 @@ func isNegative(before string) bool {
 	return signed && !endsInWord(rest)
 }
 
-func isScaled(after string) bool {
-	word := strings.TrimLeft(after, " ")
-	word = word[:len(word)-len(strings.TrimLeftFunc(word, unicode.IsLetter))]
-	switch word {
-	case "k", "K", "M", "bn", "thousand", "million", "billion", "Mio", "Mrd":
-		return true
-	}
-	return strings.HasPrefix(word, "万") || strings.HasPrefix(word, "億")
-}
-
-// split parts digits at the decimal mark and removes the marks that group them.
+// split divides digits at the decimal mark and removes the marks that group them.
 func split(digits, decimal string) (whole, fraction string, err error) {
 	if last := strings.LastIndexAny(digits, ".,"); decimal == "" && last >= 0 {
 		mark := digits[last : last+1]
@@ -136,7 +125,8 @@ func split(digits, decimal string) (whole, fraction string, err error) {
 	groups := strings.Split(whole, whole[mark:mark+1])
 	for i, group := range groups {
 		// Indian numbers group by two, except at the end.
-		fits := len(group) == 3 || (i == 0 && len(group) < 3) || (i < len(groups)-1 && len(group) == 2 && whole[mark] == ',')
+		fits := len(group) == 3 || (i == 0 && len(group) < 3) ||
+			(i < len(groups)-1 && len(group) == 2 && whole[mark] == ',')
 		if !fits || whole[0] == '0' || strings.ContainsAny(group, ".,' ") {
 			return "", "", ErrMarks
 		}

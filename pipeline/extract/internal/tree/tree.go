@@ -1,4 +1,5 @@
-// Package tree parses HTML into exactly the tree that golang.org/x/net/html builds, only sooner.
+// Package tree parses HTML into the tree that golang.org/x/net/html builds, only sooner. The one difference is that
+// the content of <noscript> is parsed too, since scripts are not run.
 //
 // Most pages close their tags in order. For those, the parsing algorithm of the HTML standard comes down to a stack,
 // nodes can come from slabs and strings can point into the source. At the first thing that needs the standard's error
@@ -11,69 +12,55 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-
-	"example.com/crawl/pipeline/markup"
 )
 
 // ErrTooComplex marks a page that would take unreasonable time or memory.
 var ErrTooComplex = errors.New("the page nests elements more than 512 deep or leaves too many of them unclosed")
 
-// maxReopened bounds the elements that error recovery may add to one page.
-const maxReopened = 4 << 20
-
 // Parse returns the document in src, which must be UTF-8. The tree keeps src alive.
+//
+// It refuses a page for which error recovery would make more than [MaxNodesFor] nodes.
 func Parse(src string) (*html.Node, error) {
-	if doc := parseWellNested(src); doc != nil {
-		return doc, nil
+	doc := parseWellNested(src)
+	if doc == nil {
+		if CountNodes([]byte(src)) > MaxNodesFor(len(src)) {
+			return nil, ErrTooComplex
+		}
+		var err error
+		if doc, err = html.Parse(strings.NewReader(src)); err != nil {
+			return nil, errors.Join(ErrTooComplex, err)
+		}
 	}
-	if reopensTooMany(src) {
-		return nil, ErrTooComplex
-	}
-	doc, err := html.Parse(strings.NewReader(src))
-	if err != nil {
-		return nil, errors.Join(ErrTooComplex, err)
+	if strings.Contains(src, "</noscript") || strings.Contains(src, "</NOSCRIPT") {
+		parseNoscripts(doc)
 	}
 	return doc, nil
 }
 
-// reopensTooMany estimates how many elements the parser would add. It copies every unclosed formatting element, such
-// as <b>, into each later block, so a few megabytes can ask for billions of nodes. It remembers at most three that are
-// alike.
-func reopensTooMany(src string) bool {
-	type group struct {
-		tags  []string
-		alike map[string]int
-	}
-	open := map[atom.Atom]*group{}
-	remembered, total := 0, 0
-	for piece := range strings.SplitSeq(src, "<") {
-		tag, _, _ := strings.Cut(piece, ">")
-		rest, isEnd := strings.CutPrefix(tag, "/")
-		written := []byte(rest[:min(len(rest), len("strong "))])
-		name := atom.Lookup(markup.Lower(written[:markup.Until(written, 0, markup.Spaces|1<<'/')]))
-		switch g := open[name]; {
-		case name == atom.A: // a new link closes the last one
-		case !isFormatting(name):
-			// A few unclosed tags cost only a small multiple of the page's size.
-			if total += max(remembered-8, 0); total > maxReopened {
-				return true
-			}
-		case !isEnd:
-			if g == nil {
-				g = &group{alike: map[string]int{}}
-				open[name] = g
-			}
-			g.tags = append(g.tags, tag)
-			if g.alike[tag]++; g.alike[tag] <= 3 {
-				remembered++
-			}
-		case g != nil && len(g.tags) > 0:
-			last := g.tags[len(g.tags)-1]
-			g.tags = g.tags[:len(g.tags)-1]
-			if g.alike[last]--; g.alike[last] < 3 {
-				remembered--
-			}
+// MaxNodesFor returns the most nodes that [Parse] makes of a page of this many bytes.
+func MaxNodesFor(size int) int { return 50_000 + size }
+
+// parseNoscripts replaces the text of each <noscript> with the elements that it spells. Parsing the whole page with
+// scripting off would do that too, but there a tracking pixel in the head moves the rest of the head into the body.
+func parseNoscripts(parent *html.Node) {
+	for n := parent.FirstChild; n != nil; n = n.NextSibling {
+		text := n.FirstChild
+		if n.DataAtom != atom.Noscript || n.Namespace != "" || text == nil {
+			parseNoscripts(n)
+			continue
+		}
+		if CountNodes([]byte(text.Data)) > len(text.Data) {
+			continue // it would make the tree larger than MaxNodesFor
+		}
+		context := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
+		children, err := html.ParseFragmentWithOptions(strings.NewReader(text.Data), context,
+			html.ParseOptionEnableScripting(false))
+		if err != nil {
+			continue // it nests too deeply, and stays text
+		}
+		n.RemoveChild(text)
+		for _, child := range children {
+			n.AppendChild(child)
 		}
 	}
-	return false
 }
