@@ -1,6 +1,7 @@
 package items_test
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"iter"
@@ -8,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/parquet-go/parquet-go"
+	"github.com/xuri/excelize/v2"
 
 	"example.com/crawl/storage/items"
 )
@@ -31,12 +34,12 @@ func TestWrite(t *testing.T) {
 		`{"=b":" =1+1","a":"@x"}`,
 		`{"a":["-r","s",null],"=b":[{"k":1}]}`,
 		`{"a":null,"=b":[-2]}`,
-		`{"a":true}`,
+		`{"a":true,"=b":"\u001b=\u009b2J\u0007\r"}`,
 	}
 	for format, want := range map[items.Format]string{
 		items.JSONL: strings.Join(lines, "\n") + "\n",
 		items.CSV: "\uFEFFa,'=b\r\n" + `"é, ""x""",-1.50` + "\r\n'@x,' =1+1\r\n" +
-			"\"'-r\r\ns\r\n\"," + `"[{""k"":1}]"` + "\r\n,-2\r\ntrue,\r\n",
+			"\"'-r\r\ns\r\n\"," + `"[{""k"":1}]"` + "\r\n,-2\r\ntrue,'=2J\r\n",
 	} {
 		var out strings.Builder
 		n, err := items.Write(&out, format, []string{"a", "=b"}, each(nil, lines...))
@@ -60,5 +63,62 @@ func TestErrorsStopTheWrite(t *testing.T) {
 	}
 	if _, err := items.Write(io.Discard, "xml", nil, each(nil)); err == nil {
 		t.Error("an unknown format was accepted")
+	}
+}
+
+func writeTyped(t *testing.T, format items.Format) *bytes.Reader {
+	t.Helper()
+	var out bytes.Buffer
+	_, err := items.Write(&out, format, []string{"text", "id", "price", "huge", "ok", "tags", "specs"}, each(nil,
+		`{"text":"=1+1","id":9007199254740993,"price":2,"huge":123456789012345678901,"ok":true,"tags":["a","b"]}`,
+		`{"text":"é","id":7,"price":19.90,"huge":1,"ok":null,"tags":[],"specs":{"Wood":"ash"}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return bytes.NewReader(out.Bytes())
+}
+
+func TestParquetKeepsTypesAndDigits(t *testing.T) {
+	type row struct {
+		Text  string   `parquet:"text,optional"`
+		ID    int64    `parquet:"id,optional"`
+		Price float64  `parquet:"price,optional"`
+		Huge  string   `parquet:"huge,optional"`
+		OK    *bool    `parquet:"ok,optional"`
+		Tags  []string `parquet:"tags,list"`
+		Specs string   `parquet:"specs,optional"`
+	}
+	file := writeTyped(t, items.Parquet)
+	got, err := parquet.Read[row](file, file.Size())
+	want := []row{
+		{"=1+1", 9007199254740993, 2, "123456789012345678901", new(true), []string{"a", "b"}, ""},
+		{"é", 7, 19.9, "1", nil, []string{}, `{"Wood":"ash"}`},
+	}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Error(err, diff)
+	}
+}
+
+func TestWorkbookKeepsTextAndDigits(t *testing.T) {
+	book, err := excelize.OpenReader(writeTyped(t, items.XLSX))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer book.Close()
+	got, err := book.GetRows("Sheet1")
+	want := [][]string{
+		{"text", "id", "price", "huge", "ok", "tags", "specs"},
+		{"=1+1", "9007199254740993", "2", "123456789012345678901", "TRUE", "a\nb"},
+		{"é", "7", "19.9", "1", "", "", `{"Wood":"ash"}`},
+	}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Error(err, diff)
+	}
+	if formula, _ := book.GetCellFormula("Sheet1", "A2"); formula != "" {
+		t.Errorf("text became the formula %q", formula)
+	}
+	long := each(nil, `{"a":"`+strings.Repeat("x", 40_000)+`"}`)
+	if _, err := items.Write(io.Discard, items.XLSX, []string{"a"}, long); !errors.Is(err, items.ErrCellTooLong) {
+		t.Errorf("a long cell: %v", err)
 	}
 }
