@@ -122,7 +122,8 @@ func switches(opts Options) []string {
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
 		"--disable-renderer-backgrounding", "--disable-ipc-flooding-protection", "--disable-hang-monitor",
 
-		fmt.Sprintf("--js-flags=--max-old-space-size=%d", maxScriptHeap>>20),
+		// A page is gone before the optimizing compilers have earned back their time.
+		fmt.Sprintf("--js-flags=--max-optimized-bytecode-size=0 --max-old-space-size=%d", maxScriptHeap>>20),
 		"--disable-features=" + strings.Join([]string{
 			// These would discard or duplicate what a tab can use again for its next page.
 			"BackForwardCache", "RenderDocument", "ProactivelySwapBrowsingInstance",
@@ -137,5 +138,5 @@ func switches(opts Options) []string {
 		// Refusing the requests instead would make pages swap in their "broken picture" placeholders.
 		args = append(args, "--blink-settings=imagesEnabled=false", "--disable-remote-fonts")
 	}
-	return append(args, strings.Fields(os.Getenv("XFLAGS"))...)
+	return args
 }

@@ -21,17 +21,18 @@ const (
 // A page with scripts is a shell if it has no text or pictures, if its application's root or its main content is
 // empty or holds a placeholder, or if it has little prose and a script of its own fills an element or redirects.
 func IsShell(page []byte) bool {
-	s := outline{}
-	for t := (tagScanner{rest: page}); s.prose < enoughProse && t.next(); {
-		s.add(&t)
+	s, t := &outline{}, &tagScanner{rest: page}
+	for s.prose < enoughProse && t.next() {
+		s.add(t)
 	}
 	return s.isShell()
 }
 
 // HasScripts reports whether a page has a script that a browser would run.
 func HasScripts(page []byte) bool {
-	for t := (tagScanner{rest: page}); t.next(); {
-		if t.is("script") && !t.closing && isProgram(&t) {
+	t := &tagScanner{rest: page}
+	for t.next() {
+		if t.is("script") && !t.closing && isProgram(t) {
 			return true
 		}
 	}
@@ -96,7 +97,7 @@ func (s *outline) add(t *tagScanner) {
 	s.addText(t.text)
 	switch string(t.name) {
 	case "script":
-		if !t.closing && isProgram(t) {
+		if !t.closing && isProgram(t) && !forwardsFragments(t.content) {
 			s.hasScripts = true
 			s.inlineScripts = append(s.inlineScripts, t.content)
 		}
@@ -109,7 +110,9 @@ func (s *outline) add(t *tagScanner) {
 			s.links++
 		}
 		s.furniture = nest(s.furniture, t)
-	case "nav", "header", "footer", "aside", "button", "select", "dialog":
+	case "nav":
+		s.links++
+	case "header", "footer", "aside", "button", "select", "dialog":
 		s.furniture = nest(s.furniture, t)
 	case "div", "main", "article", "section", "ul", "ol", "table", "tbody":
 		s.addContainer(t)
@@ -136,6 +139,9 @@ func (s *outline) addText(text []byte) {
 	s.text += len(text)
 	if s.furniture == 0 {
 		s.prose += len(text)
+	}
+	if len(s.open) > 0 && s.open[0].isMain && s.text-s.open[0].text >= 2*littleProse {
+		s.prose = enoughProse // the main content is there, even if it is mostly links
 	}
 	// A template in the page itself, as Vue and AngularJS use.
 	if bytes.HasPrefix(text, []byte("{{")) && slices.ContainsFunc(s.open, func(c container) bool { return c.isRoot }) {
@@ -210,6 +216,11 @@ func isRootName(name []byte) bool {
 func isProgram(t *tagScanner) bool {
 	kind := bytes.ToLower(t.attribute("type"))
 	return len(kind) == 0 || containsAny(kind, "module", "javascript", "ecmascript", "babel")
+}
+
+// forwardsFragments reports whether a script sends links to moved sections on. It does nothing for the page itself.
+func forwardsFragments(script []byte) bool {
+	return containsAny(script, "[window.location.hash]", "[location.hash]") && containsAny(script, "location.replace(")
 }
 
 func containsAny(text []byte, words ...string) bool {

@@ -73,7 +73,8 @@ func (t *tab) configure(ctx context.Context) error {
 			return err
 		}
 	}
-	if _, err := cdp.Call(ctx, t.session, page.SetLifecycleEventsEnabled, page.SetLifecycleEventsEnabledParams{}); err != nil {
+	_, err = cdp.Call(ctx, t.session, page.SetLifecycleEventsEnabled, page.SetLifecycleEventsEnabledParams{})
+	if err != nil {
 		return err
 	}
 	if _, err := cdp.Call(ctx, t.session, target.SetDiscoverTargets, target.SetDiscoverTargetsParams{}); err != nil {

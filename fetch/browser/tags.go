@@ -13,7 +13,7 @@ type tagScanner struct {
 	name       []byte
 	closing    bool
 	attributes []byte
-	// content is what a <script> or another element that is not shown holds. Its end tag is skipped with it.
+	// content is what a <script>, a menu or an element that is not shown holds. Its end tag is skipped with it.
 	content []byte
 
 	nameBuffer [24]byte
@@ -37,7 +37,7 @@ func (t *tagScanner) next() bool {
 	}
 	t.readAttributes()
 	switch string(t.name) {
-	case "script", "style", "title", "noscript", "textarea", "svg":
+	case "script", "style", "title", "noscript", "textarea", "svg", "nav":
 		if !t.closing && !bytes.HasSuffix(t.attributes, []byte("/")) {
 			t.readContent()
 		}

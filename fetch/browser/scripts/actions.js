@@ -1,6 +1,6 @@
 // What a reader would do on the page: scroll, click and type.
 
-/** The least growth, as contentSize measures it, that counts as more content. A counter that ticks is less. */
+/** The least growth, as contentSize measures it, for which a click has brought more. A counter grows less. */
 const MIN_GROWTH = 8;
 /** The most screens to scroll through in one go. */
 const MAX_SCREENS = 200;
@@ -26,11 +26,16 @@ function scrollers() {
  */
 async function scrollToEnd() {
   const size = contentSize(document.body);
-  if (sizeBeforeScroll !== undefined && size < sizeBeforeScroll + MIN_GROWTH) return false;
+  if (sizeBeforeScroll !== undefined && size <= sizeBeforeScroll) return false;
   sizeBeforeScroll = size;
   resetLimits();
   for (const box of scrollers()) {
     const end = box.scrollHeight - box.clientHeight;
+    if (box.scrollTop > 0 && box.scrollTop >= end - 1) {
+      // The browser has kept the end in view while content was added. It must come into view anew.
+      box.scrollBy({ top: -2 * box.clientHeight, behavior: "instant" });
+      await nextFrame();
+    }
     for (let screens = 0; screens < MAX_SCREENS && box.scrollTop < end; screens++) {
       const before = box.scrollTop;
       box.scrollBy({ top: box.clientHeight, behavior: "instant" });

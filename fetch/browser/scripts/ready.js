@@ -48,6 +48,13 @@ beforeCall(MessagePort.prototype, "postMessage", () => activity++);
 beforeCall(IntersectionObserver.prototype, "observe", () => (observesLayout = true));
 beforeCall(ResizeObserver.prototype, "observe", () => (observesLayout = true));
 
+// A spinner would have the browser draw sixty frames a second.
+addEventListener("animationstart", ({ target }) => {
+  for (const animation of /** @type {Element} */ (target).getAnimations({ subtree: true })) {
+    if (animation.effect?.getTiming().iterations === Infinity) animation.pause();
+  }
+}, { capture: true });
+
 /** @param {PerformanceEntryList} entries */
 function noteDelivered(entries) {
   for (const { name } of entries) {
