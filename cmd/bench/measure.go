@@ -27,6 +27,8 @@ type workload struct {
 	// grade is a check too slow to repeat, so it follows only a side's first run.
 	grade func(ctx context.Context, out string, m *measure) error
 	close func()
+	// startsBrowser makes the figures those of all the side's processes.
+	startsBrowser bool
 }
 
 // measure is what one run took and made. Figures that a job lacks are zero.
@@ -107,7 +109,12 @@ func (l *lab) runOnce(ctx context.Context, s side, grade bool) (measure, error) 
 	if _, err := output(ctx, "sync", "--file-system", out); err != nil {
 		return measure{}, err
 	}
+	stopWatching := func(*measure) {}
+	if w.startsBrowser {
+		stopWatching = watchTree()
+	}
 	m, err := l.timed(ctx, out, argv, s.tolerated)
+	stopWatching(&m)
 	if err == nil {
 		err = w.check(ctx, out, &m)
 	}
