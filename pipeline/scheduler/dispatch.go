@@ -140,7 +140,7 @@ func (s *Scheduler[T]) fail(h *Handle[T], kind EventKind, err error) {
 		s.settle(h, kind, err)
 		return
 	}
-	h.state, h.reusable = stateBackoff, false // the timer may outlive it
+	h.state = stateBackoff
 	s.backoff[h] = time.AfterFunc(wait, func() {
 		s.change(func() {
 			if h.state == stateBackoff {
@@ -159,17 +159,11 @@ func (s *Scheduler[T]) settle(h *Handle[T], kind EventKind, err error) {
 	h.changed.fire()
 }
 
-// mostSpare bounds the handles that are kept for reuse.
-const mostSpare = 1024
-
 // retire forgets a settled task, so that a kept handle pins only the result.
 func (s *Scheduler[T]) retire(h *Handle[T]) {
 	h.task.Run, h.task.Then = nil, nil
-	if h.reusable && len(s.spare) < mostSpare {
-		*h = Handle[T]{}
-		s.spare = append(s.spare, h)
-	}
-	if s.unfinished--; s.unfinished == 0 {
+	s.unfinished--
+	if s.unfinished == 0 {
 		s.drained.fire()
 	}
 }

@@ -5,7 +5,7 @@ import "context"
 type state uint8
 
 const (
-	stateBlocked state = iota // its adder waits for room
+	stateBlocked state = iota // the call to Add waits for room
 	stateQueued
 	stateRunning
 	stateBackoff
@@ -15,19 +15,17 @@ const (
 // Handle follows one task. Every handle settles, at the latest when its
 // scheduler stops. Its methods may be called from any goroutine.
 type Handle[T any] struct {
-	s    *Scheduler[T]
-	task Task[T]
-	id   uint64
+	s      *Scheduler[T]
+	task   Task[T]
+	id     uint64
+	values context.Context // the one given to Add
 
 	// The rest is guarded by s.mu; value and err are fixed once settled.
 	prev, next *Handle[T]
 	index      int32 // in the heap or, while running, in s.active
 	failures   int32
 	state      state
-	started    bool
-	reusable   bool    // nothing will refer to it once it is retired
-	first      attempt // saves most tasks an allocation
-	changed    signal  // fires on admission for Add, then on settling for Done
+	changed    signal // fires on admission for Add, then on settling for Done
 	value      T
 	err        error
 }

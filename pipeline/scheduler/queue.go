@@ -3,7 +3,7 @@ package scheduler
 import "container/heap"
 
 // queue orders handles by priority, then arrival. A handle that sorts after
-// the whole of the lane, as all do when priorities are equal, joins that linked
+// all of the linked list, as all do when priorities are equal, joins that
 // list in O(1); the others go in a heap.
 type queue[T any] struct {
 	head, tail *Handle[T]
@@ -12,7 +12,7 @@ type queue[T any] struct {
 	weight     int64
 }
 
-const inLane = -1
+const inList = -1
 
 func (h *Handle[T]) before(other *Handle[T]) bool {
 	if h.task.Priority != other.task.Priority {
@@ -32,7 +32,7 @@ func earlier[T any](a, b *Handle[T]) *Handle[T] {
 func (q *queue[T]) push(h *Handle[T]) {
 	q.count++
 	q.weight += h.task.Weight
-	h.index = inLane
+	h.index = inList
 	switch {
 	case q.tail == nil:
 		q.head, q.tail = h, h
@@ -54,7 +54,7 @@ func (q *queue[T]) first() *Handle[T] {
 func (q *queue[T]) remove(h *Handle[T]) {
 	q.count--
 	q.weight -= h.task.Weight
-	if h.index != inLane {
+	if h.index != inList {
 		heap.Remove(&q.heap, int(h.index))
 		return
 	}

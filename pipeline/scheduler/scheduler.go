@@ -26,7 +26,6 @@ type Scheduler[T any] struct {
 	unfinished int // admitted, and not yet through Then
 	goroutines int
 	closed     bool
-	spare      []*Handle[T] // that no caller ever saw
 
 	room, drained, exited signal
 }
@@ -54,59 +53,39 @@ func (s *Scheduler[T]) Add(ctx context.Context, task Task[T]) (*Handle[T], error
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return s.add(ctx, &task, addBlocking)
+	return s.add(ctx, task, true)
 }
 
-// Go is like Add but gives no handle, which makes it cheaper. The result goes
-// only to Then.
+// Go is like Add but gives no handle. The result goes only to Then.
 func (s *Scheduler[T]) Go(ctx context.Context, task Task[T]) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	_, err := s.add(ctx, &task, addUnseen)
+	_, err := s.Add(ctx, task)
 	return err
 }
 
 // TryAdd is like Add but returns [ErrFull] where Add would block.
 func (s *Scheduler[T]) TryAdd(task Task[T]) (*Handle[T], error) {
-	return s.add(context.Background(), &task, addTrying)
+	return s.add(context.Background(), task, false)
 }
 
-type addMode uint8
-
-const (
-	addBlocking addMode = iota
-	addTrying
-	addUnseen // blocking, and the handle is not given out
-)
-
-func (s *Scheduler[T]) add(ctx context.Context, task *Task[T], mode addMode) (*Handle[T], error) {
-	var h *Handle[T]
-	if mode != addUnseen {
-		h = new(Handle[T]) // while no one waits for the mutex
-	}
+func (s *Scheduler[T]) add(ctx context.Context, task Task[T], mayBlock bool) (*Handle[T], error) {
+	task.Weight = max(task.Weight, 0)
+	h := &Handle[T]{s: s, task: task, values: ctx}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return nil, ErrClosed
 	}
-	if h == nil {
-		h = s.spareHandle()
-	}
 	s.lastID++
-	h.s, h.id, h.task, h.reusable = s, s.lastID, *task, mode == addUnseen
-	h.first.values = ctx
-	h.task.Weight = max(task.Weight, 0)
+	h.id = s.lastID
 	if s.slotFree() {
 		s.admit(h)
 		s.dispatch()
 		return h, nil
 	}
 	switch {
-	case s.fits(h.task.Weight) && earlier(h, s.blocked.first()) == h:
+	case s.fits(task.Weight) && earlier(h, s.blocked.first()) == h:
 		s.admit(h)
-	case mode != addTrying:
-		h.reusable = false // this call looks at it again after waking
+	case mayBlock:
 		s.blocked.push(h)
 	default:
 		return nil, ErrFull
@@ -120,16 +99,6 @@ func (s *Scheduler[T]) add(ctx context.Context, task *Task[T], mode addMode) (*H
 		}
 	}
 	return h, nil
-}
-
-func (s *Scheduler[T]) spareHandle() *Handle[T] {
-	last := len(s.spare) - 1
-	if last < 0 {
-		return new(Handle[T])
-	}
-	h := s.spare[last]
-	s.spare[last], s.spare = nil, s.spare[:last]
-	return h
 }
 
 func (s *Scheduler[T]) awaitAdmission(ctx context.Context, h *Handle[T]) error {
@@ -217,5 +186,5 @@ func (s *Scheduler[T]) change(f func()) {
 	s.dispatch()
 }
 
-// now reads only the monotonic clock, which costs half of time.Now.
+// now returns the time since the scheduler was made.
 func (s *Scheduler[T]) now() time.Duration { return time.Since(s.epoch) }

@@ -11,30 +11,21 @@ import (
 // worker is a goroutine and, while it is listed in active, the slot it holds.
 // Its fields are guarded by the scheduler's mutex.
 type worker[T any] struct {
-	wake  chan struct{} // a send hands over a task; closing dismisses
+	wake  chan struct{} // a send hands over a task; closing it ends the worker
 	timer *time.Timer   // calls expire; reused from task to task
 
-	index     int // in active
-	handle    *Handle[T]
-	run       func(context.Context) (T, error) // nil if only Then is left
-	attempt   *attempt
-	running   bool          // in Run, as opposed to Then
-	since     time.Duration // when Run or Then began
-	deadline  time.Duration // when Run loses the slot; 0 is never
-	timeout   error         // the error at the deadline
-	interrupt error         // why the attempt was told to stop
-	abandoned bool
-	unused    []attempt
-}
-
-// newAttempt allocates several at once, which is much cheaper for short tasks.
-func (w *worker[T]) newAttempt(values context.Context) *attempt {
-	if len(w.unused) == 0 {
-		w.unused = make([]attempt, 12)
-	}
-	a := &w.unused[0]
-	a.values, w.unused = values, w.unused[1:]
-	return a
+	index      int // in active
+	handle     *Handle[T]
+	run        func(context.Context) (T, error) // nil if only Then is left
+	ctx        context.Context                  // of the attempt
+	cancel     context.CancelCauseFunc          // interrupts the attempt
+	endAttempt context.CancelFunc               // releases ctx once Run has returned
+	running    bool                             // in Run, as opposed to Then
+	since      time.Duration                    // when Run or Then began
+	deadline   time.Duration                    // when Run loses the slot; 0 is never
+	timeout    error                            // the error at the deadline
+	interrupt  error                            // why the attempt was told to stop
+	abandoned  bool
 }
 
 func (s *Scheduler[T]) newWorker() *worker[T] {
@@ -50,15 +41,14 @@ func (s *Scheduler[T]) assign(w *worker[T], h *Handle[T], now time.Duration) {
 	if h.state == stateSettled {
 		return
 	}
-	w.run, w.attempt, w.running = h.task.Run, &h.first, true
-	if h.started || h.reusable { // a task may keep its context for ever
-		w.attempt = w.newAttempt(h.first.values)
-	}
-	h.state, h.started, h.index = stateRunning, true, int32(w.index)
+	w.run, w.running = h.task.Run, true
+	h.state, h.index = stateRunning, int32(w.index)
+	w.ctx, w.cancel = context.WithCancelCause(context.WithoutCancel(h.values))
+	w.endAttempt = func() { w.cancel(nil) }
 	// The sum is negative only for a limit so long that it overflows.
 	if limit := cmp.Or(h.task.Timeout, s.cfg.Timeout); limit > 0 && now+limit > 0 {
-		w.attempt.expiry = &expiry{at: s.epoch.Add(now + limit), err: TimeoutError{Limit: limit}}
-		w.timeout = &w.attempt.expiry.err
+		w.timeout = &TimeoutError{Limit: limit}
+		w.ctx, w.endAttempt = context.WithDeadlineCause(w.ctx, s.epoch.Add(now+limit), w.timeout)
 		s.setDeadline(w, now, limit)
 	}
 	s.emit(Started, h, nil)
@@ -73,7 +63,7 @@ func (s *Scheduler[T]) release(w *worker[T]) {
 	}
 	s.active[last] = nil
 	s.active = s.active[:last]
-	w.handle, w.run, w.attempt = nil, nil, nil
+	w.handle, w.run, w.ctx = nil, nil, nil
 }
 
 func (s *Scheduler[T]) setDeadline(w *worker[T], now, after time.Duration) {
@@ -87,7 +77,7 @@ func (s *Scheduler[T]) setDeadline(w *worker[T], now, after time.Duration) {
 
 func (s *Scheduler[T]) interrupt(w *worker[T], cause error) {
 	w.interrupt = cause
-	w.attempt.get().cancel(cause)
+	w.cancel(cause)
 	if now := s.now(); w.deadline == 0 || now+CancelGrace < w.deadline {
 		s.setDeadline(w, now, CancelGrace)
 	}
@@ -108,12 +98,13 @@ func (s *Scheduler[T]) exit(w *worker[T]) {
 		s.stats.Abandoned--
 		s.dispatch()
 	}
-	if s.goroutines--; s.goroutines == 0 {
+	s.goroutines--
+	if s.goroutines == 0 {
 		s.exited.fire()
 	}
 }
 
-// serve sees w's task through, and reports whether w was given another.
+// serve runs w's task to its end, and reports whether w was given another.
 func (s *Scheduler[T]) serve(w *worker[T]) bool {
 	if w.run == nil {
 		s.mu.Lock()
@@ -121,7 +112,7 @@ func (s *Scheduler[T]) serve(w *worker[T]) bool {
 	}
 	value, err := s.call(w)
 	now := s.now()
-	w.attempt.end()
+	w.endAttempt()
 	s.mu.Lock()
 	if w.abandoned {
 		s.mu.Unlock()
@@ -141,7 +132,7 @@ func (s *Scheduler[T]) serve(w *worker[T]) bool {
 	return s.handOver(w, now, settled)
 }
 
-// settled returns w's task if it has settled, which leaves w to finish it off.
+// settled returns w's task if it has settled, in which case w must run its Then.
 func (w *worker[T]) settled() *Handle[T] {
 	if w.handle.state == stateSettled {
 		return w.handle
@@ -149,7 +140,7 @@ func (w *worker[T]) settled() *Handle[T] {
 	return nil
 }
 
-// handOver finishes off settled, if any, frees w's slot and waits for w's next
+// handOver runs the Then of settled, if any, frees w's slot and waits for w's next
 // task. It is entered with the mutex held and releases it.
 func (s *Scheduler[T]) handOver(w *worker[T], now time.Duration, settled *Handle[T]) bool {
 	if settled != nil {
@@ -193,7 +184,7 @@ func (s *Scheduler[T]) call(w *worker[T]) (value T, err error) {
 			go s.work(w)
 		}
 	}()
-	value, err = w.run(w.attempt)
+	value, err = w.run(w.ctx)
 	returned = true
 	return value, err
 }
@@ -221,7 +212,8 @@ func (s *Scheduler[T]) conclude(w *worker[T], now time.Duration, value T, err er
 	case late:
 		s.fail(h, TimedOut, w.timeout)
 	case err != nil:
-		if s.fail(h, Failed, err); h.state == stateSettled {
+		s.fail(h, Failed, err)
+		if h.state == stateSettled {
 			h.value = value
 		}
 	default:
@@ -245,12 +237,12 @@ func (s *Scheduler[T]) expire(w *worker[T]) {
 	s.stats.Abandoned++
 	var zero T
 	s.conclude(w, now, zero, nil)
-	heir := s.newWorker()
-	heir.index, heir.handle, heir.since = w.index, w.handle, now
-	s.active[w.index] = heir
-	if s.handOver(heir, now, heir.settled()) {
-		s.work(heir)
+	replacement := s.newWorker()
+	replacement.index, replacement.handle, replacement.since = w.index, w.handle, now
+	s.active[w.index] = replacement
+	if s.handOver(replacement, now, replacement.settled()) {
+		s.work(replacement)
 	} else {
-		s.exit(heir)
+		s.exit(replacement)
 	}
 }
