@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/crawl/fetch/hosts"
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/pipeline"
 	"example.com/crawl/pipeline/scheduler"
 )
@@ -17,9 +18,6 @@ import (
 // ErrGatewayClosed is the error of requests that a closed [Gateway] refuses or
 // cuts short.
 var ErrGatewayClosed = errors.New("gateway closed")
-
-// gateDrainLimit is how much of a refusal is read to keep its connection.
-const gateDrainLimit = 64 << 10
 
 // GatewayConfig sets up a [Gateway]. The zero value is usable.
 type GatewayConfig struct {
@@ -34,17 +32,17 @@ type GatewayConfig struct {
 	// closed. Default 5 minutes; negative means no limit.
 	Timeout time.Duration
 	// Retries is how often a safe request is repeated after a network error, a
-	// timeout, a 502 or a 504. Default 3; negative means never.
+	// timeout or a server error. Default 3; negative means never.
 	Retries int
 	// Refusals is how often a request is repeated after a 429, or a safe one
-	// after a 503. Default 10; negative means never.
+	// after a 503 with Retry-After. Default 10; negative means never.
 	Refusals int
 	// Transport sends the requests. Nil means one of the gateway's own, which
 	// honours the proxy environment variables.
 	Transport http.RoundTripper
 }
 
-// Gateway governs an application's HTTP calls: it sends them highest priority
+// Gateway schedules an application's HTTP calls: it sends them highest priority
 // first, at a pace that each host accepts, and repeats those that may be
 // repeated. A request that waits for its host holds no slot.
 //
@@ -57,7 +55,7 @@ type GatewayConfig struct {
 type Gateway struct {
 	cfg      GatewayConfig
 	own      *http.Transport // nil if the caller supplied one
-	queue    *gateQueue
+	queue    *gatewayQueue
 	arrivals atomic.Uint64
 	stop     context.CancelFunc
 	stopped  chan struct{}
@@ -69,27 +67,28 @@ func NewGateway(cfg GatewayConfig) *Gateway {
 	cfg.PerHost = cmp.Or(max(cfg.PerHost, 0), 6)
 	cfg.Timeout = cmp.Or(cfg.Timeout, 5*time.Minute)
 	cfg.Retries = cmp.Or(cfg.Retries, 3)
-	cfg.Refusals = cmp.Or(cfg.Refusals, 10)
+	cfg.Refusals = cmp.Or(cfg.Refusals, retry.DefaultRefusals)
 	ctx, stop := context.WithCancel(context.Background())
-	g := &Gateway{cfg: cfg, queue: gateNewQueue(cfg.PerHost, cfg.Delay), stop: stop, stopped: make(chan struct{})}
+	queue := newGatewayQueue(hosts.Limits{Max: cfg.PerHost, Delay: cfg.Delay})
+	g := &Gateway{cfg: cfg, queue: queue, stop: stop, stopped: make(chan struct{})}
 	if cfg.Transport == nil {
 		g.own = &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			MaxIdleConns:        4 * cfg.Concurrency,
 			MaxIdleConnsPerHost: cfg.PerHost,
-			IdleConnTimeout:     gateIdleTime,
+			IdleConnTimeout:     gatewayIdleTime,
 		}
 		g.cfg.Transport = g.own
 	}
-	stage := pipeline.NewStage(pipeline.Config[*gateTurn, struct{}]{
+	stage := pipeline.NewStage(pipeline.Config[*gatewayCall, struct{}]{
 		Concurrency: cfg.Concurrency,
 		Timeout:     cfg.Timeout,
-		Describe:    func(t *gateTurn) pipeline.Traits { return pipeline.Traits{Timeout: t.timeout} },
-		Work:        func(ctx context.Context, t *gateTurn) (struct{}, error) { return struct{}{}, t.holdSlot(ctx) },
+		Describe:    func(c *gatewayCall) pipeline.Traits { return pipeline.Traits{Timeout: c.timeout} },
+		Work:        func(ctx context.Context, c *gatewayCall) (struct{}, error) { return struct{}{}, c.holdSlot(ctx) },
 	})
 	go func() {
 		defer close(g.stopped)
-		_ = stage.Run(ctx, g.queue.due(ctx), gateSettle) // ends only when Close cancels ctx
+		_ = stage.Run(ctx, g.queue.due(ctx), cancelCall) // ends only when Close cancels ctx
 		g.queue.close()
 	}()
 	return g
@@ -111,20 +110,20 @@ func (g *Gateway) Close() error {
 }
 
 type (
-	gatePriorityKey struct{}
-	gateTimeoutKey  struct{}
+	priorityKey struct{}
+	timeoutKey  struct{}
 )
 
 // WithPriority sets the priority of the [Gateway] requests made with the
 // returned context. Higher goes first; the default is 0.
 func WithPriority(ctx context.Context, priority int) context.Context {
-	return context.WithValue(ctx, gatePriorityKey{}, priority)
+	return context.WithValue(ctx, priorityKey{}, priority)
 }
 
 // WithTimeout replaces [GatewayConfig.Timeout] for the requests made with the
 // returned context. Unlike a deadline, it does not count time spent waiting.
 func WithTimeout(ctx context.Context, timeout time.Duration) context.Context {
-	return context.WithValue(ctx, gateTimeoutKey{}, timeout)
+	return context.WithValue(ctx, timeoutKey{}, timeout)
 }
 
 // RoundTrip implements [http.RoundTripper]. The request keeps its slot until
@@ -132,30 +131,27 @@ func WithTimeout(ctx context.Context, timeout time.Duration) context.Context {
 func (g *Gateway) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, body, arrival := req.Context(), req.Body, g.arrivals.Add(1)
 	replayable := body == nil || body == http.NoBody || req.GetBody != nil
-	safe := gateSafe(req.Method)
-	for failures, refusals := 0, 0; ; {
-		resp, err := g.gateAttempt(req, body, arrival)
-		var wait time.Duration
-		switch {
-		case !replayable || ctx.Err() != nil || errors.Is(err, ErrGatewayClosed):
+	limits := retry.Limits{Retries: g.cfg.Retries, Refusals: g.cfg.Refusals}
+	for used := (retry.Counts{}); ; {
+		resp, err := g.attempt(req, body, arrival)
+		if !replayable || ctx.Err() != nil || errors.Is(err, ErrGatewayClosed) {
 			return resp, err
-		case err == nil && gateRefused(resp):
-			if refusals++; refusals > g.cfg.Refusals || !safe && resp.StatusCode != http.StatusTooManyRequests {
-				return resp, nil
-			}
-			if RetryAfter(resp.Header, time.Now()) <= 0 {
-				wait = hosts.Backoff(refusals)
-			}
-		case err != nil || resp.StatusCode == http.StatusBadGateway || resp.StatusCode == http.StatusGatewayTimeout:
-			if failures++; failures > g.cfg.Retries || !safe {
-				return resp, err
-			}
-			wait = hosts.Backoff(failures)
-		default:
-			return resp, nil
+		}
+		kind, retryAfter := retry.Temporary, time.Duration(0)
+		if err == nil {
+			retryAfter = RetryAfter(resp.Header, time.Now())
+			kind = retry.ForStatus(resp.StatusCode, retryAfter)
+		}
+		notProcessed := err == nil && resp.StatusCode == http.StatusTooManyRequests
+		wait, again := limits.Next(&used, kind, retryAfter)
+		if !again || !isSafeMethod(req.Method) && !notProcessed {
+			return resp, err
+		}
+		if kind == retry.Refusal && retryAfter > 0 {
+			wait = 0 // the whole host waits, and the request keeps its place in the queue
 		}
 		if err == nil {
-			_, _ = io.CopyN(io.Discard, resp.Body, gateDrainLimit) // failing costs only the connection
+			_, _ = io.CopyN(io.Discard, resp.Body, errorBodyLimit) // failing costs only the connection
 			resp.Body.Close()
 		}
 		select {
@@ -173,22 +169,18 @@ func (g *Gateway) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 }
 
-// gateSettle ends a turn whose slot was taken away.
-func gateSettle(r pipeline.Result[*gateTurn, struct{}]) {
+// cancelCall ends a call whose slot was taken away.
+func cancelCall(r pipeline.Result[*gatewayCall, struct{}]) {
 	if errors.Is(r.Err, scheduler.ErrClosed) {
 		r.Err = ErrGatewayClosed
 	}
 	r.In.cancel(r.Err)
 }
 
-func gateSafe(method string) bool {
+func isSafeMethod(method string) bool {
 	switch method {
 	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
 		return true
 	}
 	return false
-}
-
-func gateRefused(resp *http.Response) bool {
-	return resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode == http.StatusServiceUnavailable
 }

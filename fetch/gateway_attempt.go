@@ -11,73 +11,71 @@ import (
 	"example.com/crawl/fetch/hosts"
 )
 
-// gateAttempt waits for a turn and sends the request once. It closes body.
-func (g *Gateway) gateAttempt(req *http.Request, body io.ReadCloser, arrival uint64) (*http.Response, error) {
-	turn := gateNewTurn(req, arrival)
-	if err := g.queue.wait(turn); err != nil {
+// attempt waits for a call and sends the request once. It closes body.
+func (g *Gateway) attempt(req *http.Request, body io.ReadCloser, arrival uint64) (*http.Response, error) {
+	call := newGatewayCall(req, arrival)
+	if err := g.queue.wait(call); err != nil {
 		if body != nil {
 			body.Close()
 		}
 		return nil, err
 	}
 	outcome := hosts.Outcome{Kind: hosts.Unreachable}
-	release := sync.OnceFunc(func() { g.queue.finish(turn, outcome) })
+	release := sync.OnceFunc(func() { g.queue.finish(call, outcome) })
 	// A caller that forgets the body, or a transport that panics, loses the
 	// permit when the slot goes.
 	sent := make(chan struct{})
 	defer close(sent)
-	context.AfterFunc(turn.ctx, func() {
+	context.AfterFunc(call.ctx, func() {
 		<-sent
 		release()
 	})
 
-	out := req.WithContext(turn.ctx)
+	out := req.WithContext(call.ctx)
 	out.Body = body
 	start := time.Now()
 	resp, err := g.cfg.Transport.RoundTrip(out)
 	if err != nil {
-		err = turn.explain(err)
+		err = call.explain(err)
 		release()
 		return nil, err
 	}
-	outcome = hosts.Outcome{Kind: hosts.Answered, Latency: time.Since(start)}
-	if gateRefused(resp) {
-		outcome = hosts.Outcome{Kind: hosts.Refused, RetryAfter: RetryAfter(resp.Header, time.Now())}
-	}
+	outcome = hosts.OutcomeOf(resp.StatusCode, RetryAfter(resp.Header, time.Now()), time.Since(start))
 	resp.Request = req
 	// An upgraded connection is no longer a request, and its body must stay writable.
 	if resp.Body == nil || resp.Body == http.NoBody || resp.StatusCode == http.StatusSwitchingProtocols {
 		resp.Body = cmp.Or[io.ReadCloser](resp.Body, http.NoBody)
 		release()
 	} else {
-		resp.Body = &gateBody{ReadCloser: resp.Body, turn: turn, release: release}
+		resp.Body = &gatewayBody{ReadCloser: resp.Body, call: call, release: release}
 	}
 	return resp, nil
 }
 
-// gateBody ends its turn when it is closed or used up.
-type gateBody struct {
+// gatewayBody ends its call when it is closed or used up.
+type gatewayBody struct {
 	io.ReadCloser
-	turn    *gateTurn
+	call    *gatewayCall
 	release func()
-	err     error // the first one, since later reads would find the turn over
+	err     error // the first one, since later reads would find the call over
 }
 
-func (b *gateBody) Read(p []byte) (int, error) {
+func (b *gatewayBody) Read(p []byte) (int, error) {
 	if b.err != nil {
 		return 0, b.err
 	}
 	n, err := b.ReadCloser.Read(p)
 	if err != nil {
-		if b.err = err; err != io.EOF {
-			b.err = b.turn.explain(err)
+		b.err = err
+		if !isCleanEnd(err) {
+			b.err = b.call.explain(err)
 		}
 		b.release()
 	}
 	return n, b.err
 }
 
-func (b *gateBody) Close() error {
+func (b *gatewayBody) Close() error {
 	defer b.release()
 	return b.ReadCloser.Close()
 }

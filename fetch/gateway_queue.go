@@ -15,132 +15,131 @@ import (
 	"example.com/crawl/fetch/internal/dial"
 )
 
-// gateIdleTime is how long an unused host is remembered.
-const gateIdleTime = 90 * time.Second
+// gatewayIdleTime is how long an unused host is remembered.
+const gatewayIdleTime = 90 * time.Second
 
-// gateTurn is one attempt at a request. The caller's goroutine sends it; the
+// gatewayCall is one attempt at a request. The caller's goroutine sends it; the
 // stage's task only holds the slot for as long as that takes.
-type gateTurn struct {
+type gatewayCall struct {
 	key      string
 	priority int
 	arrival  uint64 // of the request, so that a repeat keeps its place
 	timeout  time.Duration
 
-	ctx     context.Context // ends with the request's, with the slot, or when the turn is over
+	ctx     context.Context // ends with the request's, with the slot, or when the call is over
 	cancel  context.CancelCauseFunc
 	granted chan struct{}
 
 	// These are guarded by the queue's mutex.
-	host      *gateHost
+	host      *gatewayHost
 	permit    hosts.Permit
 	permitted bool
 }
 
-func gateNewTurn(req *http.Request, arrival uint64) *gateTurn {
-	t := &gateTurn{
+func newGatewayCall(req *http.Request, arrival uint64) *gatewayCall {
+	c := &gatewayCall{
 		key:     strings.ToLower(dial.Address(req.URL)),
 		arrival: arrival,
 		granted: make(chan struct{}),
 	}
-	t.priority, _ = req.Context().Value(gatePriorityKey{}).(int)
-	t.timeout, _ = req.Context().Value(gateTimeoutKey{}).(time.Duration)
-	t.ctx, t.cancel = context.WithCancelCause(req.Context())
-	return t
+	c.priority, _ = req.Context().Value(priorityKey{}).(int)
+	c.timeout, _ = req.Context().Value(timeoutKey{}).(time.Duration)
+	c.ctx, c.cancel = context.WithCancelCause(req.Context())
+	return c
 }
 
-func (t *gateTurn) holdSlot(slot context.Context) error {
-	close(t.granted)
+func (c *gatewayCall) holdSlot(slot context.Context) error {
+	close(c.granted)
 	select {
-	case <-t.ctx.Done():
+	case <-c.ctx.Done():
 	case <-slot.Done():
 	}
 	return slot.Err()
 }
 
-// explain replaces an error that ending the turn has caused with the reason.
-func (t *gateTurn) explain(err error) error { return cmp.Or(context.Cause(t.ctx), err) }
+// explain replaces an error that ending the call has caused with the reason.
+func (c *gatewayCall) explain(err error) error { return cmp.Or(context.Cause(c.ctx), err) }
 
-func gateCompare(a, b *gateTurn) int {
+func compareCalls(a, b *gatewayCall) int {
 	return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.arrival, b.arrival))
 }
 
-type gateHost struct {
+type gatewayHost struct {
 	pace    *hosts.Pace
-	waiting []*gateTurn // sorted by gateCompare
+	waiting []*gatewayCall // sorted by compareCalls
 	used    time.Time
 }
 
-// gateQueue holds the turns that wait for their host or for a slot.
-type gateQueue struct {
-	perHost int
-	delay   time.Duration
+// gatewayQueue holds the calls that wait for their host or for a slot.
+type gatewayQueue struct {
+	limits  hosts.Limits
 	changed chan struct{}
 
 	mu      sync.Mutex
-	hosts   map[string]*gateHost
-	pending map[*gateHost]struct{} // the hosts with turns waiting
+	hosts   map[string]*gatewayHost
+	pending map[*gatewayHost]struct{} // the hosts with calls waiting
 	swept   time.Time
 	closed  bool
 }
 
-func gateNewQueue(perHost int, delay time.Duration) *gateQueue {
-	return &gateQueue{
-		perHost: perHost,
-		delay:   delay,
+func newGatewayQueue(limits hosts.Limits) *gatewayQueue {
+	return &gatewayQueue{
+		limits:  limits,
 		changed: make(chan struct{}, 1),
-		hosts:   make(map[string]*gateHost),
-		pending: make(map[*gateHost]struct{}),
+		hosts:   make(map[string]*gatewayHost),
+		pending: make(map[*gatewayHost]struct{}),
 	}
 }
 
-// wait blocks until t has a permit and a slot. If it returns nil, the caller
+// wait blocks until c has a permit and a slot. If it returns nil, the caller
 // must call finish.
-func (q *gateQueue) wait(t *gateTurn) error {
-	q.add(t)
+func (q *gatewayQueue) wait(c *gatewayCall) error {
+	q.add(c)
 	select {
-	case <-t.granted:
-	case <-t.ctx.Done():
+	case <-c.granted:
+	case <-c.ctx.Done():
 	}
-	err := context.Cause(t.ctx)
+	err := context.Cause(c.ctx)
 	if err != nil {
-		q.finish(t, hosts.Outcome{Kind: hosts.Abandoned})
+		q.finish(c, hosts.Outcome{Kind: hosts.Abandoned})
 	}
 	return err
 }
 
-func (q *gateQueue) add(t *gateTurn) {
+func (q *gatewayQueue) add(c *gatewayCall) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if t.host = q.hosts[t.key]; t.host == nil {
-		t.host = &gateHost{pace: hosts.NewPace(q.perHost, q.delay)}
+	c.host = q.hosts[c.key]
+	if c.host == nil {
+		c.host = &gatewayHost{pace: hosts.NewPace(q.limits)}
 	}
 	if q.closed {
-		t.cancel(ErrGatewayClosed)
+		c.cancel(ErrGatewayClosed)
 		return
 	}
-	at, _ := slices.BinarySearchFunc(t.host.waiting, t, gateCompare)
-	t.host.waiting = slices.Insert(t.host.waiting, at, t)
-	q.hosts[t.key] = t.host
-	q.pending[t.host] = struct{}{}
+	at, _ := slices.BinarySearchFunc(c.host.waiting, c, compareCalls)
+	c.host.waiting = slices.Insert(c.host.waiting, at, c)
+	q.hosts[c.key] = c.host
+	q.pending[c.host] = struct{}{}
 	q.notify()
 }
 
-// finish ends a turn. The pace learns the outcome before the slot is free, so
+// finish ends a call. The pace learns the outcome before the slot is free, so
 // that no request slips past a Retry-After.
-func (q *gateQueue) finish(t *gateTurn, outcome hosts.Outcome) {
+func (q *gatewayQueue) finish(c *gatewayCall, outcome hosts.Outcome) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	t.host.used = time.Now()
-	if t.permitted {
-		t.host.pace.Finish(t.permit, outcome, t.host.used)
-	} else if at, found := slices.BinarySearchFunc(t.host.waiting, t, gateCompare); found {
-		q.remove(t.host, at)
+	c.host.used = time.Now()
+	if c.permitted {
+		c.host.pace.Finish(c.permit, outcome, c.host.used)
+	} else if at, found := slices.BinarySearchFunc(c.host.waiting, c, compareCalls); found {
+		q.remove(c.host, at)
 	}
-	t.cancel(nil)
+	c.cancel(nil)
 	q.notify()
 }
 
-func (q *gateQueue) remove(h *gateHost, at int) {
+func (q *gatewayQueue) remove(h *gatewayHost, at int) {
 	if at == 0 { // the usual case, in constant time
 		h.waiting[0], h.waiting = nil, h.waiting[1:]
 	} else {
@@ -151,21 +150,21 @@ func (q *gateQueue) remove(h *gateHost, at int) {
 	}
 }
 
-func (q *gateQueue) notify() {
+func (q *gatewayQueue) notify() {
 	select {
 	case q.changed <- struct{}{}:
 	default:
 	}
 }
 
-// due yields turns, each with its permit, until ctx ends. It is asked only when
+// due yields calls, each with its permit, until ctx ends. It is asked only when
 // a slot is free, so a permit is used the moment it is granted.
-func (q *gateQueue) due(ctx context.Context) iter.Seq[*gateTurn] {
-	return func(yield func(*gateTurn) bool) {
+func (q *gatewayQueue) due(ctx context.Context) iter.Seq[*gatewayCall] {
+	return func(yield func(*gatewayCall) bool) {
 		for ctx.Err() == nil {
-			turn, wait := q.take(time.Now())
-			if turn != nil {
-				if !yield(turn) {
+			call, wait := q.take(time.Now())
+			if call != nil {
+				if !yield(call) {
 					return
 				}
 				continue
@@ -179,47 +178,49 @@ func (q *gateQueue) due(ctx context.Context) iter.Seq[*gateTurn] {
 	}
 }
 
-// take returns the first turn among the hosts that are ready, or else how long
+// take returns the first call among the hosts that are ready, or else how long
 // to wait before asking again.
-func (q *gateQueue) take(now time.Time) (best *gateTurn, wait time.Duration) {
+func (q *gatewayQueue) take(now time.Time) (best *gatewayCall, wait time.Duration) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.sweep(now)
-	wait = gateIdleTime
+	wait = gatewayIdleTime
 	for h := range q.pending {
-		switch at, ok := h.pace.ReadyAt(now); {
+		at, ok := h.pace.ReadyAt(now)
+		switch {
 		case !ok:
 		case at.After(now):
 			wait = min(wait, at.Sub(now))
-		case best == nil || gateCompare(h.waiting[0], best) < 0:
+		case best == nil || compareCalls(h.waiting[0], best) < 0:
 			best = h.waiting[0]
 		}
 	}
 	if best != nil {
 		q.remove(best.host, 0)
-		best.permit, best.permitted = best.host.pace.Start(now), true
+		best.permit, best.permitted = best.host.pace.Start(hosts.Page, now), true
 	}
 	return best, wait
 }
 
-func (q *gateQueue) sweep(now time.Time) {
-	if now.Sub(q.swept) < gateIdleTime {
+// sweep forgets the hosts that have been idle for long.
+func (q *gatewayQueue) sweep(now time.Time) {
+	if now.Sub(q.swept) < gatewayIdleTime {
 		return
 	}
 	q.swept = now
-	maps.DeleteFunc(q.hosts, func(_ string, h *gateHost) bool {
+	maps.DeleteFunc(q.hosts, func(_ string, h *gatewayHost) bool {
 		return len(h.waiting) == 0 && h.pace.InFlight() == 0 &&
-			now.Sub(h.used) >= gateIdleTime && h.pace.Waiting(now) == hosts.NotWaiting
+			now.Sub(h.used) >= gatewayIdleTime && h.pace.Waiting(now) == hosts.NotWaiting
 	})
 }
 
-func (q *gateQueue) close() {
+func (q *gatewayQueue) close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.closed = true
 	for h := range q.pending {
-		for _, t := range h.waiting {
-			t.cancel(ErrGatewayClosed)
+		for _, c := range h.waiting {
+			c.cancel(ErrGatewayClosed)
 		}
 	}
 }

@@ -98,7 +98,7 @@ func TestGatewayRepeatsOnlyWhatItMay(t *testing.T) {
 		status, sends int
 	}{
 		{"POST", false, 429, 11}, {"POST", true, 429, 1}, {"POST", false, 503, 1}, {"POST", false, 502, 1},
-		{"POST", false, broken, 1}, {"DELETE", false, 503, 1}, {"GET", false, 503, 11},
+		{"POST", false, broken, 1}, {"DELETE", false, 503, 1}, {"GET", false, 503, 4}, {"GET", false, 500, 4},
 		{"GET", false, 502, 4}, {"GET", false, broken, 4}, {"GET", false, 404, 1},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -203,7 +203,7 @@ func TestGatewayDropsIdleHosts(t *testing.T) {
 		for n := range 100 {
 			gateGet(t.Context(), t, g, fmt.Sprintf("http://%d.test", n))
 		}
-		<-time.After(3 * gateIdleTime)
+		<-time.After(3 * gatewayIdleTime)
 		g.Close()
 		if n := len(g.queue.hosts); n != 0 {
 			t.Errorf("%d hosts remembered", n)

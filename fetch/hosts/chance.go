@@ -1,74 +1,55 @@
 package hosts
 
-import "time"
-
 const (
-	// settledAfter answers in a row show that the host takes the current pace.
-	settledAfter = 32
-	// enoughSurprises in a row show that slowing down does not help.
+	// enoughSurprises show that slowing down does not help.
 	enoughSurprises = 3
-	// Such a host keeps its pace while it answers answersPerRefusal requests for each that
-	// it refuses, and falls no more than mostArrears refusals behind that.
-	answersPerRefusal = 4
-	mostArrears       = 5
-	// After mostExcuses refusals, slowing down is tried again.
-	mostExcuses = 128
+	// The share of refusals that is then tolerated is shareMargin times what was seen, up to maxShare.
+	shareMargin = 2
+	maxShare    = 2.0 / 3
+	// Slowing down is tried again when refusals exceed that share by maxExcess, or after maxTolerated of them.
+	maxExcess    = 5
+	maxTolerated = 256
 )
 
-// chanceWatch notices a host that refuses some requests whatever their pace, as one does
-// that has a broken server behind its balancer.
-type chanceWatch struct {
-	streak int // answers in a row
+// chance notices a host that refuses some requests at any pace, as one does that has a broken server behind its load
+// balancer. A surprise is a refusal at a spacing that the host had shown it can keep up with.
+type chance struct {
+	surprises          int
+	accepted, refusals int // in the runs that led to the surprises
 
-	// A surprise is a refusal at a spacing that the host had shown it can keep up with.
-	surprises int
-	accepted  int  // in the windows that they ended
-	plain     bool // a limit that had only tightened would not explain the latest
-
-	excuses int // left
-	arrears int // in answers
+	share     float64 // of requests that may be refused; 0 until refusals are tolerated
+	excess    float64
+	tolerated int
 }
 
-// surprise notes one, and returns how many came before it.
-func (w *chanceWatch) surprise(accepted int, plain bool) int {
-	w.surprises, w.accepted, w.plain = w.surprises+1, w.accepted+min(accepted, 2*settledAfter), plain
-	return w.surprises - 1
+// surprise notes one that came after so many accepted requests, and reports whether there have been enough.
+// If doubtful is set, that is twice as many.
+func (c *chance) surprise(accepted int, doubtful bool) bool {
+	c.surprises++
+	c.refusals++
+	c.accepted += min(accepted, 2*calmResponses)
+	if c.surprises < enoughSurprises || doubtful && c.surprises < 2*enoughSurprises {
+		return false
+	}
+	c.share = min(shareMargin*float64(c.refusals)/float64(c.refusals+c.accepted), maxShare)
+	return true
 }
 
-// answered forgets the surprises after a streak that chance would hardly have allowed.
-func (w *chanceWatch) answered() {
-	w.streak, w.arrears = w.streak+1, max(w.arrears-1, 0)
-	if w.surprises > 0 && w.streak > settledAfter+4*w.accepted/w.surprises {
-		w.surprises, w.accepted = 0, 0
+// answered takes the nth response in a row. It forgets the surprises after a calm that chance would hardly allow.
+func (c *chance) answered(n int) {
+	if c.share > 0 {
+		c.excess = max(c.excess-c.share, 0)
+	} else if n > holdResponses+4*c.accepted/max(c.surprises, 1) {
+		*c = chance{}
 	}
 }
 
-// troubled reports whether the surprises came so thick that the host must be spared anyway.
-func (w *chanceWatch) troubled() bool { return w.accepted < (answersPerRefusal-1)*w.surprises }
+// wasDisproved reports whether refusals became too frequent as soon as they were tolerated.
+func (c *chance) wasDisproved() bool { return c.tolerated < 4*maxExcess }
 
-// shown reports whether slowing down has been tried enough.
-func (w *chanceWatch) shown() bool {
-	return w.surprises >= enoughSurprises && (w.plain || w.troubled())
-}
-
-// tolerate begins to excuse refusals, and reports whether it has.
-func (w *chanceWatch) tolerate() bool {
-	troubled := w.troubled()
-	if *w = (chanceWatch{}); !troubled {
-		w.excuses = mostExcuses
-	}
-	return !troubled
-}
-
-// excuse reports whether a refusal is put down to chance. So is a lone one that names no
-// wait, since a limit would soon refuse again at little cost, unless it met a new load.
-func (w *chanceWatch) excuse(retryAfter time.Duration, untried bool) bool {
-	lone := retryAfter <= 0 && w.streak >= settledAfter && !untried
-	if w.streak = 0; w.excuses == 0 {
-		return lone
-	}
-	const most = mostArrears * answersPerRefusal
-	owed := w.arrears + answersPerRefusal
-	w.excuses, w.arrears = w.excuses-1, min(owed, most)
-	return owed <= most
+// tolerate counts a refusal, and reports whether chance still explains it.
+func (c *chance) tolerate() bool {
+	c.excess += 1 - c.share
+	c.tolerated++
+	return c.excess <= maxExcess && c.tolerated < maxTolerated
 }

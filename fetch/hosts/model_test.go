@@ -16,15 +16,18 @@ type site struct {
 	pace  *Pace
 	files int // not yet requested, or refused
 	// way is how long a request or a reply travels. Each takes up to a quarter more.
-	way time.Duration
+	way     time.Duration
+	source  Source
+	streams int
 
-	refusals         int
-	lowest           int // of the limit
-	limits, finishes int // for the mean limit
+	refusals        int
+	lowest          int // of the limit
+	peak            int // of the requests in flight
+	loads, finishes int // for their mean
 }
 
 func newSite(ask func(time.Duration) hoststest.Reply, most, files int) *site {
-	return &site{ask: ask, pace: NewPace(most, 0), files: files, lowest: most, way: ms / 4}
+	return &site{ask: ask, pace: NewPace(Limits{Max: most}), files: files, lowest: most, way: ms / 4}
 }
 
 // flight is a request on its way to the host, or else a reply on its way back.
@@ -37,24 +40,25 @@ type flight struct {
 
 // simulate fetches every file, longest backlog first, and returns how long it took.
 func simulate(slots int, sites ...*site) time.Duration {
-	start, luck := time.Unix(1e9, 0), rand.New(rand.NewPCG(1, 1))
-	travel := func(s *site) time.Duration { return s.way + time.Duration(luck.Int64N(int64(s.way/4))) }
+	start, random := time.Unix(1e9, 0), rand.New(rand.NewPCG(1, 1))
+	travel := func(s *site) time.Duration { return s.way + time.Duration(random.Int64N(int64(s.way/4))) }
 	var flights []flight
 	for now := start; ; {
 		var best *site
 		var wake []time.Time
 		for _, s := range sites {
 			switch at, ok := s.pace.ReadyAt(now); {
-			case !ok || s.files == 0 || len(flights) == slots:
+			case !ok || !s.pace.Admits(File) || s.files == 0 || len(flights) == slots:
 			case at.After(now):
-				wake = append(wake, at.Add(time.Duration(luck.Int64N(int64(ms))))) // timers are late
+				wake = append(wake, at.Add(time.Duration(random.Int64N(int64(ms))))) // timers are late
 			case best == nil || s.files > best.files:
 				best = s
 			}
 		}
 		if best != nil {
 			best.files--
-			flights = append(flights, flight{site: best, permit: best.pace.Start(now), sent: now, ends: now.Add(travel(best))})
+			permit := best.pace.Start(File, now)
+			flights = append(flights, flight{site: best, permit: permit, sent: now, ends: now.Add(travel(best))})
 			continue
 		}
 		for _, f := range flights {
@@ -79,15 +83,17 @@ func simulate(slots int, sites ...*site) time.Duration {
 }
 
 func (f flight) land() {
-	s, outcome := f.site, Outcome{Kind: Answered, Latency: f.ends.Sub(f.sent)}
+	s := f.site
+	outcome := Outcome{Kind: Answered, Latency: f.ends.Sub(f.sent), Source: s.source, Streams: s.streams}
 	if f.reply.Refused {
 		outcome = refuse(f.reply.RetryAfter)
 		s.refusals++
 		s.files++
 	}
+	s.loads += s.pace.InFlight()
+	s.peak = max(s.peak, s.pace.InFlight())
 	s.pace.Finish(f.permit, outcome, f.ends)
 	s.lowest = min(s.lowest, s.pace.Limit())
-	s.limits += s.pace.Limit()
 	s.finishes++
 }
 

@@ -1,48 +1,86 @@
-// Package hosts decides how fast one host may be asked. A [Pace] starts no
-// goroutine, takes no lock and reads no clock: its owner passes the time and
-// serialises the calls.
+// Package hosts decides how fast one host may be asked. It serves the crawler and the gateway, and is not for import
+// by other programs.
+//
+// A [Pace] has three parts, and a request must satisfy them all:
+//
+//   - the window follows the host's latency, and says how many requests may be in flight;
+//   - the throttle follows its refusals, and may lower that number or space the requests;
+//   - the mix keeps pages that are made on demand at six, whatever the window.
+//
+// A Pace starts no goroutine, takes no lock and reads no clock. Its owner passes the time and serialises the calls.
 package hosts
 
 import (
-	"math/rand/v2"
+	"cmp"
+	"net/http"
 	"time"
+
+	"example.com/crawl/fetch/retry"
 )
 
-// MaxRetryAfter caps how long one Retry-After can silence a host.
-const MaxRetryAfter = 10 * time.Minute
+const (
+	// InitialLimit is how many requests a new host gets at once, as from a browser.
+	InitialLimit = 6
+	// maxStreams bounds the automatic limit, however many streams a server allows.
+	maxStreams = 128
+)
 
-// openingLimit is what browsers ask of a host they know nothing about. Starting
-// lower would let a few long downloads hold the limit down until they end.
-const openingLimit = 6
-
-// timerSlack is how late a timer may be expected to fire.
-const timerSlack = time.Millisecond
+// Limits are the user's bounds on a pace.
+type Limits struct {
+	// Max is the most requests in flight. If it is 0 the limit is automatic: it passes six only for static responses,
+	// up to the server's streams over HTTP/2 and up to MaxHTTP1 over HTTP/1.
+	Max int
+	// MaxHTTP1 is six by default.
+	MaxHTTP1 int
+	// Delay is the least time between the starts of two requests.
+	Delay time.Duration
+}
 
 // Kind is how a request ended, as far as the pace is concerned.
 type Kind uint8
 
 // The ways a request ends.
 const (
-	Answered    Kind = iota // any response but a refusal
+	Answered    Kind = iota // a response that is none of the below
 	Refused                 // 429 or 503
-	Unreachable             // no response: a network error or a timeout
-	Abandoned               // cancelled or never sent; says nothing of the host
+	Unreachable             // a network error, a timeout or a server error
+	Abandoned               // cancelled or never sent, which says nothing of the host
 )
 
 // Outcome is what one request showed of its host.
 type Outcome struct {
-	Kind       Kind
-	RetryAfter time.Duration // of a refusal; 0 if it named none
-	Latency    time.Duration // to the first byte of an answer; 0 if unknown
+	Kind Kind
+	// RetryAfter is the wait that a refusal named, or 0.
+	RetryAfter time.Duration
+	// Latency is the time to the response's header. It is 0 if unknown, or if the response is not a typical one.
+	Latency time.Duration
+	Source  Source
+	// Streams is how many requests the server allows on its HTTP/2 connection, or 0 over HTTP/1.
+	Streams int
+}
+
+// OutcomeOf returns the outcome of a response with the given status.
+func OutcomeOf(status int, retryAfter, latency time.Duration) Outcome {
+	switch {
+	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
+		return Outcome{Kind: Refused, RetryAfter: retryAfter}
+	case retry.ForStatus(status, 0) == retry.Temporary:
+		return Outcome{Kind: Unreachable}
+	case status/100 == 2 || status == http.StatusNotModified:
+		return Outcome{Kind: Answered, Latency: latency}
+	}
+	return Outcome{Kind: Answered} // a redirect or an error page may be far quicker than real work
 }
 
 // Permit is the right to one request. Pass it to [Pace.Finish] exactly once.
 type Permit struct {
-	window   int       // the pace's window when it was granted
-	load     int       // requests in flight then, itself included
-	untried  bool      // the host had not yet taken that load in the window
-	before   int       // requests that the window had then
-	previous time.Time // when the last of those started
+	class   Class
+	started time.Time
+	load    int // requests in flight when it started, itself included
+	// A response says nothing about a window or throttle that has slowed since its request started.
+	windowCuts, throttleCuts int
+	position                 int  // how many requests the throttle's run had before it
+	newLoad                  bool // the run had hardly been at this load before
 }
 
 // Wait is why a host cannot be asked now, in words for a status line.
@@ -58,94 +96,83 @@ const (
 	WaitRateLimit  Wait = "rate limited"
 )
 
-// Pace is the state of one host: how many requests it takes at once, how far
-// apart, and from when.
+// Pace says how many requests one host takes at once, how far apart, and from when.
 type Pace struct {
-	most  int
-	delay time.Duration
+	limits  Limits
+	streams int
 
-	limit     int
-	gap       time.Duration // spacing learnt from refusals
-	late      time.Duration // by how much the last start missed that spacing, to be made up
-	inFlight  int
-	lastStart time.Time
-	pausedTo  time.Time
-	pausedBy  Wait
+	inFlight    int
+	lastStart   time.Time
+	pausedUntil time.Time
+	pauseReason Wait
 
-	window    window
-	cuts      cuts
-	allowance allowance
-	chance    chanceWatch
-	recovery  recovery
-	latency   latencyWatch
+	window   window
+	throttle throttle
+	mix      mix
 }
 
-// NewPace returns the pace of a host that may have up to most requests in
-// flight (1 at least), started at least delay apart.
-func NewPace(most int, delay time.Duration) *Pace {
-	p := new(Pace)
-	p.SetLimits(most, delay)
-	return p
-}
+// NewPace returns the pace of a host that has not been asked yet.
+func NewPace(limits Limits) *Pace { return &Pace{limits: limits, window: newWindow()} }
 
-// SetLimits changes the bounds given to NewPace and keeps what has been learnt.
-func (p *Pace) SetLimits(most int, delay time.Duration) {
-	p.most, p.delay = max(most, 1), max(delay, 0)
-	if !p.recovery.slowed {
-		p.limit = max(p.limit, openingLimit)
+// SetLimits changes the bounds and keeps what has been learnt.
+func (p *Pace) SetLimits(limits Limits) { p.limits = limits }
+
+// ceiling returns the most requests that the user and the protocol allow at once.
+func (p *Pace) ceiling() int {
+	if p.streams > 0 {
+		return min(cmp.Or(p.limits.Max, maxStreams), p.streams)
 	}
-	p.limit = min(p.limit, p.most)
+	return cmp.Or(p.limits.Max, p.limits.MaxHTTP1, InitialLimit)
 }
 
 // Limit returns how many requests the host is thought to take at once.
-func (p *Pace) Limit() int { return p.limit }
+func (p *Pace) Limit() int { return p.throttle.restrict(min(p.window.limit, p.ceiling())) }
 
 // InFlight returns the number of permits out.
 func (p *Pace) InFlight() int { return p.inFlight }
 
-// ReadyAt returns when the next request may start, which is now at the
-// earliest. While all permits are out, ok is false: ask again after Finish.
+// PausedUntil returns the end of the latest Retry-After or backoff.
+func (p *Pace) PausedUntil() time.Time { return p.pausedUntil }
+
+// ReadyAt returns when the next request may start, which is now at the earliest. While all permits are out, ok is
+// false: ask again after Finish.
 func (p *Pace) ReadyAt(now time.Time) (at time.Time, ok bool) {
-	at = now
-	if p.pausedTo.After(at) {
-		at = p.pausedTo
+	at = later(now, p.pausedUntil)
+	if p.limits.Delay > 0 {
+		at = later(at, p.lastStart.Add(p.limits.Delay))
 	}
-	if spacing := max(p.delay, p.gap-p.late); spacing > 0 {
-		if spaced := p.lastStart.Add(spacing); spaced.After(at) {
-			at = spaced
-		}
+	if p.throttle.gap > 0 {
+		at = later(at, p.throttle.lastSlot.Add(p.throttle.gap))
 	}
-	if p.cuts.closed {
-		return at, p.inFlight == 0
-	}
-	return at, p.inFlight < p.latency.allowed(p.limit)
+	return at, p.inFlight < p.window.restrict(p.Limit())
 }
+
+// Admits reports whether the host has room for one more request of a class. If not, ask again after Finish.
+func (p *Pace) Admits(class Class) bool { return p.limits.Max > 0 || p.mix.admits(class) }
 
 // Waiting says why no request may start now, or returns NotWaiting.
 func (p *Pace) Waiting(now time.Time) Wait {
 	at, ok := p.ReadyAt(now)
 	switch {
-	case p.pausedTo.After(now):
-		return p.pausedBy
+	case p.pausedUntil.After(now):
+		return p.pauseReason
 	case !ok:
 		return WaitBusy
 	case !at.After(now):
 		return NotWaiting
-	case p.gap > p.delay:
+	case p.throttle.gap > p.limits.Delay:
 		return WaitRateLimit
 	}
 	return WaitDelay
 }
 
-// Start records a request. The caller has checked with ReadyAt that it is due.
-func (p *Pace) Start(now time.Time) Permit {
+// Start records a request. The caller has checked with ReadyAt and Admits that it may start.
+func (p *Pace) Start(class Class, now time.Time) Permit {
 	p.inFlight++
-	permit := Permit{window: p.window.number, load: p.inFlight, before: p.window.sent, previous: p.lastStart}
-	permit.untried = p.window.add(p.inFlight)
-	p.late = max(min(now.Sub(p.lastStart)-(p.gap-p.late), timerSlack, p.gap/4), 0)
-	if p.lastStart = now; p.gap > 0 {
-		p.window.mark(p.allowance.burst, now)
-	}
+	p.lastStart = now
+	p.mix.inFlight[class]++
+	permit := Permit{class: class, started: now, load: p.inFlight, windowCuts: p.window.cuts}
+	p.throttle.start(&permit)
 	return permit
 }
 
@@ -153,25 +180,42 @@ func (p *Pace) Start(now time.Time) Permit {
 func (p *Pace) Finish(permit Permit, outcome Outcome, now time.Time) {
 	switch outcome.Kind {
 	case Answered:
-		p.answered(permit, outcome.Latency, now)
+		p.streams = outcome.Streams
+		p.mix.answered(permit.class, outcome.Source)
+		p.window.answered(permit, outcome.Latency, p.ceiling())
+		p.throttle.answered(permit, outcome.Latency, min(p.window.limit, p.ceiling()), now)
 	case Refused:
-		p.refused(permit, min(outcome.RetryAfter, MaxRetryAfter), now)
+		wait := min(max(outcome.RetryAfter, 0), retry.MaxRetryAfter)
+		p.window.refused()
+		p.throttle.refused(permit, p.inFlight, wait, now)
+		if wait > 0 {
+			p.pause(now.Add(wait), WaitRetryAfter)
+		} else {
+			p.pause(now.Add(p.throttle.backoff), WaitBackoff)
+		}
 	case Unreachable:
-		p.recovery.calm = 0 // no reason to slow down, but none to speed up
+		p.window.failed(permit)
 	case Abandoned:
 	}
 	p.inFlight--
+	p.mix.inFlight[permit.class]--
 }
 
-func (p *Pace) pause(until time.Time, why Wait) {
-	if until.After(p.pausedTo) {
-		p.pausedTo, p.pausedBy = until, why
+func (p *Pace) pause(until time.Time, reason Wait) {
+	if until.After(p.pausedUntil) {
+		p.pausedUntil, p.pauseReason = until, reason
 	}
 }
 
-// Backoff returns how long to wait after a URL's nth failed attempt: between
-// half and all of 500 ms, doubled for each earlier failure, up to 30 s.
-func Backoff(attempt int) time.Duration {
-	longest := min(500*time.Millisecond<<min(max(attempt-1, 0), 6), 30*time.Second)
-	return longest/2 + rand.N(longest/2)
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
+
+// MaxRetryAfter is [retry.MaxRetryAfter].
+const MaxRetryAfter = retry.MaxRetryAfter
+
+// Backoff is [retry.Backoff].
+func Backoff(n int) time.Duration { return retry.Backoff(n) }

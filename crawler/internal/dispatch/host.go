@@ -62,11 +62,11 @@ func (d *Dispatcher) readyAt(h *host, u weburl.URL, now time.Time) (at time.Time
 	most, delay := d.Limits(u)
 	delay = max(delay, h.crawlDelay)
 	if h.pace == nil {
-		h.pace = hosts.NewPace(most, delay)
+		h.pace = hosts.NewPace(hosts.Limits{})
 	}
 	if most != h.most || delay != h.delay {
 		h.most, h.delay = most, delay
-		h.pace.SetLimits(most, delay)
+		h.pace.SetLimits(hosts.Limits{Max: most, Delay: delay})
 	}
 	if h.health.awaits(h.pace.InFlight()) {
 		return time.Time{}, false

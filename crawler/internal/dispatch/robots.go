@@ -59,7 +59,7 @@ func (d *Dispatcher) AwaitHop(t *Ticket) time.Duration {
 	}
 	h.pace.Finish(t.permit, Abandoned().Outcome, now)
 	at, _ := h.pace.ReadyAt(now)
-	t.permit = h.pace.Start(at)
+	t.permit = h.pace.Start(hosts.File, at)
 	d.schedule(h, now)
 	return at.Sub(now)
 }

@@ -99,7 +99,7 @@ func (d *Dispatcher) issue(h *host, now time.Time) *Ticket {
 }
 
 func (d *Dispatcher) grant(h *host, t *Ticket, now time.Time) {
-	t.host, t.permit, t.started = h, h.pace.Start(now), now
+	t.host, t.permit, t.started = h, h.pace.Start(hosts.ClassOf(t.To.Path()), now), now
 	h.lastURL, t.Patience = t.To, h.health.patienceFor(t, h.backlog())
 	d.inFlight++
 }
