@@ -19,16 +19,9 @@ import (
 func runChild(args []string) error {
 	switch {
 	case len(args) == 1 && args[0] == "scheduler":
-		return countTasks(onScheduler(func(s *tasks, ctx context.Context, task emptyTask) error {
-			_, err := s.Add(ctx, task)
-			return err
-		}))
-	case len(args) == 1 && args[0] == "scheduler-go":
-		return countTasks(onScheduler((*tasks).Go))
+		return countTasks(onScheduler)
 	case len(args) == 1 && args[0] == "pond-submit": // returns a handle on each task, as the scheduler does
-		return countTasks(onPond(pond.Pool.Submit))
-	case len(args) == 1 && args[0] == "pond-go":
-		return countTasks(onPond(pond.Pool.Go))
+		return countTasks(onPond)
 	case len(args) == 3 && args[0] == "colly-save":
 		return collySave(args[1], args[2])
 	case len(args) == 3 && args[0] == "colly-extract":
@@ -77,38 +70,28 @@ func countTasks(run func(task func()) error) error {
 	return writeCount(count.Load())
 }
 
-type (
-	tasks     = scheduler.Scheduler[struct{}]
-	emptyTask = scheduler.Task[struct{}]
-)
-
-func onScheduler(add func(*tasks, context.Context, emptyTask) error) func(task func()) error {
-	return func(task func()) error {
-		ctx := context.Background()
-		s := scheduler.New(scheduler.Config[struct{}]{Concurrency: runtime.NumCPU(), Queue: taskQueue})
-		run := func(context.Context) (struct{}, error) {
-			task()
-			return struct{}{}, nil
-		}
-		for range taskCount {
-			if err := add(s, ctx, emptyTask{Run: run}); err != nil {
-				return err
-			}
-		}
-		if err := s.Wait(ctx); err != nil {
+func onScheduler(task func()) error {
+	ctx := context.Background()
+	s := scheduler.New(scheduler.Config[struct{}]{Concurrency: runtime.NumCPU(), Queue: taskQueue})
+	run := func(context.Context) (struct{}, error) {
+		task()
+		return struct{}{}, nil
+	}
+	for range taskCount {
+		if _, err := s.Add(ctx, scheduler.Task[struct{}]{Run: run}); err != nil {
 			return err
 		}
-		return s.Close(ctx)
 	}
+	if err := s.Wait(ctx); err != nil {
+		return err
+	}
+	return s.Close(ctx)
 }
 
-// onPond ignores add's result: a running pool with a blocking queue refuses nothing.
-func onPond[Result any](add func(pond.Pool, func()) Result) func(task func()) error {
-	return func(task func()) error {
-		pool := pond.NewPool(runtime.NumCPU(), pond.WithQueueSize(taskQueue))
-		for range taskCount {
-			add(pool, task)
-		}
-		return pool.Stop().Wait()
+func onPond(task func()) error {
+	pool := pond.NewPool(runtime.NumCPU(), pond.WithQueueSize(taskQueue))
+	for range taskCount {
+		pool.Submit(task)
 	}
+	return pool.Stop().Wait()
 }

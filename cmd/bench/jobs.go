@@ -125,7 +125,7 @@ func peerJobs() []job {
 			sides: []side{
 				{name: "crawl", command: download, trust: "--ca-cert"},
 				{name: "aria2", command: "aria2c --no-conf --quiet --file-allocation=none -j 6 -i $LIST", target: 2, trust: "--ca-certificate", lacksHTTP2: true},
-				{name: "curl", command: parallelCurl + "6", target: 1 / 1.25, trust: "--cacert"},
+				{name: "curl", command: parallelCurl + "6", trust: "--cacert"},
 			},
 		}, {
 			name: "large", title: "One 2 GiB file",
@@ -139,12 +139,6 @@ func peerJobs() []job {
 			sides: []side{
 				{name: "crawl", command: "$BENCH child scheduler"},
 				{name: "pond's Submit", command: "$BENCH child pond-submit", target: 0.5},
-			},
-		}, {
-			name: "scheduler-go", title: "A million empty tasks, without handles", input: counted(taskCount, "tasks"),
-			sides: []side{
-				{name: "crawl", command: "$BENCH child scheduler-go"},
-				{name: "pond's Go", command: "$BENCH child pond-go", target: 0.5},
 			},
 		}, {
 			name: "extract", title: "Titles and headings of the Python manual",
