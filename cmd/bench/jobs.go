@@ -68,7 +68,16 @@ func peerJobs() []job {
 			{name: "sharp", command: fmt.Sprintf("node $SHARP/%s $LIST $OUT %s %s %d", script, sizes, format, quality), target: target},
 		}
 	}
-	return []job{
+	refresh := job{
+		name: "refresh", title: "Refresh the unchanged Rust manual", needs: []tool{debian("rust-doc")},
+		input: manual("rust", "/usr/share/doc/rust-doc/html", everyPageAgain),
+		sides: []side{
+			{name: "crawl", command: onSite + "--refresh $SEED", tolerated: 3},
+			{name: "crawl, the first time", command: onSite + "$SEED", tolerated: 3, input: rustManual, target: 2},
+		},
+	}
+	return slices.Concat(distantJobs(), []job{
+		manyHostsJob(), refresh,
 		{
 			name: "web-256", title: "1,500 web images → 256 px JPEG",
 			input: imageSet("web", 1500, 256), needs: imageTools(), goals: imageGoals,
@@ -94,11 +103,11 @@ func peerJobs() []job {
 			input: imageSet("web", 200, 256), needs: imageTools(),
 			sides: images("256", "avif", 50, "sharp-formats.mjs", 0),
 		}, {
-			name: "uneven", title: "1,200 files from 24 uneven hosts, 32 at once",
+			name: "uneven", title: "1,200 files from 24 uneven hosts",
 			input: unevenWeb, needs: []tool{program("curl", "curl"), program("python3", "python3")},
 			sides: []side{
 				{name: "crawl", command: download},
-				{name: "curl", command: parallelCurl + "32 --retry 20", target: 2},
+				{name: "curl, 32 at once", command: parallelCurl + "32 --retry 20", target: 2},
 			},
 			goals: func(ours, _ measure) []goal {
 				return []goal{atMost("429 answers", "%.0f", float64(ours.refusals), 150)}
@@ -148,7 +157,7 @@ func peerJobs() []job {
 				{name: "Colly", command: "$BENCH child colly-extract $SITE $SEED", target: 2},
 			},
 		},
-	}
+	})
 }
 
 func listJobs() []job {

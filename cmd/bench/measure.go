@@ -41,6 +41,8 @@ type measure struct {
 	bytes                   int64
 	psnr                    float64
 	refusals                int
+	meanOpen                float64       // requests that the server had open, on average
+	mostServed              time.Duration // until the healthy hosts had served 99% of their URLs
 	early                   int           // requests that came before a Retry-After had passed
 	best                    time.Duration // the least wall time that the servers permit
 	mostAtHost              int           // requests that one host had at once
@@ -181,6 +183,8 @@ func summarize(runs []measure) measure {
 	m.memory = median(runs, func(m measure) int64 { return m.memory })
 	m.databaseCPU = median(runs, func(m measure) time.Duration { return m.databaseCPU })
 	m.refusals = median(runs, func(m measure) int { return m.refusals })
+	m.meanOpen = median(runs, func(m measure) float64 { return m.meanOpen })
+	m.mostServed = median(runs, func(m measure) time.Duration { return m.mostServed })
 	for _, run := range runs {
 		m.early = max(m.early, run.early)
 		m.mostAtHost = max(m.mostAtHost, run.mostAtHost)
@@ -188,7 +192,7 @@ func summarize(runs []measure) measure {
 	return m
 }
 
-func median[T ~int | ~int64](runs []measure, figure func(measure) T) T {
+func median[T ~int | ~int64 | ~float64](runs []measure, figure func(measure) T) T {
 	sorted := slices.SortedFunc(slices.Values(runs), func(a, b measure) int { return cmp.Compare(figure(a), figure(b)) })
 	return (figure(sorted[(len(runs)-1)/2]) + figure(sorted[len(runs)/2])) / 2
 }
