@@ -3,71 +3,53 @@ package crawler
 import (
 	"context"
 	"errors"
-	"fmt"
-	"sync"
+	"os"
+	"slices"
 	"sync/atomic"
 
 	"example.com/crawl/configs"
-	"example.com/crawl/crawler/internal/policy"
-	"example.com/crawl/crawler/internal/seeding"
-	"example.com/crawl/fetch"
+	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/cluster"
+	"example.com/crawl/crawler/internal/job"
+	"example.com/crawl/crawler/internal/single"
 )
+
+// UsageError reports a mistake in what the job was asked to do, such as a missing seed
+// file, as opposed to something that went wrong while doing it.
+type UsageError = cause.UsageError
 
 // Job is one run of a profile. Its methods may be called from any goroutine.
 type Job struct {
-	options
-	policy      *policy.Policy
-	credentials *policy.Credentials
-	seeds       *seeding.Loader
-
-	cancelled cancelList
-
-	started    atomic.Bool
-	engine     atomic.Pointer[engine]     // set while the pipeline runs
-	submission atomic.Pointer[submission] // set while a cluster's workers are watched
-	stopOnce   sync.Once
-	stopped    chan struct{}
-	ending     Ending // why stopped was closed
-
-	mu       sync.Mutex
-	warnings []string
-	summary  Summary
+	run     *job.Run
+	started atomic.Bool
+	summary atomic.Pointer[Summary]
 }
 
-// New checks a profile, of which it keeps a copy, and finds its inputs. It touches
-// neither the network nor the output folder. Its error is a [*configs.Error] or a [*UsageError].
+// New checks a profile, of which it keeps a copy, and finds its inputs. It touches neither
+// the network nor the output folder. Its error is a [*configs.Error] or a [*UsageError].
 func New(profile *configs.Profile, options ...Option) (*Job, error) {
-	own := *profile
-	if err := own.Validate(); err != nil {
+	run, err := job.New(profile, optionsOf(options))
+	if err != nil {
 		return nil, err
 	}
-	j := &Job{options: newOptions(options), stopped: make(chan struct{})}
-	if most := fetch.MostRequests(); own.Stages.Fetch.Concurrency > most {
-		j.warn(fmt.Sprintf("the limit on open files lowers --concurrency from %d to %d (ulimit -n raises it)", own.Stages.Fetch.Concurrency, most))
-		own.Stages.Fetch.Concurrency = most
-	}
-	var err error
-	if j.policy, err = policy.New(&own); err != nil {
-		return nil, &UsageError{err}
-	}
-	j.policy.Custom = len(j.steps) > 0 || j.callbacks != nil
-	if j.credentials, err = j.policy.NewCredentials(); err != nil {
-		return nil, &UsageError{err}
-	}
-	if j.seeds, err = seeding.New(j.policy, j.credentials, j.stdin); err != nil {
-		return nil, &UsageError{err}
-	}
-	j.seeds.Warn = j.warn
-	return j, nil
+	return &Job{run: run}, nil
 }
 
 // Run runs a profile to its end. It is [New] and [Job.Run] in one.
 func Run(ctx context.Context, profile *configs.Profile, options ...Option) (Summary, error) {
-	job, err := New(profile, options...)
+	j, err := New(profile, options...)
 	if err != nil {
 		return Summary{}, err
 	}
-	return job.Run(ctx)
+	return j.Run(ctx)
+}
+
+// coordinatorOf returns what hands out the work of the job that a profile points to.
+func coordinatorOf(p *configs.Profile) job.Coordinator {
+	if p.Cluster.IsZero() {
+		return single.Coordinator{}
+	}
+	return cluster.Coordinator{}
 }
 
 // Run starts or continues the job in the profile's output folder, and returns when its
@@ -76,78 +58,49 @@ func Run(ctx context.Context, profile *configs.Profile, options ...Option) (Summ
 // When ctx ends, Run returns its error at once, and the next run repeats the work that
 // was in flight; [Job.Stop] lets that work finish. A Job runs only once.
 func (j *Job) Run(ctx context.Context) (Summary, error) {
-	return j.run(ctx, nil)
+	if j.started.Swap(true) {
+		return Summary{}, errors.New("a Job runs only once: call New again")
+	}
+	p := j.run.Policy.Profile
+	summary, err := coordinatorOf(p).Run(ctx, j.run)
+	if err != nil {
+		return summary, job.Explain(err, p)
+	}
+	summary.Warnings = append(j.run.Warnings(), summary.Warnings...)
+	j.summary.Store(&summary)
+	return summary, nil
 }
 
 // Summary returns the summary of a run that has ended, as after a loop over [Job.Results].
 func (j *Job) Summary() Summary {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.summary
-}
-
-// Stop lets the URLs in flight finish and starts no more. The run then writes the
-// manifest and returns; running the job again continues it. A run that submitted the job
-// to a cluster returns at once, and leaves the workers to go on.
-func (j *Job) Stop() { j.stop(Stopped) }
-
-func (j *Job) stop(why Ending) {
-	j.stopOnce.Do(func() {
-		j.ending = why
-		close(j.stopped)
-	})
-}
-
-// stopping returns why the job was told to stop, or "".
-func (j *Job) stopping() Ending {
-	select {
-	case <-j.stopped:
-		return j.ending
-	default:
-		return ""
+	if summary := j.summary.Load(); summary != nil {
+		return *summary
 	}
+	return Summary{}
 }
 
-// maxWarnings bounds the warnings that a summary repeats.
-const maxWarnings = 20
+// Progress returns where the job stands. It is zero unless the pipeline is running.
+func (j *Job) Progress() Progress { return j.run.Progress() }
 
-func (j *Job) warn(message string) {
-	j.log.Warn().Msg(message)
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if len(j.warnings) < maxWarnings {
-		j.warnings = append(j.warnings, message)
-	}
-}
+// Retry chooses among a job's failures. An empty list chooses all.
+type Retry = job.Retry
 
-// run is Run with an observer for its results, which may be nil.
-func (j *Job) run(ctx context.Context, observe func(Result)) (summary Summary, err error) {
-	if j.started.Swap(true) {
-		return summary, errors.New("a Job runs only once: call New again")
-	}
-	if !j.policy.Cluster.IsZero() {
-		if observe != nil {
-			return summary, usagef("the results of a cluster's job arise in its workers: call Run, and read the manifest")
-		}
-		if _, err := forWorkers(j.policy.Profile); err != nil { // before anything is made
-			return summary, err
+// ErrNothingToRetry is returned by the run of a [NewRetry] that chose no URL of a complete job.
+var ErrNothingToRetry = job.ErrNothingToRetry
+
+// NewRetry is [New] for a run that queues a job's failures again. The profile should be
+// the job's own, from [StoredProfile], changed in pace or credentials only. It is not
+// stored, and no seed is added: lists that are still there are read only for their
+// credentials. URLs that an unfinished job has left are fetched too.
+func NewRetry(profile *configs.Profile, which Retry, options ...Option) (*Job, error) {
+	own := *profile
+	own.Refresh, own.Prune, own.PruneMost, own.Input.Checksums = false, false, false, ""
+	own.Seeds, own.Inputs = nil, nil
+	for _, name := range slices.Concat(profile.Seeds, profile.Inputs) {
+		// A dataset's lists come from strangers, and are never read for credentials.
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && own.Kind != configs.KindDataset {
+			own.Inputs = append(own.Inputs, name)
 		}
 	}
-	state, err := j.open(ctx)
-	if err != nil {
-		return summary, explain(err, j.policy.Profile)
-	}
-	if state.shared == nil {
-		summary, err = j.crawl(ctx, state, observe)
-	} else {
-		summary, err = j.submit(ctx, state)
-	}
-	if err = errors.Join(err, state.close()); err != nil {
-		return summary, explain(err, j.policy.Profile)
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	summary.Warnings = append(j.warnings, summary.Warnings...)
-	j.summary = summary
-	return summary, nil
+	return New(&own, append(slices.Clip(options), func(o *job.Options) { o.Retry = &which })...)
 }

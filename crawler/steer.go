@@ -2,76 +2,69 @@ package crawler
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"example.com/crawl/configs"
-	"example.com/crawl/pipeline/scheduler"
+	"example.com/crawl/crawler/internal/control"
 )
 
-// stage is what can be done with a stage, whatever it works on.
-type stage interface {
-	Stats() scheduler.Stats
-	SetConcurrency(int)
-	Running(n int) []scheduler.RunningTask
+type (
+	// Command steers a running job. It is plain data, so that it can be sent to another process.
+	Command = control.Command
+	// Action is what a [Command] does.
+	Action = control.Action
+)
+
+// The actions, each like the method of [Job] that has its name.
+const (
+	ActionPause       = control.Pause
+	ActionResume      = control.Resume
+	ActionConcurrency = control.Concurrency
+	ActionAdd         = control.Add
+	ActionCancel      = control.Cancel
+	ActionStop        = control.Stop
+)
+
+// ErrNotRunning reports that a job cannot be steered, since its pipeline has not begun or has ended.
+var ErrNotRunning = control.ErrNotRunning
+
+// Stop lets the URLs in flight finish and starts no more. The run then writes the
+// manifest and returns; running the job again continues it. A run that submitted the job
+// to a cluster returns at once, and leaves the workers to go on.
+func (j *Job) Stop() { j.run.Stopper.Stop(Stopped) }
+
+// Pause starts no more requests until [Job.Resume] or [Job.Stop]. The URLs in flight
+// finish. Like the other ways of steering, it works from [OnStart] until the pipeline
+// ends, and otherwise returns [ErrNotRunning].
+func (j *Job) Pause() error { return j.steer(context.Background(), Command{Action: ActionPause}) }
+
+// Resume undoes [Job.Pause].
+func (j *Job) Resume() error { return j.steer(context.Background(), Command{Action: ActionResume}) }
+
+// SetConcurrency changes how many tasks a stage runs at once, for the rest of the run.
+func (j *Job) SetConcurrency(stage StageName, n int) error {
+	return j.steer(context.Background(), Command{Action: ActionConcurrency, Stage: stage, Concurrency: n})
 }
 
-// stages returns them in the order of stageNames.
-func (e *engine) stages() [3]stage { return [3]stage{e.discover, e.fetch, e.process} }
-
-// Progress returns where the job stands. It is zero unless the pipeline is running.
-func (j *Job) Progress() Progress {
-	if u := j.submission.Load(); u != nil {
-		return u.crew.progress()
-	}
-	e := j.engine.Load()
-	if e == nil {
-		return Progress{}
-	}
-	return e.progress()
+// Add makes a URL one more seed. A higher priority goes first; that of other seeds is 0.
+// A URL that is queued already has its priority raised.
+func (j *Job) Add(ctx context.Context, url string, priority int) error {
+	return j.steer(ctx, Command{Action: ActionAdd, URL: url, Priority: priority})
 }
 
-func (e *engine) progress() Progress {
-	j := e.job
-	progress := Progress{
-		Elapsed: time.Since(e.began), Counts: e.tally(), Ended: e.counts.ended.Load(), Bytes: e.client.BytesReceived(),
-		TotalKnown: e.seeded.Load() && (j.policy.Scope.Links == configs.LinksNone || e.counts.stages[0].done.Load() == 0),
-		Paused:     e.fetch.Stats().Paused, Stopping: j.stopping() != "", Offline: e.fetcher.Network.Offline(),
-	}
-	inStages := 0
-	for i, stage := range e.stages() {
-		stats := stage.Stats()
-		inStages += stats.Running + stats.Pending
-		progress.Stages = append(progress.Stages, StageProgress{
-			Name: stageNames()[i], Concurrency: stats.Concurrency, Running: stats.Running, Queued: int64(stats.Pending),
-			Done: e.counts.stages[i].done.Load(), Failed: e.counts.stages[i].failed.Load(), Busy: stats.Busy, Blocked: stats.Blocked,
-		})
-	}
-	progress.Stages[1].Queued = max(progress.Counts.Pending-int64(inStages)-e.counts.storing.Load(), 0)
-	for _, transfer := range e.fetcher.Transfers.List() {
-		progress.Transfers = append(progress.Transfers, Transfer(transfer))
-	}
-	return progress
+// Cancel skips the URLs that match a glob like those of the profile's scope: those queued,
+// those in flight, and those found later, in this run or another.
+func (j *Job) Cancel(ctx context.Context, pattern string) error {
+	return j.steer(ctx, Command{Action: ActionCancel, Pattern: pattern})
 }
 
-// tally returns the job's counts, or zeros if the frontier has failed, which the run will report.
-func (e *engine) tally() Counts {
-	tally, _ := e.state.frontier.Tally(context.Background())
-	return countsOf(tally)
+func (j *Job) steer(ctx context.Context, command Command) error {
+	_, err := j.run.Steer(ctx, command)
+	return err
 }
 
-func (e *engine) setFetchConcurrency(n int) {
-	e.dispatcher.SetConcurrency(n)
-	e.fetch.SetConcurrency(n)
-}
-
-// outOfFiles lowers the fetch stage's concurrency, and reports whether there was any to give up.
-func (e *engine) outOfFiles() bool {
-	now := e.fetch.Stats().Concurrency
-	if now == 1 {
-		return false
-	}
-	e.setFetchConcurrency(now * 3 / 4)
-	e.warnOnce("files", fmt.Sprintf("too many open files: lowering --concurrency from %d (ulimit -n raises the limit)", now))
-	return true
+// Send carries out a command on the job that another process runs, and says in a sentence
+// what it did. Here and in the other functions that take where, only its Output, State and
+// Cluster count.
+func Send(ctx context.Context, where *configs.Profile, command Command) (said string, err error) {
+	return coordinatorOf(where).Send(ctx, where, command)
 }

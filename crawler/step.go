@@ -3,14 +3,11 @@ package crawler
 import (
 	"context"
 	"fmt"
-	"io"
-	"net/http"
+	"slices"
 
 	"example.com/crawl/crawler/internal/cause"
-	"example.com/crawl/crawler/internal/process"
-	"example.com/crawl/crawler/internal/work"
-	"example.com/crawl/storage/files"
-	"example.com/crawl/storage/frontier"
+	"example.com/crawl/crawler/internal/job"
+	"example.com/crawl/crawler/internal/part"
 )
 
 // Step is a program's own work on a fetched body. It runs in the process stage, under
@@ -18,54 +15,61 @@ import (
 // panic fails that URL alone.
 type Step func(ctx context.Context, doc *Document) error
 
-// Document is a fetched body. It is valid until the step that was given it returns.
-type Document struct {
-	// URL is the one asked for, and FinalURL the one that answered.
-	URL, FinalURL string
-	// ContentType is in lower case, without parameters.
-	ContentType string
-	Header      http.Header
-	Size        int64
-	Depth       int
-
-	unit  *work.Unit
-	spool *files.Spool
-	fault error // of the disk, which is no fault of the URL
+// NamedStep is a step that the job remembers having run. Added to a finished job, it runs
+// on the documents that are there: from their saved files or, lacking those, fetched again.
+type NamedStep struct {
+	// Name tells it from the job's other steps.
+	Name string
+	// Version is raised to have the step run again on every document.
+	Version int
+	// Wants, if set, chooses the documents to run on. It must be quick, and cannot open them.
+	Wants func(doc *Document) bool
+	Run   Step
 }
 
-// Open returns a reader of the body, which the caller closes.
-func (d *Document) Open() (io.ReadSeekCloser, error) { return d.unit.Body.Open() }
+// WithStep adds a step that runs on the bodies which this run fetches. Steps run in the order given.
+func WithStep(step Step) Option { return WithNamedStep(NamedStep{Run: step}) }
 
-// Save adds a file to the URL's outputs, under a name relative to the output folder.
-// The file appears only if the URL ends as done. A name that is unsafe or taken is
-// changed; the manifest gives the one used.
-func (d *Document) Save(name string, data []byte) error {
-	safe := files.Relative(name)
-	if safe == "" || isReserved(safe) {
-		return fmt.Errorf("%q cannot name an output", name)
+// WithNamedStep is [WithStep] for a step that has a name.
+func WithNamedStep(step NamedStep) Option {
+	return func(o *job.Options) {
+		if step.Name != "" {
+			o.NamedSteps = append(slices.Clip(o.NamedSteps), fmt.Sprint(step.Name, " ", step.Version))
+		}
+		o.Custom.Steps = append(slices.Clip(o.Custom.Steps), func(_ context.Context, env *part.Env) (part.Step, error) {
+			return &customStep{step, env}, nil
+		})
 	}
-	staged, err := d.spool.Bytes(data)
-	if err != nil {
-		d.fault = err
-		return err
-	}
-	d.unit.Files = append(d.unit.Files, work.File{
-		Placement: files.Placement{File: staged, Name: safe, Owner: d.URL},
-		Output:    frontier.Output{Slot: "step/" + safe, Bytes: staged.Size},
-	})
-	return nil
 }
 
-// internal adapts a Step to the process stage.
-func (step Step) internal(spool *files.Spool) process.Step {
-	return func(ctx context.Context, u *work.Unit) error {
-		doc := &Document{
-			URL: u.Entry.URL, FinalURL: u.Final.String(), ContentType: u.Result.ContentType,
-			Header: u.Header(), Size: u.Body.Size, Depth: u.Depth, unit: u, spool: spool,
-		}
-		if err := step(ctx, doc); err != nil {
-			u.Spoil(cause.Step, err.Error())
-		}
-		return doc.fault
+// customStep adapts a program's step to the engine.
+type customStep struct {
+	step NamedStep
+	env  *part.Env
+}
+
+func (s *customStep) Name() string { return s.step.Name }
+func (s *customStep) Version() int { return s.step.Version }
+
+func (s *customStep) Plan(doc *part.Document) []part.PlannedOutput {
+	switch {
+	case s.step.Wants != nil && !s.step.Wants(newDocument(doc)):
+		return nil
+	case s.step.Name == "":
+		return []part.PlannedOutput{{}}
 	}
+	return []part.PlannedOutput{{Slot: "step:" + s.step.Name}}
+}
+
+func (s *customStep) Run(ctx context.Context, source *part.Document, plan []part.PlannedOutput) (part.Result, error) {
+	doc := newDocument(source)
+	doc.spool, doc.slot = s.env.Output.Spool, plan[0].Slot
+	err := s.step.Run(ctx, doc)
+	switch {
+	case doc.diskError != nil:
+		return doc.result, doc.diskError
+	case err != nil:
+		return doc.result, cause.Fail(cause.Step, err.Error())
+	}
+	return doc.result, nil
 }

@@ -1,91 +1,37 @@
 package crawler
 
-import "time"
+import "example.com/crawl/crawler/internal/summary"
 
-// Ending says why a run returned.
-type Ending string
+// What a run tells of its job when it ends.
+type (
+	// Summary describes the whole job, over all its runs. Its Shortfalls is not empty where
+	// the command would exit with 3.
+	Summary = summary.Summary
+	// Ending says why a run returned.
+	Ending = summary.Ending
+	// Counts accounts for every URL that the job knows.
+	Counts = summary.Counts
+	// Group is the URLs that failed, or were skipped, for one cause.
+	Group = summary.Group
+	// ImageTotals compares the images fetched with the files made from them.
+	ImageTotals = summary.ImageTotals
+	// Changes counts what the latest refresh found.
+	Changes = summary.Changes
+	// ItemFile is what one extract rule found.
+	ItemFile = summary.ItemFile
+	// BrokenLink is a link, asset or anchor that leads nowhere.
+	BrokenLink = summary.BrokenLink
+)
 
 // The ways that a run ends without an error. After any but the first two, running
 // the job again continues it.
 const (
-	Finished        Ending = "finished"
-	AlreadyComplete Ending = "already complete"
-	Stopped         Ending = "stopped"
-	ReachedMaxPages Ending = "max-pages"
-	ReachedMaxTime  Ending = "max-time"
+	Finished        = summary.Finished
+	AlreadyComplete = summary.AlreadyComplete
+	Stopped         = summary.Stopped
+	ReachedMaxPages = summary.ReachedMaxPages
+	ReachedMaxTime  = summary.ReachedMaxTime
 )
 
-// Summary describes the whole job, over all its runs, as a run leaves it.
-type Summary struct {
-	Ending Ending
-	// Elapsed and Received are the length of this run and the bytes that it took from the network.
-	Elapsed  time.Duration
-	Received int64
-
-	Counts Counts
-	// Bytes is the size of all the bodies that are done.
-	Bytes int64
-	// Failures and Skips group the URLs that are not done, largest group first.
-	Failures []Group
-	Skips    []Group
-	// Images is zero unless the job processed any.
-	Images ImageTotals
-	// Changes is zero unless the job was refreshed.
-	Changes Changes
-	Items   []ItemFile
-	// BrokenLinks holds the first few; BrokenLinkCount counts them all.
-	BrokenLinks     []BrokenLink
-	BrokenLinkCount int64
-	// BrokenAnchors counts those of them whose page is there, and SkippedSeeds the seeds
-	// that were skipped for a reason other than the profile's own filters.
-	BrokenAnchors int64
-	SkippedSeeds  int64
-	// Files lists the files that describe the job, such as the manifest and the
-	// report, relative to the output folder.
-	Files []string
-
-	// Warnings are things that the user should know and that do not fail the job.
-	Warnings []string
-	// Shortfalls says why the job does not count as a success: too many failures,
-	// a skipped seed, or an extract rule that found too little.
-	Shortfalls []string
-}
-
-// Group is the URLs that failed, or were skipped, for one cause.
-type Group struct {
-	Cause string `json:"cause"`
-	Count int64  `json:"count"`
-	// URL and Reason are those of the first URL in the group.
-	URL    string `json:"url"`
-	Reason string `json:"reason"`
-}
-
-// ImageTotals compares the images fetched with the files made from them.
-type ImageTotals struct {
-	Images   int64
-	Outputs  int64
-	BytesIn  int64
-	BytesOut int64
-}
-
-// Changes counts what the latest refresh found.
-type Changes struct {
-	New       int64
-	Changed   int64
-	Unchanged int64
-	Gone      int64
-}
-
-// ItemFile is what one extract rule found. Path is empty when the file was left as it was.
-type ItemFile struct {
-	Rule  string
-	Path  string
-	Count int64
-}
-
-// BrokenLink is a link, asset or anchor that leads nowhere.
-type BrokenLink struct {
-	URL    string   `json:"url"`
-	Reason string   `json:"reason"`
-	Pages  []string `json:"pages"`
-}
+// Plural returns "1 URL" or "1,200 URLs", as summaries word their counts.
+func Plural(n int64, noun string) string { return summary.Plural(n, noun) }

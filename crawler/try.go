@@ -6,9 +6,12 @@ import (
 	"os"
 
 	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/scope"
 	"example.com/crawl/crawler/internal/seeds"
+	"example.com/crawl/crawler/internal/state"
+	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
@@ -37,7 +40,7 @@ type TrialLink struct {
 func Try(ctx context.Context, profile *configs.Profile, url string, options ...Option) (trial Trial, err error) {
 	page, ok := seedURL(ctx, url)
 	if !ok {
-		return trial, usagef("%q is not the URL of a page", weburl.Redact(url))
+		return trial, cause.Usagef("%q is not the URL of a page", weburl.Redact(url))
 	}
 	p := *profile
 	if p.Output, err = os.MkdirTemp("", "crawl-try-"); err != nil {
@@ -63,6 +66,9 @@ func Try(ctx context.Context, profile *configs.Profile, url string, options ...O
 			trial.Items = result.Items
 		}
 		trial.Warnings = job.Summary().Warnings
+		for _, notice := range job.Summary().Notices {
+			trial.Warnings = append(trial.Warnings, notice.Reason)
+		}
 		if ended, err = job.readTrial(ctx, page, &trial); err != nil {
 			return trial, err
 		}
@@ -89,36 +95,36 @@ func (j *Job) placeAmong(ctx context.Context, page weburl.URL, args []string) er
 		if !ok {
 			continue
 		}
-		if err := j.credentials.NoteSeed(seed); err != nil {
-			return &UsageError{err}
+		if err := j.run.Credentials.NoteSeed(seed); err != nil {
+			return &UsageError{Err: err}
 		}
 		if scope.Within(scope.Prefix, seed, scope.RootOf(seed), page) {
 			reach = reach.Widen(policy.SeedReach(seed, 0))
 		}
 	}
-	s, err := j.open(ctx)
+	s, err := state.OpenLocal(ctx, j.run.Policy.Profile, state.Create)
 	if err != nil {
 		return err
 	}
-	err = s.frontier.Add(ctx, frontier.Batch{Links: []frontier.Link{j.policy.Link(0, page, reach, policy.SkipReason{})}, Named: []string{page.Host()}})
-	return errors.Join(err, s.close())
+	err = s.Frontier.Add(ctx, frontier.Batch{Links: []frontier.Link{j.run.Policy.Link(0, page, reach, cause.Failure{})}, Named: []string{page.Host()}})
+	return errors.Join(err, s.Release())
 }
 
 // readTrial fills in a trial if its page has ended.
 func (j *Job) readTrial(ctx context.Context, page weburl.URL, trial *Trial) (ended bool, err error) {
-	s, err := j.open(ctx)
+	s, err := state.OpenLocal(ctx, j.run.Policy.Profile, state.Create)
 	if err != nil {
 		return false, err
 	}
-	defer func() { err = errors.Join(err, s.close()) }()
-	tried, _, err := s.frontier.Find(ctx, page.String())
+	defer func() { err = errors.Join(err, s.Release()) }()
+	tried, _, err := s.Frontier.Find(ctx, page.String())
 	if err != nil {
 		return false, err
 	}
-	if trial.Line, ended = j.lineOf(tried); !ended {
+	if trial.Line, ended = status.LineOf(j.run.Policy, tried); !ended {
 		return false, nil
 	}
-	for record, err := range s.frontier.Records(ctx) {
+	for record, err := range s.Frontier.Records(ctx) {
 		if err != nil {
 			return false, err
 		}

@@ -36,6 +36,8 @@ func (a *app) statusCommand() *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return onJob(cmd, func(where *configs.Profile, _ []string) error {
 		status, err := crawler.StatusOf(cmd.Context(), where)
+		status.Bottleneck.Relief = a.reword(status.Bottleneck.Relief)
+		status.Bottleneck.Setting = a.reword(status.Bottleneck.Setting)
 		switch {
 		case err != nil:
 			return err
@@ -51,7 +53,7 @@ func (a *app) whyCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "why URL", Short: "Show how a job came to a URL, and what became of it", Args: exactArgs(1)}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return onJob(cmd, func(where *configs.Profile, args []string) error {
-		story, err := crawler.Why(cmd.Context(), where, args[0])
+		story, err := crawler.Why(cmd.Context(), where, args[0], crawler.WithWording(a.reword))
 		switch {
 		case err != nil:
 			return err
@@ -66,7 +68,7 @@ func (a *app) whyCommand() *cobra.Command {
 func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "report", Short: "Write a job's report.html as it now stands, and print its path", Args: exactArgs(0)}
 	return onJob(cmd, func(where *configs.Profile, _ []string) error {
-		name, err := crawler.WriteReport(cmd.Context(), where)
+		name, err := crawler.WriteReport(cmd.Context(), where, crawler.WithWording(a.reword))
 		if err == nil {
 			fmt.Fprintln(a.stdout, display.Line(display.Within(where.Output, name)))
 		}

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -34,8 +36,10 @@ var (
 func main() {
 	// A job outlives the reader of its output.
 	signal.Ignore(syscall.SIGPIPE)
+	// net/http writes there of a server that misbehaves, which the URL's own reason covers.
+	log.SetOutput(io.Discard)
 
-	a := &app{stdout: display.NewWriter(os.Stdout)}
+	a := &app{stdout: display.NewWriter(os.Stdout), reword: flagWording()}
 	root := a.rootCommand()
 	err := checkDashes(root, os.Args[1:])
 	if err == nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -21,6 +22,8 @@ type app struct {
 	// nowhere else, which keeps control characters from the terminal.
 	stdout  *display.Writer
 	console *display.Console
+	// reword turns the profile keys in a message of the library into flags.
+	reword func(string) string
 
 	quiet, verbose bool
 	logFormat      string
@@ -99,17 +102,21 @@ func (a *app) openConsole() error {
 	case a.verbose:
 		level = zerolog.DebugLevel
 	}
-	a.console = display.NewConsole(os.Stderr, level, a.logFormat == "json")
+	a.console = display.NewConsole(os.Stderr, level, a.logFormat == "json", a.reword)
 	return nil
 }
 
 // report shows, in one line, the error that ends the program.
 func (a *app) report(err error) {
+	message := err.Error()
+	if _, inProfile := errors.AsType[*configs.Error](err); !inProfile { // which names the key or the flag as it was given
+		message = a.reword(message)
+	}
 	if a.logFormat == "json" {
-		display.NewConsole(os.Stderr, zerolog.ErrorLevel, true).Log.Error().Msg(err.Error())
+		display.NewConsole(os.Stderr, zerolog.ErrorLevel, true, strings.Clone).Log.Error().Msg(message)
 		return
 	}
-	fmt.Fprintln(os.Stderr, "crawl: "+display.Line(strings.ReplaceAll(err.Error(), "\n", "; ")))
+	fmt.Fprintln(os.Stderr, "crawl: "+display.Line(strings.ReplaceAll(message, "\n", "; ")))
 }
 
 func (a *app) version() error {

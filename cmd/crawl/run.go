@@ -24,6 +24,7 @@ func (a *app) runJob(ctx context.Context, p *configs.Profile, newJob func(...cra
 	job, err := newJob(
 		crawler.WithCrashGuard(),
 		crawler.WithLogger(log),
+		crawler.WithWording(a.reword),
 		crawler.OnStart(func(start crawler.Start) { log.Info().Msg(display.Opening(p, start)) }),
 	)
 	if err != nil {
@@ -54,7 +55,7 @@ func (a *app) conclude(summary crawler.Summary, p *configs.Profile) (err error) 
 		summary.Warnings = slices.DeleteFunc(slices.Clone(summary.Warnings), func(warning string) bool {
 			return a.console.JustLogged(warning, os.Stdout)
 		})
-		display.Summary(a.stdout, display.WithFolders(summary, p), p.Output)
+		display.Summary(a.prose(), display.WithFolders(summary, p), p.Output)
 	}
 	return err
 }

@@ -34,7 +34,7 @@ func (a *app) profileTryCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		display.Trial(a.stdout, trial, p.Extract)
+		display.Trial(a.prose(), trial, p.Extract)
 		if trial.Status != manifest.Done {
 			return errFellShort
 		}

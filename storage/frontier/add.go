@@ -8,13 +8,15 @@ import (
 
 // Link is one way in which a URL was found.
 type Link struct {
-	URL string
+	URL     string
+	Request Request
 	// Host is the URL's host and port. It is empty only for text that is no URL.
 	Host string
-	// State is Pending for a URL to fetch. Passed and Failed record a URL that is
+	// State is Pending for a URL to fetch. Unfollowed and Failed record a URL that is
 	// not to be fetched, for Cause and Reason, and never change one that is.
-	State         State
-	Cause, Reason string
+	State  State
+	Cause  Cause
+	Reason string
 	Reach
 	Parent int64
 	Hops   int
@@ -61,20 +63,20 @@ func (c *change) add(links []Link) ([]int64, error) {
 	known := map[string]*Entry{}
 	for i, link := range links {
 		if !fresh[i] {
-			known[link.URL] = nil
+			known[link.Key()] = nil
 		}
 	}
-	found, err := lookUp(c, entryByURL, slices.Collect(maps.Keys(known))...)
+	found, err := lookUp(c, entryByKey, slices.Collect(maps.Keys(known))...)
 	if err != nil {
 		return nil, err
 	}
 	for _, e := range found {
-		known[e.URL] = e
+		known[e.Key()] = e
 	}
 	var withRow []int
 	for i, link := range links {
 		if !fresh[i] {
-			ids[i] = known[link.URL].ID
+			ids[i] = known[link.Key()].ID
 		}
 		if link.Row != nil {
 			withRow = append(withRow, i)
@@ -90,14 +92,15 @@ func (c *change) add(links []Link) ([]int64, error) {
 	}
 	newRow := make([]bool, len(links))
 	for n, i := range withRow {
-		if newRow[i] = stored[n]; stored[n] {
+		newRow[i] = stored[n]
+		if stored[n] {
 			c.touchShard(links[i].Row.Position)
 		}
 	}
 
 	touched := map[int64]*Entry{}
 	for i := range links {
-		if e := known[links[i].URL]; !fresh[i] && c.merge(e, &links[i], newRow[i]) {
+		if e := known[links[i].Key()]; !fresh[i] && c.merge(e, &links[i], newRow[i]) {
 			touched[e.ID] = e
 		}
 	}
@@ -114,22 +117,27 @@ func (c *change) insert(links []Link) (ids []int64, fresh []bool, err error) {
 		return nil, nil, err
 	}
 	ids = make([]int64, len(links))
-	fresh, err = c.Exec(`INSERT INTO urls (id, url, host, state, depth, priority, roles, root, parent, hops, pass, row_count, orders, result)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING`, len(links), func(i int) []any {
+	fresh, err = c.Exec(`INSERT INTO urls
+		(id, request_key, host, state, depth, priority, roles, root, parent, hops, pass, row_count, orders, result, request)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+		ON CONFLICT DO NOTHING`, len(links), func(i int) []any {
 		link := &links[i]
 		ids[i] = last + 1 + int64(i)
-		rows, orders, result := 0, "", ""
+		rows, options, result, request := 0, "", "", ""
+		if !link.Request.IsZero() {
+			request = encode(&link.Request)
+		}
 		if link.Row != nil {
 			rows = 1
 		}
 		if link.Options != nil {
-			orders = encode(link.Options)
+			options = encode(link.Options)
 		}
 		if link.State != Pending {
 			result = encode(&Result{Cause: link.Cause, Reason: link.Reason})
 		}
-		return []any{ids[i], link.URL, link.Host, string(link.State), link.Depth, link.Priority, int(link.Roles), link.Root,
-			link.Parent, link.Hops, c.job.Pass, rows, orders, result}
+		return []any{ids[i], link.Key(), link.Host, string(link.State), link.Depth, link.Priority,
+			int(link.Roles), link.Root, link.Parent, link.Hops, c.job.Pass, rows, options, result, request}
 	})
 	for i := range fresh {
 		if fresh[i] {

@@ -3,23 +3,31 @@ package frontier
 import "errors"
 
 // entryColumns are the columns that an entryReader reads.
-const entryColumns = `urls.id, urls.url, urls.host, urls.state, urls.depth, urls.priority, urls.roles, urls.root,
-	urls.parent, urls.hops, urls.pass, urls.row_count, urls.version, urls.target, urls.orders, urls.trail, urls.result`
+const entryColumns = `urls.id, urls.request_key, urls.host, urls.state, urls.depth, urls.priority, urls.roles, urls.root,
+	urls.parent, urls.hops, urls.pass, urls.row_count, urls.version, urls.target, urls.orders, urls.trail,
+	urls.result, urls.request`
 
 const (
 	entryByID  = `SELECT ` + entryColumns + ` FROM urls WHERE id = $1`
-	entryByURL = `SELECT ` + entryColumns + ` FROM urls WHERE url = $1`
+	entryByKey = `SELECT ` + entryColumns + ` FROM urls WHERE request_key = $1`
 )
 
 // rawEntry is an entry whose JSON columns are still text.
 type rawEntry struct {
 	Entry
-	orders, trail, result string
+	options, fetch, result, request string
 }
 
 // decode completes the entry.
 func (s *rawEntry) decode() error {
-	return errors.Join(decode(s.orders, &s.Options), decode(s.trail, &s.Fetch), decode(s.result, &s.Result))
+	err := errors.Join(
+		decode(s.options, &s.Options), decode(s.fetch, &s.Fetch),
+		decode(s.result, &s.Result), decode(s.request, &s.Request),
+	)
+	if s.Request.Method != "" { // otherwise the key is the URL
+		s.URL = URLOf(s.URL)
+	}
+	return err
 }
 
 // entryReader reads the rows of one answer, all through the same variables.
@@ -34,7 +42,8 @@ type entryReader struct {
 func newEntryReader(more ...any) *entryReader {
 	e := new(entryReader)
 	e.fields = append([]any{&e.ID, &e.URL, &e.Host, &e.state, &e.Depth, &e.Priority, &e.roles, &e.Root,
-		&e.Parent, &e.Hops, &e.Pass, &e.rowCount, &e.version, &e.Target, &e.orders, &e.trail, &e.result}, more...)
+		&e.Parent, &e.Hops, &e.Pass, &e.rowCount, &e.version, &e.Target,
+		&e.options, &e.fetch, &e.result, &e.request}, more...)
 	return e
 }
 
@@ -58,7 +67,7 @@ func selectEntries(tx Tx, statement string, args ...any) ([]*Entry, error) {
 	return collect(tx, statement, newEntryReader().read, args...)
 }
 
-// lookUp runs entryByID or entryByURL for each key; an unknown one gives nil.
+// lookUp runs entryByID or entryByKey for each key; an unknown one gives nil.
 func lookUp[K int64 | string](tx Tx, statement string, keys ...K) ([]*Entry, error) {
 	entries, reader := make([]*Entry, len(keys)), newEntryReader()
 	err := tx.Query(statement, len(keys), func(i int) []any { return []any{keys[i]} }, func(i int, r Scanner) (err error) {
@@ -72,10 +81,10 @@ func lookUp[K int64 | string](tx Tx, statement string, keys ...K) ([]*Entry, err
 func rewrite(tx Tx, entries []*Entry) error {
 	return execEach(tx, `UPDATE urls SET host = $2, state = $3, depth = $4, priority = $5, roles = $6, root = $7,
 		parent = $8, hops = $9, pass = $10, row_count = $11, version = $12, target = $13,
-		orders = $14, trail = $15, result = $16 WHERE id = $1`, entries, func(e *Entry) []any {
+		orders = $14, trail = $15, result = $16, request = $17 WHERE id = $1`, entries, func(e *Entry) []any {
 		return []any{e.ID, e.Host, string(e.State), e.Depth, e.Priority, int(e.Roles), e.Root,
 			e.Parent, e.Hops, e.Pass, e.rowCount, e.version, e.Target,
-			encode(&e.Options), encode(&e.Fetch), encode(&e.Result)}
+			encode(&e.Options), encode(&e.Fetch), encode(&e.Result), encode(&e.Request)}
 	})
 }
 

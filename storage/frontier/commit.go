@@ -9,16 +9,16 @@ import (
 
 // Completion is what became of a taken entry.
 type Completion struct {
-	// Entry is as Take returned it, but for the State, Host, Target, Trail and Result
+	// Entry is as Take returned it, but for the State, Host, Target, Fetch and Result
 	// to store. An entry that ends must be given its own host back.
 	Entry *Entry
 	// Due is when an entry in the state Waiting is to be tried again.
 	Due time.Time
 	// SavedLinks, if not nil, replaces what is kept of the page's links.
 	SavedLinks []byte
-	// Items replaces the page's items if Extracted is set.
-	Items     []Item
-	Extracted bool
+	// Items replaces the page's items if ReplaceItems is set.
+	Items        []Item
+	ReplaceItems bool
 }
 
 // Commit stores endings together with the lengths that appended files had once the
@@ -115,7 +115,7 @@ func (f *Frontier) Merged(ctx context.Context, parts []string, name string, leng
 	})
 }
 
-// Update lets edit change the State, Trail and Result of the entries with these ids,
+// Update lets edit change the State, Fetch and Result of the entries with these ids,
 // except taken ones, which belong to their taker.
 func (f *Frontier) Update(ctx context.Context, ids []int64, edit func(*Entry)) error {
 	return f.write(ctx, func(c *change) error {

@@ -71,7 +71,7 @@ func read[T any](ctx context.Context, db DB, statement string, scan func(Scanner
 
 // stored lists what is kept in a column as JSON.
 type stored interface {
-	SeedOptions | FetchState | Result | Job
+	SeedOptions | FetchState | Request | Result | OldResult | Job
 }
 
 // encode gives the zero value as the empty string, which decode need not parse.

@@ -90,11 +90,13 @@ type FetchState struct {
 	// redirect's target on another host.
 	NextURL   string `json:"at,omitempty"`
 	Redirects int    `json:"hops,omitempty"`
+	// AsGet is set once a redirect has turned a request with another method into a GET.
+	AsGet bool `json:"as_get,omitempty"`
 	// Mirror is the number, from 1, of the mirror in use.
 	Mirror int `json:"mirror,omitempty"`
 	// Retryable is set when an earlier mirror of this try failed in a way that may pass.
 	Retryable bool `json:"passing,omitempty"`
-	// Attempts counts them all, Strikes those that used up a retry, and Waits those
+	// Attempts counts them all, Retries those that used up a retry, and Waits those
 	// that the host answered by asking us to wait.
 	Attempts int `json:"attempts,omitempty"`
 	Retries  int `json:"strikes,omitempty"`
@@ -107,6 +109,8 @@ type FetchState struct {
 type FailedAttempt struct {
 	At     time.Time `json:"at"`
 	Reason string    `json:"reason"`
+	// HTTPStatus is 0 if it got no answer.
+	HTTPStatus int `json:"http_status,omitempty"`
 }
 
 // Entry is all that the frontier knows about one URL.
@@ -114,6 +118,8 @@ type Entry struct {
 	// ID grows in order of arrival.
 	ID  int64
 	URL string
+	// Request is the rest of what is sent. With URL it makes the entry's [Entry.Key].
+	Request Request
 	// Host is the host whose queue the entry is in.
 	Host  string
 	State State
@@ -135,4 +141,10 @@ type Entry struct {
 
 	rowCount int
 	version  int // counts the times the entry was widened
+}
+
+// AskAgain queues an entry that has ended, so that its server is asked once more in the given round.
+func (e *Entry) AskAgain(round int) {
+	e.State, e.Fetch = Pending, FetchState{Failures: e.Fetch.Failures}
+	e.Result.Round = min(e.Result.Round, round-1)
 }

@@ -22,11 +22,11 @@ type Job struct {
 	// Profile is the latest run's settings, as YAML without secrets.
 	Profile string    `json:"profile"`
 	Began   time.Time `json:"began"`
-	// Round counts the times that the servers have been asked: 1, plus one for each refresh.
+	// Round is 1 for the first crawl, and grows by one with each refresh.
 	Round int `json:"round"`
 	// RoundEnded is set once the job has been complete in this round.
 	RoundEnded bool `json:"round_ended"`
-	// Pass counts the walks from the seeds: one for each round, and one for each change of settings.
+	// Pass grows by one each time the job starts again from its seeds: for a refresh, or for changed settings.
 	Pass int `json:"pass"`
 	// Settings identifies the settings that decide what is fetched and made.
 	Settings string `json:"settings"`
@@ -36,8 +36,13 @@ type Job struct {
 	Complete bool `json:"complete"`
 	// Archiving is set once the job has begun to write WARC files, which are then its own.
 	Archiving bool `json:"archiving,omitempty"`
-	// Summary is the account of a complete job, so that it need not be drawn up again.
+	// Summary is the summary of a complete job, so that it need not be computed again.
 	Summary string `json:"summary,omitempty"`
+	// MigratedFrom is the version that the state had at first, if it has been migrated.
+	// RecipesMigrated is set once the recipes in its results have been too.
+	MigratedFrom    int  `json:"migrated_from,omitempty"`
+	RecipesMigrated bool `json:"recipes_migrated,omitempty"`
+
 	// ShardSize is the number of rows to a shard of a dataset, which cannot change.
 	ShardSize int `json:"shard_size,omitempty"`
 	// Layout describes the columns of a dataset, once its inputs have been read.
@@ -50,22 +55,25 @@ type Frontier struct {
 	shared *Postgres // db, if other processes write to it too
 	member *Member   // the worker whose view this is, if any
 
-	mu       sync.Mutex // held through each write and its news, so that news arrives in order
+	mu       sync.Mutex // held through each write and its update of the listener, so that those arrive in order
 	job      Job
 	listener func(QueueUpdate)
 }
 
-// Open returns the frontier in db, creating its tables if there are none. It owns
-// db from then on, also if it fails.
+// Open returns the frontier in db, creating its tables if there are none and migrating
+// those of an earlier release. It owns db from then on, also if it fails.
 func Open(ctx context.Context, db DB) (*Frontier, error) {
 	f := newFrontier(db)
 	return f.checked(db.Write(ctx, func(tx Tx) error {
-		if err := f.define(tx, jobTable); err != nil {
+		if err := f.define(tx, jobTable, ""); err != nil {
 			return err
 		}
 		err := f.loadJob(tx)
-		if errors.Is(err, ErrNoJob) {
+		switch {
+		case errors.Is(err, ErrNoJob):
 			return f.createTables(tx)
+		case errors.Is(err, ErrOutdated):
+			return f.migrate(tx)
 		}
 		return err
 	}))
@@ -108,15 +116,21 @@ func (f *Frontier) checked(err error) (*Frontier, error) {
 	return f, nil
 }
 
+func readJob(tx Tx) (version int, about string, err error) {
+	err = query(tx, `SELECT version, about FROM job`, func(r Scanner) error { return r.Scan(&version, &about) })
+	return version, about, err
+}
+
 func (f *Frontier) loadJob(tx Tx) error {
-	version, about := 0, ""
-	err := query(tx, `SELECT version, about FROM job`, func(r Scanner) error { return r.Scan(&version, &about) })
+	version, about, err := readJob(tx)
 	switch {
 	case err != nil:
 		return err
 	case version == 0:
 		return ErrNoJob
-	case version != Version:
+	case version < Version:
+		return ErrOutdated
+	case version > Version:
 		return &VersionError{Found: version}
 	}
 	f.job = Job{}
@@ -139,7 +153,8 @@ func (f *Frontier) Job() Job {
 func (f *Frontier) UpdateJob(ctx context.Context, edit func(*Job)) error {
 	return f.write(ctx, func(c *change) error {
 		before := c.job.Pass
-		if edit(&c.job); c.job.Pass == before {
+		edit(&c.job)
+		if c.job.Pass == before {
 			return nil
 		}
 		err := exec(c, `UPDATE urls SET state = 'skipped', trail = '' WHERE state IN ('pending', 'taken', 'waiting')`)

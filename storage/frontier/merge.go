@@ -25,10 +25,10 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 	// The first link to want a URL in a pass owes nothing to those before it.
 	first := e.State == Unfollowed || e.Pass < c.job.Pass && !e.State.Open()
 	if first {
-		e.Reach, e.Parent, e.Hops = link.Reach, link.Parent, link.Hops
+		e.Reach, e.Parent, e.Hops, e.Request = link.Reach, link.Parent, link.Hops, link.Request
 	} else {
 		if link.Depth < e.Depth || link.Parent == 0 && link.Roles.Has(Seed) {
-			e.Parent, e.Hops = link.Parent, link.Hops
+			e.Parent, e.Hops, e.Request = link.Parent, link.Hops, link.Request
 		}
 		e.Reach = e.Widen(link.Reach)
 	}

@@ -1,6 +1,10 @@
 package frontier
 
-import "context"
+import (
+	"context"
+	"encoding/json"
+	"errors"
+)
 
 // Note returns the text last saved under a name, or "".
 func (f *Frontier) Note(ctx context.Context, name string) (text string, err error) {
@@ -21,4 +25,25 @@ func (f *Frontier) EditNote(ctx context.Context, name string, edit func(string) 
 
 func readNote(tx Tx, name string, text *string) error {
 	return query(tx, `SELECT body FROM notes WHERE name = $1`, func(r Scanner) error { return r.Scan(text) }, name)
+}
+
+// LoadNote returns the value that [SaveNote] stored under a name, or the zero value.
+func LoadNote[T any](ctx context.Context, f *Frontier, name string) (value T, err error) {
+	text, err := f.Note(ctx, name)
+	if err != nil || text == "" {
+		return value, err
+	}
+	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		return value, errors.Join(ErrDamaged, err)
+	}
+	return value, nil
+}
+
+// SaveNote stores a value under a name, as JSON.
+func SaveNote[T any](ctx context.Context, f *Frontier, name string, value T) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return f.EditNote(ctx, name, func(string) string { return string(text) })
 }

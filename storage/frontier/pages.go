@@ -33,7 +33,7 @@ func sortKey(url string) string {
 	return string(key)
 }
 
-// savePages stores what is kept of pages beside their results: outlines and items.
+// savePages stores what is kept of pages beside their results: saved links and items.
 func savePages(tx Tx, endings []Completion) error {
 	type numbered struct {
 		place    string
@@ -47,13 +47,13 @@ func savePages(tx Tx, endings []Completion) error {
 		if ending.SavedLinks != nil {
 			outlined = append(outlined, ending)
 		}
-		if ending.Extracted {
+		if ending.ReplaceItems {
 			extracted = append(extracted, ending)
 		}
-		if len(ending.Items) == 0 {
+		if !ending.ReplaceItems {
 			continue
 		}
-		place := sortKey(ending.Entry.URL)
+		place := sortKey(ending.Entry.Key())
 		for position, item := range ending.Items {
 			items = append(items, numbered{place, position, ending.Entry.ID, item})
 		}
@@ -64,7 +64,7 @@ func savePages(tx Tx, endings []Completion) error {
 	if err != nil {
 		return err
 	}
-	err = execEach(tx, `DELETE FROM items WHERE place = $1`, extracted, func(e Completion) []any { return []any{sortKey(e.Entry.URL)} })
+	err = execEach(tx, `DELETE FROM items WHERE place = $1`, extracted, func(e Completion) []any { return []any{sortKey(e.Entry.Key())} })
 	if err != nil {
 		return err
 	}
@@ -104,4 +104,33 @@ func (f *Frontier) Items(ctx context.Context, rule string) iter.Seq2[[]byte, err
 			}
 		}
 	}
+}
+
+// ForgetItems deletes the items of the pages with these keys.
+func (f *Frontier) ForgetItems(ctx context.Context, keys []string) error {
+	return f.write(ctx, func(c *change) error {
+		return execEach(c, `DELETE FROM items WHERE place = $1`, keys, func(key string) []any {
+			return []any{sortKey(key)}
+		})
+	})
+}
+
+// ItemRules returns the rules that have items, in order of their names. It reads all items.
+func (f *Frontier) ItemRules(ctx context.Context) ([]string, error) {
+	return read(ctx, f.db, `SELECT DISTINCT rule FROM items ORDER BY rule`, func(r Scanner) (rule string, err error) {
+		err = r.Scan(&rule)
+		return rule, err
+	})
+}
+
+// ItemsOf returns the items of the page with a key, in their order.
+func (f *Frontier) ItemsOf(ctx context.Context, key string) ([]Item, error) {
+	return read(ctx, f.db, itemsOfPage, scanItem, sortKey(key))
+}
+
+const itemsOfPage = `SELECT rule, item FROM items WHERE place = $1 ORDER BY position`
+
+func scanItem(r Scanner) (item Item, err error) {
+	err = r.Scan(&item.Rule, &item.JSON)
+	return item, err
 }

@@ -14,7 +14,8 @@ const pageSize = 512
 // Record is an entry as reports show it.
 type Record struct {
 	*Entry
-	ParentURL string
+	// ParentKey is the key of the entry that led to this one, or "".
+	ParentKey string
 	// Final is the entry at the end of the redirects that begin here, or the entry
 	// itself if it is not Redirected. Its state and result stand for both.
 	Final *Entry
@@ -22,7 +23,7 @@ type Record struct {
 	raw *rawEntry
 }
 
-const recordQuery = `SELECT ` + entryColumns + `, coalesce(parents.url, '')
+const recordQuery = `SELECT ` + entryColumns + `, coalesce(parents.request_key, '')
 	FROM urls LEFT JOIN urls AS parents ON parents.id = urls.parent WHERE `
 
 func (f *Frontier) selectRecords(ctx context.Context, clauses string, args ...any) ([]Record, error) {
@@ -41,7 +42,7 @@ func (f *Frontier) selectRawRecords(ctx context.Context, clauses string, args ..
 		reader := newEntryReader(&parent)
 		records, err = collect(tx, recordQuery+clauses, func(r Scanner) (Record, error) {
 			s, err := reader.readRaw(r)
-			return Record{Entry: &s.Entry, ParentURL: parent, Final: &s.Entry, raw: s}, err
+			return Record{Entry: &s.Entry, ParentKey: parent, Final: &s.Entry, raw: s}, err
 		}, args...)
 		for i := 0; i < len(records) && err == nil; i++ {
 			err = resolveRedirects(tx, &records[i])
@@ -57,7 +58,8 @@ func resolveRedirects(tx Tx, record *Record) error {
 	}
 	chain, err := follow(tx, record.Entry)
 	for _, e := range chain {
-		if record.Final = e; e.State != Redirected {
+		record.Final = e
+		if e.State != Redirected {
 			break
 		}
 	}
@@ -92,9 +94,9 @@ func (f *Frontier) Records(ctx context.Context, states ...State) iter.Seq2[Recor
 	}
 }
 
-// Find returns the record of a URL, if the job knows it.
-func (f *Frontier) Find(ctx context.Context, url string) (Record, bool, error) {
-	records, err := f.selectRecords(ctx, `urls.url = $1`, url)
+// Find returns the record with a key, which for a plain GET is its URL, if the job knows it.
+func (f *Frontier) Find(ctx context.Context, key string) (Record, bool, error) {
+	records, err := f.selectRecords(ctx, `urls.request_key = $1`, key)
 	if err != nil || len(records) == 0 {
 		return Record{}, false, err
 	}
@@ -111,7 +113,8 @@ func paged[T any](next func(last T) ([]T, error)) iter.Seq2[T, error] {
 		ahead, err := next(none)
 		for err == nil && len(ahead) > 0 {
 			page := ahead
-			if ahead = nil; len(page) == pageSize {
+			ahead = nil
+			if len(page) == pageSize {
 				reading.Go(func() { ahead, err = next(page[pageSize-1]) })
 			}
 			for _, value := range page {
@@ -132,7 +135,8 @@ func (f *Frontier) Seeds(ctx context.Context, prefix string, limit int) (seeds [
 	err = f.db.Read(ctx, func(tx Tx) error {
 		// URLs are ASCII, and end before DEL. SQLite has an index of whole URLs, and
 		// PostgreSQL, whose keys are short, one of how seeds begin.
-		seeds, err = selectEntries(tx, `SELECT `+entryColumns+` FROM urls WHERE url >= $1 AND url < $2 AND `+isSeed+`
+		seeds, err = selectEntries(tx, `SELECT `+entryColumns+` FROM urls 
+			WHERE request_key >= $1 AND request_key < $2 AND `+isSeed+`
 			AND `+urlStart+` BETWEEN substr($1, 1, 512) AND $2 LIMIT $3`, prefix, prefix+"\x7f", limit)
 		return err
 	})

@@ -44,7 +44,7 @@ func testItems(x *fixture) {
 		x.must(x.Commit(x.ctx, []frontier.Completion{ending}, nil))
 	}
 	found := func(texts ...string) frontier.Completion {
-		ending := frontier.Completion{Extracted: true, SavedLinks: []byte{0, 255}, Items: []frontier.Item{{Rule: "other", JSON: []byte("0")}}}
+		ending := frontier.Completion{ReplaceItems: true, SavedLinks: []byte{0, 255}, Items: []frontier.Item{{Rule: "other", JSON: []byte("0")}}}
 		for _, text := range texts {
 			ending.Items = append(ending.Items, frontier.Item{Rule: "r", JSON: []byte(text)})
 		}
@@ -135,7 +135,7 @@ func testPaging(x *fixture) {
 		links[i].Parent = parent
 	}
 	x.add(links...)
-	ending := frontier.Completion{Entry: x.take("p", 1)[0], Extracted: true}
+	ending := frontier.Completion{Entry: x.take("p", 1)[0], ReplaceItems: true}
 	for _, url := range want {
 		ending.Items = append(ending.Items, frontier.Item{Rule: "r", JSON: []byte(url)})
 	}
@@ -144,7 +144,7 @@ func testPaging(x *fixture) {
 	var got []string
 	for record, err := range x.Records(x.ctx, frontier.Pending) {
 		x.must(err)
-		equal(x, "parent", record.ParentURL, "p/")
+		equal(x, "parent", record.ParentKey, "p/")
 		got = append(got, record.URL)
 	}
 	equal(x, "records", got, want)
@@ -170,8 +170,8 @@ func testFailedWrite(x *fixture) {
 	e := x.take("a", 1)[0]
 	x.Listen(func(frontier.QueueUpdate) { x.t.Fatalf("there is news of a write that failed") })
 	e.State = frontier.Pending
-	item := []frontier.Item{{Rule: "r"}}
-	if x.Commit(x.ctx, []frontier.Completion{{Entry: e, Items: item}, {Entry: e, Items: item}}, nil) == nil {
+	completion := frontier.Completion{Entry: e, Items: []frontier.Item{{Rule: "r"}}, ReplaceItems: true}
+	if x.Commit(x.ctx, []frontier.Completion{completion, completion}, nil) == nil {
 		x.t.Fatalf("one item was stored twice")
 	}
 	equal(x, "the state", x.find("a/1").State, frontier.Taken)

@@ -14,7 +14,7 @@ const longestChain = 64
 func (f *Frontier) Redirect(ctx context.Context, from int64, to Link) (target int64, err error) {
 	err = f.write(ctx, func(c *change) error {
 		target = 0
-		known, err := lookUp(c, entryByURL, to.URL)
+		known, err := lookUp(c, entryByKey, to.Key())
 		if err != nil {
 			return err
 		}

@@ -1,5 +1,7 @@
 package frontier
 
+import "slices"
+
 // Change says how a URL compares with what the job had before a refresh.
 type Change string
 
@@ -11,11 +13,16 @@ const (
 	Gone      Change = "gone"
 )
 
+// Cause is a short, stable name by which failures and skips are grouped.
+type Cause string
+
 // Result is how a URL ended.
 type Result struct {
-	// Cause is a short word by which failures and skips are grouped; Reason is the sentence.
-	Cause      string `json:"cause,omitempty"`
-	Reason     string `json:"reason,omitempty"`
+	// Cause and Reason say why it failed or was skipped: as a name, and as a sentence.
+	Cause  Cause  `json:"cause,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Temporary is set for a failure that a later run may not meet.
+	Temporary  bool   `json:"temporary,omitempty"`
 	HTTPStatus int    `json:"http_status,omitempty"`
 	Attempts   int    `json:"attempts,omitempty"`
 	Change     Change `json:"change,omitempty"`
@@ -34,17 +41,19 @@ type Copy struct {
 	// Path holds the bytes as served, relative to the output folder.
 	Path    string   `json:"path,omitempty"`
 	Outputs []Output `json:"outputs,omitempty"`
+	// Marks records the work that was done on the answer and left no file.
+	Marks []Mark `json:"marks,omitempty"`
+	// Notices are what the steps had to say of the answer, short of failing it.
+	Notices []Notice `json:"notices,omitempty"`
 
 	ETag         string `json:"etag,omitempty"`
 	LastModified string `json:"last_modified,omitempty"`
-	// Round is the job's round in which the server last vouched for the copy.
+	// Round is the [Job.Round] in which the server last sent or confirmed the copy. It is 0 if there is no copy.
 	Round int `json:"round,omitempty"`
-	// Recipe identifies the settings that a page was read with, if it was read as one.
+	// Recipe identifies the settings with which a page was read for links, if it was.
 	Recipe string `json:"recipe,omitempty"`
-	// LinksSaved is set when the links are kept as an outline, and Archived when the
-	// exchange is in a WARC file.
+	// LinksSaved is set when [Frontier.SavedLinks] has the answer's links.
 	LinksSaved bool `json:"outlined,omitempty"`
-	Archived   bool `json:"archived,omitempty"`
 	// HasLinks is set when the answer may lead to other URLs, so that a wider reach means more work.
 	HasLinks bool `json:"leads,omitempty"`
 	// NoFollow is set when the answer's header asked that its links not be followed.
@@ -54,7 +63,12 @@ type Copy struct {
 	// SourceWidth and SourceHeight are those of an image, upright.
 	SourceWidth  int `json:"source_width,omitempty"`
 	SourceHeight int `json:"source_height,omitempty"`
+	// Items is a digest of the items that the answer gave. It is empty if it gave none.
+	Items string `json:"items,omitempty"`
 }
+
+// OriginalSlot is the slot of the file that [Copy.Path] names.
+const OriginalSlot = "file"
 
 // Output is one file made from a URL.
 type Output struct {
@@ -64,14 +78,74 @@ type Output struct {
 	Recipe string `json:"recipe,omitempty"`
 	Path   string `json:"path"`
 	Bytes  int64  `json:"bytes"`
+	// Digest changes with the file's content. State of version 1 has none.
+	Digest string `json:"digest,omitempty"`
 	Width  int    `json:"width,omitempty"`
 	Height int    `json:"height,omitempty"`
 	Format string `json:"format,omitempty"`
 	Note   string `json:"note,omitempty"`
 }
 
-// Item is one record that an extract rule found on a page.
+// Mark records that the work for a slot was done with a recipe.
+type Mark struct {
+	Slot   string `json:"slot"`
+	Recipe string `json:"recipe,omitempty"`
+}
+
+// Notice is something that the user should know of a URL that did not fail.
+type Notice struct {
+	// Topic is the same for all URLs that are counted together, as in "target_bytes was not reached".
+	Topic string `json:"topic"`
+	// Detail is what is particular to this URL. It may be empty.
+	Detail string `json:"detail,omitempty"`
+	// Slot is that of the work that gave the notice, which goes when the work is done again.
+	Slot string `json:"slot,omitempty"`
+	// Shortfall is set if the user does not have what they asked for.
+	Shortfall bool `json:"shortfall,omitempty"`
+}
+
+// Item is one record that was found in an answer.
 type Item struct {
 	Rule string
 	JSON []byte
+}
+
+// Files returns all the files of the copy, with the original first.
+func (c *Copy) Files() []Output {
+	if original, ok := c.Output(OriginalSlot); ok {
+		return append([]Output{original}, c.Outputs...)
+	}
+	return c.Outputs
+}
+
+// Output returns the file in a slot.
+func (c *Copy) Output(slot string) (Output, bool) {
+	if slot == OriginalSlot {
+		return Output{Slot: slot, Path: c.Path, Bytes: c.Bytes, Digest: c.SHA256}, c.Path != ""
+	}
+	for _, output := range c.Outputs {
+		if output.Slot == slot {
+			return output, true
+		}
+	}
+	return Output{}, false
+}
+
+// SetOutputs records files, each in place of whatever had its slot or its path.
+func (c *Copy) SetOutputs(outputs []Output) {
+	slots, paths := map[string]bool{}, map[string]bool{}
+	var added []Output
+	for _, output := range outputs {
+		if output.Slot == OriginalSlot {
+			c.Path = output.Path
+			continue
+		}
+		slots[output.Slot], paths[output.Path] = true, true
+		added = append(added, output)
+	}
+	// The list may be shared with another Copy.
+	kept := slices.DeleteFunc(slices.Clone(c.Outputs), func(old Output) bool {
+		return slots[old.Slot] || paths[old.Path]
+	})
+	c.Outputs = append(kept, added...)
 }

@@ -2,22 +2,11 @@ package frontier
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 )
 
-// Version is the version of the stored state that this package reads and writes.
-const Version = 1
-
 // ErrDamaged reports state that cannot be read.
 var ErrDamaged = errors.New("the job's state is damaged")
-
-// VersionError reports state that another release wrote.
-type VersionError struct{ Found int }
-
-func (e *VersionError) Error() string {
-	return fmt.Sprintf("the job's state has version %d and this crawl reads version %d: use the release of crawl that began the job", e.Found, Version)
-}
 
 const jobTable = `CREATE TABLE IF NOT EXISTS job (version INTEGER NOT NULL, about TEXT NOT NULL)`
 
@@ -25,7 +14,7 @@ const jobTable = `CREATE TABLE IF NOT EXISTS job (version INTEGER NOT NULL, abou
 const schema = `
 CREATE TABLE urls (
 	id INTEGER PRIMARY KEY,
-	url TEXT NOT NULL UNIQUE,
+	request_key TEXT NOT NULL UNIQUE,
 	host TEXT NOT NULL,
 	state TEXT NOT NULL,
 	depth INTEGER NOT NULL,
@@ -41,7 +30,8 @@ CREATE TABLE urls (
 	due INTEGER NOT NULL DEFAULT 0,
 	orders TEXT NOT NULL,
 	trail TEXT NOT NULL DEFAULT '',
-	result TEXT NOT NULL
+	result TEXT NOT NULL,
+	request   TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX urls_pending ON urls (host, priority DESC, id) WHERE state = 'pending';
 CREATE INDEX urls_taken ON urls (id) WHERE state = 'taken';
@@ -94,12 +84,13 @@ CREATE TABLE items (
 
 CREATE TABLE notes (name TEXT PRIMARY KEY, body TEXT NOT NULL);
 
-CREATE TABLE appended (name TEXT PRIMARY KEY, length INTEGER NOT NULL)`
+CREATE TABLE appended (name TEXT PRIMARY KEY, length INTEGER NOT NULL);
+` + replacedTable
 
 // isSeed and urlStart are spelt as in the index of seeds, so that it is used.
 const (
 	isSeed   = `roles & 1 <> 0`
-	urlStart = `substr(url, 1, 512)`
+	urlStart = `substr(request_key, 1, 512)`
 )
 
 // sharedSchema is what PostgreSQL has besides. The expression for a lane is [LaneOf].
@@ -121,13 +112,17 @@ CREATE TABLE workers (
 CREATE TABLE lanes (number INTEGER PRIMARY KEY, worker INTEGER REFERENCES workers ON DELETE SET NULL);
 INSERT INTO lanes (number) SELECT generate_series(0, 63)`
 
-// define runs statements that make tables, which are written in SQLite's terms.
-func (f *Frontier) define(tx Tx, statements string) error {
+// define runs statements that make or change tables, which are written in SQLite's terms.
+// PostgreSQL then runs those of shared, if there are any.
+func (f *Frontier) define(tx Tx, statements, shared string) error {
 	if f.shared != nil {
+		if shared != "" {
+			statements += ";" + shared
+		}
 		// Text is kept as bytes, since PostgreSQL's text refuses NUL and broken UTF-8 and
 		// sorts by locale. A URL may be too long for a B-tree, but not for a hash index.
 		statements = strings.NewReplacer(
-			"url TEXT NOT NULL UNIQUE", "url BYTEA NOT NULL, EXCLUDE USING hash (url WITH =)",
+			"request_key TEXT NOT NULL UNIQUE", "request_key BYTEA NOT NULL, EXCLUDE USING hash (request_key WITH =)",
 			"TEXT", "BYTEA", "BLOB", "BYTEA", "INTEGER", "BIGINT", " WITHOUT ROWID", "",
 		).Replace(statements)
 	}
@@ -140,11 +135,7 @@ func (f *Frontier) define(tx Tx, statements string) error {
 }
 
 func (f *Frontier) createTables(tx Tx) error {
-	statements := schema
-	if f.shared != nil {
-		statements += ";" + sharedSchema
-	}
-	if err := f.define(tx, statements); err != nil {
+	if err := f.define(tx, schema, sharedSchema); err != nil {
 		return err
 	}
 	return exec(tx, `INSERT INTO job (version, about) VALUES ($1, '')`, Version)

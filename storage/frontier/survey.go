@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// UpdateWhere is Amend for the entries in the given states that match, a page at a
+// UpdateWhere is Update for the entries in the given states that match, a page at a
 // time. It returns how many it changed.
 func (f *Frontier) UpdateWhere(ctx context.Context, states []State, match func(*Entry) bool, edit func(*Entry)) (changed int64, err error) {
 	var ids []int64
@@ -21,7 +21,8 @@ func (f *Frontier) UpdateWhere(ctx context.Context, states []State, match func(*
 	}
 	for record, err := range f.Records(ctx, states...) {
 		if err == nil && match(record.Entry) {
-			if ids = append(ids, record.ID); len(ids) == pageSize {
+			ids = append(ids, record.ID)
+			if len(ids) == pageSize {
 				err = flush()
 			}
 		}
@@ -35,11 +36,12 @@ func (f *Frontier) UpdateWhere(ctx context.Context, states []State, match func(*
 
 // SeedBounds returns the first and the last, in order, of the URLs that the user named, if there are any.
 func (f *Frontier) SeedBounds(ctx context.Context) ([]string, error) {
-	const named = `SELECT url FROM urls WHERE ` + isSeed + ` AND hops = 0 AND host <> '' ORDER BY ` + urlStart
-	return read(ctx, f.db, `SELECT url FROM (`+named+` LIMIT 1) AS low UNION ALL SELECT url FROM (`+named+` DESC LIMIT 1) AS high`,
-		func(r Scanner) (url string, err error) {
-			err = r.Scan(&url)
-			return url, err
+	const named = `SELECT request_key FROM urls WHERE ` + isSeed + ` AND hops = 0 AND host <> '' ORDER BY ` + urlStart
+	return read(ctx, f.db, `SELECT request_key FROM (`+named+` LIMIT 1) AS low
+		UNION ALL SELECT request_key FROM (`+named+` DESC LIMIT 1) AS high`,
+		func(r Scanner) (key string, err error) {
+			err = r.Scan(&key)
+			return URLOf(key), err
 		})
 }
 

@@ -21,7 +21,9 @@ const (
 // A URL that redirects has the outcome and the files of the URL that it leads to.
 // One that fails in a refresh still lists the copy that the job has of it.
 type Line struct {
-	URL    string `json:"url"`
+	URL string `json:"url"`
+	// Method is empty for GET.
+	Method string `json:"method,omitempty"`
 	Status Status `json:"status"`
 	// Cause is a short, stable name for the kind of Reason.
 	Cause  string `json:"cause,omitempty"`
@@ -58,21 +60,22 @@ type Output struct {
 
 // LineOf returns a record's line, or false while its URL has not ended.
 func LineOf(record frontier.Record) (Line, bool) {
-	landing, result := record.Final, &record.Final.Result
+	final, result := record.Final, &record.Final.Result
 	line := Line{
-		URL: record.URL, Status: Status(landing.State), Cause: result.Cause, Reason: result.Reason,
+		URL: record.URL, Status: Status(final.State), Cause: string(result.Cause), Reason: result.Reason,
 		HTTPStatus: result.HTTPStatus, FinalURL: result.FinalURL, ContentType: result.ContentType,
 		Bytes: result.Bytes, SHA256: result.SHA256, Path: result.Path,
-		Depth: record.Depth, Parent: record.ParentURL, Attempts: record.Result.Attempts, Change: result.Change,
+		Depth: record.Depth, Parent: frontier.URLOf(record.ParentKey), Method: record.Request.Method,
+		Attempts: record.Result.Attempts, Change: result.Change,
 	}
-	if landing.State == frontier.Unfollowed {
+	if final.State == frontier.Unfollowed {
 		line.Status = Skipped
 	}
 	if line.Status == Skipped && line.Cause == "" { // set aside by a new pass that has not reached it yet
 		return line, false
 	}
-	if line.FinalURL == "" && (landing.State == frontier.Done || landing != record.Entry) {
-		line.FinalURL = landing.URL
+	if line.FinalURL == "" && (final.State == frontier.Done || final != record.Entry) {
+		line.FinalURL = final.URL
 	}
 	for _, output := range result.Outputs {
 		line.Outputs = append(line.Outputs, Output{

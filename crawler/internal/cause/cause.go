@@ -1,9 +1,14 @@
-// Package cause names the groups that failed and skipped URLs fall into. Users see
+// Package cause says why a URL or a job has failed. It names the groups that failed and skipped
+// URLs fall into. Users see
 // the names in summaries and give them to crawl retry, so they do not change. The
 // causes of package fetch stand beside them.
 package cause
 
-import "strconv"
+import (
+	"strconv"
+
+	"example.com/crawl/storage/frontier"
+)
 
 // Why a URL was skipped.
 const (
@@ -36,14 +41,16 @@ const (
 	ScriptShell       = "script-shell"
 	NotImage          = "not-an-image"
 	Image             = "image"
+	Fetcher           = "fetcher"
 	Step              = "step"
+	Suspect           = "suspect"
 	Crash             = "crash"
 )
 
 // HTTP returns the cause for an answer with an unwelcome status, such as http-404.
-func HTTP(status int) string { return "http-" + strconv.Itoa(status) }
+func HTTP(status int) frontier.Cause { return frontier.Cause("http-" + strconv.Itoa(status)) }
 
 // Chosen reports whether a skip is one that the user's own settings asked for.
-func Chosen(cause string) bool {
+func Chosen(cause frontier.Cause) bool {
 	return cause == Excluded || cause == NotAccepted || cause == Filtered || cause == Cancelled
 }

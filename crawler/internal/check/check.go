@@ -10,8 +10,8 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"example.com/crawl/crawler/internal/outline"
 	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/savedlinks"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
@@ -66,7 +66,7 @@ func Find(ctx context.Context, p *policy.Policy, f *frontier.Frontier) ([]Broken
 		case err != nil:
 		case record.State == frontier.Done && record.Result.LinksSaved:
 			err = c.page(ctx, record.Entry)
-		case record.Final.State == frontier.Failed && record.ParentURL != "":
+		case record.Final.State == frontier.Failed && record.ParentKey != "":
 			err = c.listed(ctx, record)
 		}
 		if err != nil {
@@ -81,12 +81,12 @@ func Find(ctx context.Context, p *policy.Policy, f *frontier.Frontier) ([]Broken
 	return list, nil
 }
 
-func (c *checker) outline(ctx context.Context, id int64) (outline.Outline, error) {
+func (c *checker) outline(ctx context.Context, id int64) (savedlinks.Links, error) {
 	stored, err := c.frontier.SavedLinks(ctx, id)
 	if err != nil {
-		return outline.Outline{}, err
+		return savedlinks.Links{}, err
 	}
-	return outline.Decode(stored)
+	return savedlinks.Decode(stored)
 }
 
 func (c *checker) page(ctx context.Context, e *frontier.Entry) error {
@@ -120,7 +120,7 @@ func (c *checker) page(ctx context.Context, e *frontier.Entry) error {
 
 // listed notes a failed URL if a sitemap or feed led to it, since those have no outlines.
 func (c *checker) listed(ctx context.Context, failed frontier.Record) error {
-	parent, found, err := c.frontier.Find(ctx, failed.ParentURL)
+	parent, found, err := c.frontier.Find(ctx, failed.ParentKey)
 	if found && parent.State == frontier.Done && !parent.Result.LinksSaved {
 		c.note(failed.URL, failed.Final.Result.Reason, parent.URL)
 	}
@@ -152,7 +152,7 @@ func (c *checker) anchorsOf(ctx context.Context, id int64) (map[string]bool, err
 		return anchors, nil
 	}
 	page, err := c.outline(ctx, id)
-	if len(page.Anchors) > 0 || !slices.ContainsFunc(page.Refs, func(ref outline.Ref) bool { return ref.Via == policy.ViaRefresh }) {
+	if len(page.Anchors) > 0 || !slices.ContainsFunc(page.Refs, func(ref savedlinks.Ref) bool { return ref.Via == policy.ViaRefresh }) {
 		anchors = make(map[string]bool, len(page.Anchors))
 		for _, anchor := range page.Anchors {
 			anchors[strings.Clone(anchor)] = true // so that the rest of the outline is not held

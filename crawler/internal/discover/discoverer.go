@@ -1,19 +1,17 @@
-// Package discover is the work of the discover stage: it reads pages, style sheets
-// and feeds, takes their items, and tells the frontier what they lead to.
+// Package discover reads pages, style sheets and feeds, and tells the frontier what they
+// lead to. The requests that steps return take the same way, so one scope holds for all.
 package discover
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
-	"example.com/crawl/configs"
-	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/inbox"
 	"example.com/crawl/crawler/internal/links"
-	"example.com/crawl/crawler/internal/outline"
 	"example.com/crawl/crawler/internal/policy"
-	"example.com/crawl/crawler/internal/work"
-	"example.com/crawl/pipeline/extract"
+	"example.com/crawl/crawler/internal/savedlinks"
+	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -22,145 +20,132 @@ type Discoverer struct {
 	Policy   *policy.Policy
 	Frontier *frontier.Frontier
 	Inbox    *inbox.Inbox
-	// Extractor is nil if nothing needs a page's tree.
-	Extractor *extract.Extractor
-	// Problem hears of values that an extract rule could not read.
-	Problem func(url string, problem extract.Problem)
 
 	mu   sync.Mutex
 	idle []*reader
 }
 
-// Wants reports whether a live unit has work in this stage.
-func (d *Discoverer) Wants(u *work.Unit) bool {
-	return d.Policy.Reading(u.Roles, u.Result.ContentType) != policy.Unread ||
-		d.Policy.Scope.Sitemap && u.Roles.Has(frontier.Seed) ||
-		d.Extractor != nil && d.Extractor.WantsEveryResponse()
+// Wants reports whether a task may have links.
+func (d *Discoverer) Wants(t *task.Task) bool {
+	return d.Policy.Reading(t.Roles, t.Result.ContentType) != policy.Unread ||
+		d.Policy.Scope.Sitemap && t.Roles.Has(frontier.Seed) ||
+		t.Body == nil && t.Result.LinksSaved
 }
 
-// Work reads a unit's body and puts its links in the inbox. A body that cannot be
-// read spoils the unit; an error means that the job cannot go on, or that ctx has ended.
-func (d *Discoverer) Work(ctx context.Context, u *work.Unit) error {
-	r := d.reader()
-	r.begin(u)
-	err := d.read(ctx, r, u)
-	if err == nil {
-		err = ctx.Err()
-	}
-	if err == nil && len(r.found) > 0 {
-		err = d.Inbox.Put(ctx, frontier.Batch{Links: r.found})
-	}
-	if err == nil {
-		// Only a reader whose links all went to the frontier may be used again, since
-		// it does not tell of them twice.
-		d.mu.Lock()
-		d.idle = append(d.idle, r)
-		d.mu.Unlock()
-	}
-	return err
+// Read puts the links of a task's document in the inbox. A body that cannot be read
+// fails the task; an error means that the job cannot go on, or that ctx has ended.
+func (d *Discoverer) Read(ctx context.Context, t *task.Task) error {
+	return d.withReader(ctx, t, func(r *reader) error {
+		if d.Policy.Scope.Sitemap && t.Roles.Has(frontier.Seed) {
+			r.guessSitemaps()
+		}
+		if t.Body == nil {
+			return d.replay(ctx, r, t)
+		}
+		return d.read(ctx, r, t)
+	})
 }
 
-func (d *Discoverer) reader() *reader {
+// Follow puts in the inbox the requests that steps have returned for a task.
+func (d *Discoverer) Follow(ctx context.Context, t *task.Task) error {
+	if len(t.Requests) == 0 || !t.Failure.IsZero() {
+		return nil
+	}
+	// Where a page's links are not saved, its body is read again and the steps run again.
+	if t.Links == nil && (!t.Result.HasLinks || d.Policy.Reading(t.Roles, t.Result.ContentType) == policy.Unread) {
+		t.Links = new(savedlinks.Links)
+	}
+	t.Result.HasLinks = true
+	return d.withReader(ctx, t, func(r *reader) error {
+		r.from.NoFollow = r.from.NoFollow || t.Links != nil && t.Links.NoFollow
+		for _, request := range t.Requests {
+			ref := savedlinks.Ref{URL: request.URL, Via: request.Via}
+			if !request.IsZero() {
+				ref.Request = &request.Request
+			}
+			r.follow(ref)
+			r.save(ref)
+		}
+		t.Requests = nil
+		return nil
+	})
+}
+
+// withReader calls use with a reader that is set up for a task, and puts what it has found in the inbox.
+func (d *Discoverer) withReader(ctx context.Context, t *task.Task, use func(*reader) error) error {
+	r := d.takeReader()
+	r.begin(t)
+	if err := cmp.Or(use(r), ctx.Err()); err != nil {
+		return err
+	}
+	if len(r.found) > 0 {
+		if err := d.Inbox.Put(ctx, frontier.Batch{Links: r.found}); err != nil {
+			return err
+		}
+	}
+	// Only a reader whose links all went to the frontier may be used again, since it does not tell of them twice.
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.idle = append(d.idle, r)
+	return nil
+}
+
+func (d *Discoverer) takeReader() *reader {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if len(d.idle) == 0 {
-		return newReader(d.Policy, d.Extractor != nil && d.Extractor.HasCallbacks())
+		return newReader(d.Policy)
 	}
 	r := d.idle[len(d.idle)-1]
 	d.idle = d.idle[:len(d.idle)-1]
 	return r
 }
 
-func (d *Discoverer) read(ctx context.Context, r *reader, u *work.Unit) error {
-	if d.Policy.Scope.Sitemap && u.Roles.Has(frontier.Seed) {
-		r.guessSitemaps()
-	}
-	if u.Body == nil {
-		return d.replay(ctx, r, u)
-	}
-	reading := d.Policy.Reading(u.Roles, u.Result.ContentType)
-	if reading == policy.AsPage && links.IsFeed(u.Body.Head()) {
+func (d *Discoverer) read(ctx context.Context, r *reader, t *task.Task) error {
+	reading := d.Policy.Reading(t.Roles, t.Result.ContentType)
+	if reading == policy.AsPage && links.IsFeed(t.Body.Head()) {
 		reading = policy.AsFeed
+		t.Result.Recipe = d.Policy.PageRecipe()
 	}
-	if reading == policy.AsPage || reading == policy.AsStyle {
-		// The outline stands in for a body that is not kept, and for the tree that chose its links.
-		if d.Policy.Files == configs.FilesNone || !d.Policy.Accepts(u.Subject(d.Policy)) || d.Extractor != nil || d.Policy.Scope.Outside {
-			r.outline = new(outline.Outline)
+	switch reading {
+	case policy.Unread:
+		return nil
+	case policy.AsFeed:
+		if d.Policy.VisitsOnly && !t.Roles.Has(frontier.Feed) {
+			return nil
 		}
-		if err := r.scan(u, reading); err != nil {
-			return err
-		}
+		return d.readFeed(ctx, r, t)
+	case policy.AsPage:
+		t.Result.Recipe = d.Policy.PageRecipe()
 	}
-	if reading == policy.Unread && d.Extractor != nil && d.Extractor.WantsEveryResponse() {
-		r.outline = new(outline.Outline) // of what the callbacks visit
+	if d.savesLinks(t) {
+		t.Links = new(savedlinks.Links)
+		r.saved = t.Links
 	}
-	if reading == policy.AsFeed && (!r.visitsOnly || u.Roles.Has(frontier.Feed)) {
-		if err := d.readFeed(ctx, r, u); err != nil {
-			return err
-		}
-	}
-	if err := d.extract(ctx, r, u, reading == policy.AsPage); err != nil {
-		return err
-	}
-	if reading == policy.AsPage {
-		u.Result.Recipe = d.Policy.PageRecipe()
-	}
-	if u.Result.LinksSaved = r.outline != nil; r.outline != nil {
-		r.outline.NoFollow = r.from.NoFollow
-		u.Outline = r.outline.Encode()
-	}
-	return nil
+	return r.scan(t, reading)
 }
 
-// extract runs the selectors, rules and callbacks that need a tree.
-func (d *Discoverer) extract(ctx context.Context, r *reader, u *work.Unit, isPage bool) error {
-	x := d.Extractor
-	u.Extracted = len(d.Policy.Extract) > 0 // any old items go, whether or not new ones come
-	if x == nil || u.Spoiled() || !x.WantsEveryResponse() && (!isPage || !x.Wants(u.Final)) {
-		return nil
-	}
-	if u.Body.Size > int64(d.Policy.Limits.MaxPageSize) {
-		u.Spoil(cause.TooLarge, "larger than limits.max_page_size, the most that is handed to callbacks")
-		return nil
-	}
-	page, err := u.AsPage()
-	if err != nil {
-		return err
-	}
-	found, err := x.Run(ctx, page)
-	if err != nil {
-		u.Spoil(cause.Page, err.Error())
-		return nil
-	}
-	r.referAll(found.Follow, policy.ViaChoice)
-	r.referAll(found.Visits, policy.ViaVisit)
-	u.Result.HasLinks = u.Result.HasLinks || len(found.Visits) > 0
-	r.referAll(found.Pictures, policy.ViaPicture)
-	for _, problem := range found.Problems {
-		d.Problem(u.Final.String(), problem)
-	}
-	if len(found.Items) > 0 && d.Policy.Accepts(u.Subject(d.Policy)) {
-		u.Items = make([]frontier.Item, len(found.Items))
-		for i, item := range found.Items {
-			u.Items[i] = frontier.Item(item)
-		}
-	}
-	return nil
+// savesLinks reports whether a page's links are stored: if they cannot simply be read again
+// from its saved file, or if a link check needs them.
+func (d *Discoverer) savesLinks(t *task.Task) bool {
+	p := d.Policy
+	return !p.KeepsOriginal(false) || !p.Accepts(t.Subject()) || p.SelectsFromTree() || t.Rendering != nil ||
+		p.Scope.Outside
 }
 
-// replay follows the links that were kept of an unchanged page.
-func (d *Discoverer) replay(ctx context.Context, r *reader, u *work.Unit) error {
-	if !u.Result.LinksSaved {
+// replay follows the saved links of an unchanged document.
+func (d *Discoverer) replay(ctx context.Context, r *reader, t *task.Task) error {
+	if !t.Result.LinksSaved {
 		return nil
 	}
-	stored, err := d.Frontier.SavedLinks(ctx, u.ID)
+	stored, err := d.Frontier.SavedLinks(ctx, t.ID)
 	if err != nil {
 		return err
 	}
-	kept, err := outline.Decode(stored)
-	r.from.NoFollow = r.from.NoFollow || kept.NoFollow
-	for _, ref := range kept.Refs {
-		r.refer(r.target(ref.URL), ref.Via)
+	saved, err := savedlinks.Decode(stored)
+	r.from.NoFollow = r.from.NoFollow || saved.NoFollow
+	for _, ref := range saved.Refs {
+		r.follow(ref)
 	}
 	return err
 }

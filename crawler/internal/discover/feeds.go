@@ -11,7 +11,7 @@ import (
 	"example.com/crawl/crawler/internal/links"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/scope"
-	"example.com/crawl/crawler/internal/work"
+	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch/robots"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
@@ -35,40 +35,40 @@ const (
 func (r *reader) guessSitemaps() {
 	for _, path := range []string{robotsPath, "/sitemap.xml"} {
 		reach := frontier.Reach{Roles: frontier.Feed | frontier.Guess, Root: seedsScope}
-		r.tell(r.target(weburl.Trusted(r.from.URL.Origin()+path)), reach, policy.SkipReason{})
+		r.tell(r.target(weburl.Trusted(r.from.URL.Origin()+path)), reach, cause.Failure{})
 	}
 }
 
 // readFeed reads a sitemap, a feed, or the Sitemap lines of a robots.txt. The pages
 // that a feed lists are at the feed's own depth.
-func (d *Discoverer) readFeed(ctx context.Context, r *reader, u *work.Unit) error {
-	expected := u.Roles.Has(frontier.Feed)
-	if !expected && !links.IsFeed(u.Body.Head()) {
-		u.Result.HasLinks = false
+func (d *Discoverer) readFeed(ctx context.Context, r *reader, t *task.Task) error {
+	expected := t.Roles.Has(frontier.Feed)
+	if !expected && !links.IsFeed(t.Body.Head()) {
+		t.Result.HasLinks = false
 		return nil
 	}
-	u.Result.HasLinks = true
-	body, err := u.Body.Open()
+	t.Result.HasLinks = true
+	body, err := t.Body.Open()
 	if err != nil {
 		return err
 	}
 	defer body.Close()
-	if u.URL.Path() == robotsPath || u.Final.Path() == robotsPath {
+	if t.Requested.Path() == robotsPath || t.Final.Path() == robotsPath {
 		return r.readRobots(body)
 	}
 
-	nested := frontier.Reach{Depth: u.Depth, Roles: frontier.Feed, Root: seedsScope}
-	if u.Roles.Has(frontier.Seed) || u.Root == ownScope {
+	nested := frontier.Reach{Depth: t.Depth, Roles: frontier.Feed, Root: seedsScope}
+	if t.Roles.Has(frontier.Seed) || t.Root == ownScope {
 		nested.Root = ownScope
 	}
-	roots, fault := d.seedRoots(ctx, u.Final.Host())
+	roots, fault := d.seedRoots(ctx, t.Final.Host())
 	if len(roots) == 0 { // a feed on a host without seeds is held to its own folder
-		roots = append(roots, policy.Source{URL: u.Final, Reach: policy.SeedReach(u.Final, 0)})
+		roots = append(roots, policy.Source{URL: t.Final, Reach: policy.SeedReach(t.Final, 0)})
 	}
-	hosts := map[string]bool{u.Final.Host(): true}
-	err = links.ScanFeed(body, u.Final, func(entry links.Entry) {
+	hosts := map[string]bool{t.Final.Host(): true}
+	err = links.ScanFeed(body, t.Final, func(entry links.Entry) {
 		target := r.target(entry.URL)
-		onSite := scope.Within(scope.Domain, u.Final, 0, entry.URL)
+		onSite := scope.Within(scope.Domain, t.Final, 0, entry.URL)
 		switch {
 		case entry.Kind == links.KindAsset:
 			r.refer(target, policy.ViaAsset)
@@ -81,32 +81,32 @@ func (d *Discoverer) readFeed(ctx context.Context, r *reader, u *work.Unit) erro
 				more, fault = d.seedRoots(ctx, host)
 				hosts[host], roots = true, append(roots, more...)
 			}
-			reach, bar := r.listed(entry, roots, nested.Root == ownScope && onSite)
-			r.tell(target, reach, bar)
+			reach, skip := r.listed(entry, roots, nested.Root == ownScope && onSite)
+			r.tell(target, reach, skip)
 		}
 	})
-	if err != nil && (!errors.Is(err, links.ErrNotFeed) || !u.Roles.Has(frontier.Guess)) {
-		u.Spoil(cause.Page, err.Error())
+	if err != nil && (!errors.Is(err, links.ErrNotFeed) || !t.Roles.Has(frontier.Guess)) {
+		t.Reject(cause.Fail(cause.Page, err.Error()))
 	}
 	return fault
 }
 
 // listed returns the reach of a page that a feed lists: that which the widest of the
 // seeds would give it. If own is set, it needs no seed above it.
-func (r *reader) listed(entry links.Entry, roots []policy.Source, own bool) (reach frontier.Reach, bar policy.SkipReason) {
-	reach, bar = frontier.Reach{}, policy.OutOfScope()
+func (r *reader) listed(entry links.Entry, roots []policy.Source, own bool) (reach frontier.Reach, skip cause.Failure) {
+	reach, skip = frontier.Reach{}, policy.OutOfScope()
 	for i := range roots {
 		if scope.Within(scope.Mode(r.policy.Scope.Mode), roots[i].URL, roots[i].Root, entry.URL) {
-			reach.Root, bar = roots[i].Root, policy.SkipReason{}
+			reach.Root, skip = roots[i].Root, cause.Failure{}
 			break
 		}
 	}
-	if own && bar.Cause != "" {
-		reach.Root, bar = scope.RootOf(entry.URL), policy.SkipReason{}
+	if own && !skip.IsZero() {
+		reach.Root, skip = scope.RootOf(entry.URL), cause.Failure{}
 	}
 	reach.Depth, reach.Roles = r.from.Depth, frontier.Page
 	reach.Priority = int(math.Round(10 * (entry.Priority - links.DefaultPriority)))
-	return reach, bar
+	return reach, skip
 }
 
 // seedRoots returns the scopes of the seeds on a host, widest first.

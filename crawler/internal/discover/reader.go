@@ -8,9 +8,9 @@ import (
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/inbox"
 	"example.com/crawl/crawler/internal/links"
-	"example.com/crawl/crawler/internal/outline"
 	"example.com/crawl/crawler/internal/policy"
-	"example.com/crawl/crawler/internal/work"
+	"example.com/crawl/crawler/internal/savedlinks"
+	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
@@ -24,57 +24,66 @@ type reader struct {
 	policy   *policy.Policy
 	scanner  links.Scanner
 	resolver *links.Resolver[inbox.Told]
-	// visitsOnly is set when a program's callbacks choose the pages.
-	visitsOnly bool
 
 	// These belong to the current document.
-	id       int64
-	from     policy.Source
-	found    []frontier.Link
-	outline  *outline.Outline // nil unless one is wanted
-	outlined map[outline.Ref]bool
+	id      int64
+	from    policy.Source
+	found   []frontier.Link
+	saved   *savedlinks.Links // nil unless the document's links are saved
+	inSaved map[savedlinks.Ref]bool
 }
 
-func newReader(p *policy.Policy, visitsOnly bool) *reader {
+func newReader(p *policy.Policy) *reader {
 	return &reader{
-		policy:     p,
-		visitsOnly: visitsOnly,
-		scanner:    links.Scanner{Anchors: p.Kind == configs.KindCheck},
-		resolver:   links.NewResolver[inbox.Told](resolverBudget),
-		outlined:   map[outline.Ref]bool{},
+		policy:   p,
+		scanner:  links.Scanner{Anchors: p.ChecksLinks()},
+		resolver: links.NewResolver[inbox.Told](resolverBudget),
+		inSaved:  map[savedlinks.Ref]bool{},
 	}
 }
 
-func (r *reader) begin(u *work.Unit) {
-	r.id, r.found, r.outline = u.ID, r.found[:0], nil
-	r.from = policy.Source{URL: u.Final, Reach: u.Reach, NoFollow: u.Result.NoFollow, Hops: u.Hops}
-	if u.Final != u.URL && u.Roles.Has(frontier.Seed) {
-		r.from.Root = policy.Landing(&u.Entry, u.Final)
+func (r *reader) begin(t *task.Task) {
+	r.id, r.found, r.saved = t.ID, r.found[:0], t.Links
+	r.from = policy.Source{URL: t.Final, Reach: t.Reach, NoFollow: t.Result.NoFollow, Hops: t.Hops}
+	if t.Final != t.Requested && t.Roles.Has(frontier.Seed) {
+		r.from.Root = policy.Landing(&t.Entry, t.Final)
 	}
-	r.from.Root = min(r.from.Root, len(u.Final.Path()))
-	clear(r.outlined)
+	if t.Rendering != nil {
+		r.from.URL = t.Rendering.URL
+	}
+	r.from.Root = min(r.from.Root, len(r.from.URL.Path()))
+	clear(r.inSaved)
 }
 
 // scan reads a page or a style sheet.
-func (r *reader) scan(u *work.Unit, reading policy.Reading) error {
+func (r *reader) scan(t *task.Task, reading policy.Reading) error {
 	if r.policy.Scope.Links == configs.LinksNone && !r.policy.Scope.Assets {
 		return nil
 	}
-	return u.Body.View(func(body []byte) { r.scanBody(u, reading, body) })
+	if t.Rendering != nil {
+		r.scanBody(t, reading, links.Document{URL: t.Rendering.URL, Body: t.Rendering.HTML, Charset: "utf-8"})
+		return nil
+	}
+	return t.Body.View(func(body []byte) {
+		r.scanBody(t, reading, links.Document{URL: t.Final, Body: body, Charset: t.Result.Charset})
+	})
 }
 
-func (r *reader) scanBody(u *work.Unit, reading policy.Reading, body []byte) {
+func (r *reader) scanBody(t *task.Task, reading policy.Reading, document links.Document) {
 	defer r.scanner.Forget()
 	scan := r.scanner.ScanHTML
 	if reading == policy.AsStyle {
 		scan = r.scanner.ScanCSS
 	}
-	page, err := scan(links.Document{URL: u.Final, Body: body, Charset: u.Result.Charset})
+	page, err := scan(document)
 	if err != nil {
-		u.Spoil(cause.Page, err.Error())
+		t.Reject(cause.Fail(cause.Page, err.Error()))
 		return
 	}
 	r.from.NoFollow = r.from.NoFollow || page.Nofollow
+	if r.saved != nil {
+		r.saved.NoFollow = r.from.NoFollow
+	}
 	var last *links.Target[inbox.Told]
 	var lastVia policy.Via
 	for _, ref := range page.Refs {
@@ -88,15 +97,15 @@ func (r *reader) scanBody(u *work.Unit, reading policy.Reading, body []byte) {
 			last, lastVia = target, via
 			r.refer(target, via)
 		}
-		if r.outline != nil && r.scanner.Anchors {
-			r.keep(outline.Ref{URL: target.URL, Via: via, Fragment: string(ref.Fragment())})
-		} else if r.outline != nil {
-			r.keep(outline.Ref{URL: target.URL, Via: via})
+		if r.scanner.Anchors {
+			r.save(savedlinks.Ref{URL: target.URL, Via: via, Fragment: string(ref.Fragment())})
+		} else {
+			r.save(savedlinks.Ref{URL: target.URL, Via: via})
 		}
 	}
 	for _, anchor := range page.Anchors {
-		if r.outline != nil {
-			r.outline.Anchors = append(r.outline.Anchors, string(anchor))
+		if r.saved != nil {
+			r.saved.Anchors = append(r.saved.Anchors, string(anchor))
 		}
 	}
 }
@@ -116,31 +125,15 @@ func viaOf(kind links.Kind) policy.Via {
 	}
 }
 
-func (r *reader) keep(ref outline.Ref) {
-	if !r.outlined[ref] {
-		r.outlined[ref] = true
-		r.outline.Refs = append(r.outline.Refs, ref)
-	}
-}
-
 // target returns the remembered target for a URL that is resolved already.
 func (r *reader) target(u weburl.URL) *links.Target[inbox.Told] {
 	return r.resolver.Resolve(u, []byte(u.String()))
 }
 
-func (r *reader) referAll(urls []weburl.URL, via policy.Via) {
-	for _, u := range urls {
-		r.refer(r.target(u), via)
-		if r.outline != nil {
-			r.keep(outline.Ref{URL: u, Via: via})
-		}
-	}
-}
-
 // uses reports whether the job looks at references of a kind at all.
 func (r *reader) uses(via policy.Via) bool {
 	chosen := via == policy.ViaVisit || via == policy.ViaChoice || via == policy.ViaAsset || via == policy.ViaPicture
-	return r.policy.Uses(via) && (chosen || !r.visitsOnly)
+	return r.policy.Uses(via) && (chosen || !r.policy.VisitsOnly)
 }
 
 // refer handles one reference of the current document.
@@ -151,18 +144,19 @@ func (r *reader) refer(target *links.Target[inbox.Told], via policy.Via) {
 	if strings.Contains(target.URL.Path(), ";") { // dropping a parameter can leave "..", and so another folder
 		target = r.target(r.policy.Clean(target.URL))
 	}
-	reach, bar := r.policy.Reach(&r.from, target.URL, via)
+	reach, skip := r.policy.Reach(&r.from, target.URL, via)
 	if r.from.IsHop(via) {
-		r.tellHop(target, reach, bar)
+		r.tellHop(target, reach, skip)
 	} else {
-		r.tell(target, reach, bar)
+		r.tell(target, reach, skip)
 	}
 }
 
 // tellHop is tell for the next link of a chain that adds no depth.
-func (r *reader) tellHop(target *links.Target[inbox.Told], reach frontier.Reach, bar policy.SkipReason) {
+func (r *reader) tellHop(target *links.Target[inbox.Told], reach frontier.Reach, skip cause.Failure) {
 	before := len(r.found)
-	if r.tell(target, reach, bar); len(r.found) > before {
+	r.tell(target, reach, skip)
+	if len(r.found) > before {
 		r.found[before].Hops = r.from.Hops + 1
 	}
 }
@@ -174,8 +168,8 @@ func (r *reader) malformed(target *links.Target[inbox.Told], via policy.Via) {
 		return
 	}
 	shown := strings.ToValidUTF8(bad.Input, "")
-	if r.outline != nil && r.scanner.Anchors {
-		r.outline.Malformed = append(r.outline.Malformed, shown)
+	if r.saved != nil && r.scanner.Anchors {
+		r.saved.Malformed = append(r.saved.Malformed, shown)
 	}
 	if target.Note.Add(frontier.Reach{}, false) {
 		r.found = append(r.found, frontier.Link{
@@ -186,8 +180,29 @@ func (r *reader) malformed(target *links.Target[inbox.Told], via policy.Via) {
 }
 
 // tell adds a link to those found, if it says anything new.
-func (r *reader) tell(target *links.Target[inbox.Told], reach frontier.Reach, bar policy.SkipReason) {
-	if target.Note.Add(reach, bar.Cause == "") {
-		r.found = append(r.found, r.policy.Link(r.id, r.policy.Clean(target.URL), reach, bar))
+func (r *reader) tell(target *links.Target[inbox.Told], reach frontier.Reach, skip cause.Failure) {
+	if target.Note.Add(reach, skip.IsZero()) {
+		r.found = append(r.found, r.policy.Link(r.id, r.policy.Clean(target.URL), reach, skip))
 	}
+}
+
+// save adds a reference to the document's saved links, if it has any.
+func (r *reader) save(ref savedlinks.Ref) {
+	if r.saved != nil && !r.inSaved[ref] {
+		r.inSaved[ref] = true
+		r.saved.Refs = append(r.saved.Refs, ref)
+	}
+}
+
+// follow handles a reference whose URL is resolved already.
+func (r *reader) follow(ref savedlinks.Ref) {
+	if ref.Request == nil {
+		r.refer(r.target(ref.URL), ref.Via)
+		return
+	}
+	// What is remembered of a URL says nothing of a request that has more to it.
+	reach, skip := r.policy.Reach(&r.from, ref.URL, ref.Via)
+	link := r.policy.Link(r.id, r.policy.Clean(ref.URL), reach, skip)
+	link.Request = *ref.Request
+	r.found = append(r.found, link)
 }

@@ -2,12 +2,10 @@ package fetching
 
 import (
 	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/dispatch"
 )
 
@@ -29,16 +27,16 @@ func (h *history) start() { h.begin.Do(func() { h.began = time.Now().Truncate(ti
 //
 // A second refusal in one run is believed, unless the URL has had to wait for other
 // downloads again. Those come to an end, so the asking does too.
-func (f *Fetcher) expired(t *dispatch.Ticket, status int) bool {
+func (s *Stage) expired(t *dispatch.Ticket, status int) bool {
 	if t.Fetch.Redirects == 0 || status/100 != 4 || status == http.StatusNotFound {
 		return false
 	}
 	var last time.Time // of a refusal
-	for _, setback := range t.Fetch.Failures {
-		if strings.HasPrefix(setback.Reason, "HTTP 4") && setback.Reason != statusText(http.StatusTooManyRequests) {
-			last = setback.At
+	for _, failed := range t.Fetch.Failures {
+		if failed.HTTPStatus/100 == 4 && failed.HTTPStatus != http.StatusTooManyRequests {
+			last = failed.At
 		}
 	}
-	waited := time.Since(last) > shortestLife && f.history.lastBody.Load() > last.UnixMilli()
-	return last.Before(f.history.began) || waited && f.Policy.Kind == configs.KindDownload
+	waited := time.Since(last) > shortestLife && s.history.lastBody.Load() > last.UnixMilli()
+	return last.Before(s.history.began) || waited && s.Policy.LongTransfers()
 }

@@ -5,9 +5,8 @@ import (
 	"fmt"
 
 	"example.com/crawl/crawler/internal/cause"
-	"example.com/crawl/crawler/internal/dispatch"
 	"example.com/crawl/crawler/internal/policy"
-	"example.com/crawl/crawler/internal/work"
+	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
@@ -15,54 +14,56 @@ import (
 // MaxRedirects is how many redirects in a row are followed, as in browsers.
 const MaxRedirects = 20
 
-// redirected returns where the unit itself must go next. If that is the zero URL, the
-// unit has ended: the target is not to be fetched, or is now a URL of the crawl.
-func (f *Fetcher) redirected(ctx context.Context, u *work.Unit, to weburl.URL) (weburl.URL, error) {
-	earlier := u.Hops
-	if u.Roles.Has(frontier.Feed) && !u.Roles.Has(frontier.Seed) { // its hops count the feeds before it too
+// redirected returns where the task itself must go next. If that is the zero URL, the
+// task has ended: the target is not to be fetched, or is now a URL of the crawl.
+func (s *Stage) redirected(ctx context.Context, t *task.Task, to weburl.URL) (weburl.URL, error) {
+	earlier := t.Hops
+	if t.Roles.Has(frontier.Feed) && !t.Roles.Has(frontier.Seed) { // its hops count the feeds before it too
 		earlier = max(earlier-policy.MaxFeedHops, 0)
 	}
-	if earlier+u.Fetch.Redirects >= MaxRedirects {
-		f.giveUp(u, dispatch.Refusal{State: frontier.Failed, Cause: cause.Redirects, Reason: fmt.Sprintf("more than %d redirects", MaxRedirects)})
+	if earlier+t.Fetch.Redirects >= MaxRedirects {
+		s.giveUp(t, cause.Fail(cause.Redirects, fmt.Sprintf("more than %d redirects", MaxRedirects)))
 		return weburl.URL{}, nil
 	}
-	var bar policy.SkipReason
-	if f.Policy.Carries(&u.Entry) {
-		bar = f.Policy.Excluded(to, false)
+	var skip cause.Failure
+	if t.FollowsRedirects {
+		skip = s.Policy.Excluded(to, false)
 	} else {
-		link := f.Policy.Redirect(&u.Entry, f.Policy.Clean(to))
-		if bar = (policy.SkipReason{Cause: link.Cause, Reason: link.Reason}); bar.Cause == "" {
-			if handed, err := f.handOver(ctx, u, link); handed || err != nil {
+		link := s.Policy.Redirect(&t.Entry, s.Policy.Clean(to))
+		skip = cause.Skip(link.Cause, link.Reason)
+		if skip.IsZero() {
+			if handed, err := s.handOver(ctx, t, link); handed || err != nil {
 				return weburl.URL{}, err
 			}
 		}
 	}
-	if bar.Cause != "" {
-		u.End(frontier.Skipped, bar.Cause, "redirects to "+to.String()+": "+bar.Reason)
-		if u.Prior.Round == 0 {
-			u.Result.FinalURL = to.String()
+	if !skip.IsZero() {
+		t.Fail(cause.Skip(skip.Cause, "redirects to "+to.String()+": "+skip.Reason))
+		if t.Previous.Round == 0 {
+			t.Result.FinalURL = to.String()
 		}
 		return weburl.URL{}, nil
 	}
-	u.Fetch.Redirects++
+	t.Fetch.Redirects++
 	return to, nil
 }
 
-// handOver ends the unit as a redirect to link, unless that leads back to it.
-func (f *Fetcher) handOver(ctx context.Context, u *work.Unit, link frontier.Link) (bool, error) {
-	target, err := f.Frontier.Redirect(ctx, u.ID, link)
+// handOver ends the task as a redirect to link, unless that leads back to it.
+func (s *Stage) handOver(ctx context.Context, t *task.Task, link frontier.Link) (bool, error) {
+	target, err := s.Frontier.Redirect(ctx, t.ID, link)
 	if target == 0 {
 		return false, err
 	}
-	u.End(frontier.Redirected, "", "")
+	t.Abandon(frontier.Redirected)
 	// What it served before it began to redirect stays until it is pruned, but its items go.
-	u.Target, u.Extracted = target, u.Prior.Round > 0
-	u.Result.Copy = frontier.Copy{
-		FinalURL: link.URL, Round: f.Policy.Round, HasLinks: true,
-		ContentType: u.Prior.ContentType, Bytes: u.Prior.Bytes, SHA256: u.Prior.SHA256, Path: u.Prior.Path, Outputs: u.Prior.Outputs,
+	old := &t.Previous
+	t.Target, t.ReplaceItems = target, old.Items != ""
+	t.Result.Copy = frontier.Copy{
+		FinalURL: link.URL, Round: s.Policy.Round, HasLinks: true,
+		ContentType: old.ContentType, Bytes: old.Bytes, SHA256: old.SHA256, Path: old.Path, Outputs: old.Outputs,
 	}
-	if u.Prior.Path != "" || len(u.Prior.Outputs) > 0 {
-		u.Result.Change = frontier.Gone
+	if len(old.Files()) > 0 {
+		t.Result.Change = frontier.Gone
 	}
 	return true, err
 }

@@ -4,101 +4,122 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
+	"slices"
 
+	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/policy"
-	"example.com/crawl/crawler/internal/work"
+	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
 
-// bar applies the user's patterns to a seed, which may have been queued before they were given.
-func (f *Fetcher) bar(e *frontier.Entry) policy.SkipReason {
-	if !e.Roles.Has(frontier.Seed) {
-		return policy.SkipReason{}
-	}
-	return f.Policy.Excluded(weburl.Trusted(e.URL), true)
+// Reuse decides whether a URL can do without a request to its host. The dispatcher asks it
+// as well as the fetch stage, so it knows neither.
+type Reuse struct {
+	Policy *policy.Policy
+	// Steps holds those of all stages.
+	Steps         task.Steps
+	LocalFetchers []part.LocalFetcher
 }
 
-// Local reports whether an entry needs no request: it is barred, or the server has
-// vouched for its copy in this round and the copy serves for all that is wanted now.
-func (f *Fetcher) Local(ctx context.Context, e *frontier.Entry) bool {
-	if f.bar(e).Cause != "" {
-		return true
+// NeedsNoTurn reports whether an entry can be handled without waiting for its host.
+func (r *Reuse) NeedsNoTurn(ctx context.Context, e *frontier.Entry) bool {
+	return !r.excluded(e).IsZero() || r.servedLocally(weburl.Trusted(cmp.Or(e.Fetch.NextURL, e.URL))) ||
+		r.copyIsCurrent(ctx, e)
+}
+
+// excluded applies the user's patterns to a seed, which may have been queued before they were given.
+func (r *Reuse) excluded(e *frontier.Entry) cause.Failure {
+	if !e.Roles.Has(frontier.Seed) {
+		return cause.Failure{}
 	}
-	if e.Result.Round != f.Policy.Round || e.Fetch.Attempts > 0 {
+	return r.Policy.Excluded(weburl.Trusted(e.URL), true)
+}
+
+func (r *Reuse) servedLocally(u weburl.URL) bool {
+	return slices.ContainsFunc(r.LocalFetchers, func(f part.LocalFetcher) bool { return f.Serves(u) })
+}
+
+// copyIsCurrent reports whether the server has sent or confirmed the entry's copy in this
+// round, and the copy will do for all that is wanted now.
+func (r *Reuse) copyIsCurrent(ctx context.Context, e *frontier.Entry) bool {
+	if e.Result.Round != r.Policy.Round || e.Fetch.Attempts > 0 {
 		return false
 	}
 	if e.Target != 0 {
-		return !f.Policy.Carries(e)
+		return !r.Policy.FollowsRedirects(e)
 	}
-	return f.reusable(ctx, e)
+	return r.reusable(ctx, e)
 }
 
-// reusable reports whether e's copy would serve if it were known to be current.
-func (f *Fetcher) reusable(ctx context.Context, e *frontier.Entry) bool {
-	had := &e.Result.Copy
-	if f.Policy.WARC && !had.Archived {
-		return false
+// reusable reports whether an entry's copy would do if it were known to be current.
+func (r *Reuse) reusable(ctx context.Context, e *frontier.Entry) bool {
+	switch r.need(ctx, task.New(e, r.Policy)) {
+	case task.NeedNothing:
+		return true
+	case task.NeedBody:
+		original, ok := e.Result.Output(frontier.OriginalSlot)
+		return ok && task.Intact(ctx, r.Steps.Store, original)
 	}
-	if original, ok := policy.Made(had, policy.OriginalSlot); ok {
-		return policy.Holds(ctx, f.Store, original)
-	}
-	return !f.needsBody(ctx, work.New(e))
+	return false
 }
 
-// needsBody reports whether anything is wanted of the unit that its copy does not yet hold.
-func (f *Fetcher) needsBody(ctx context.Context, u *work.Unit) bool {
-	p, had := f.Policy, &u.Result.Copy
-	u.Final = weburl.Trusted(cmp.Or(had.FinalURL, u.Entry.URL))
-	switch reading := p.Reading(u.Roles, had.ContentType); {
-	case reading == policy.AsPage && had.Recipe != p.PageRecipe(), reading != policy.Unread && had.HasLinks && !had.LinksSaved:
-		return true
-	case u.Options.Checksum != "" && u.Options.Checksum != had.SHA256:
-		return true
+// need returns what it takes to make all that is wanted of a task from its stored copy.
+func (r *Reuse) need(ctx context.Context, t *task.Task) task.Need {
+	stored := &t.Result.Copy
+	t.Final = weburl.Trusted(cmp.Or(stored.FinalURL, t.URL))
+	need := r.Steps.Need(ctx, t.Document())
+	reading := r.Policy.Reading(t.Roles, stored.ContentType)
+	readDifferently := reading == policy.AsPage && stored.Recipe != r.Policy.PageRecipe()
+	linksOnlyInBody := reading != policy.Unread && stored.HasLinks && !stored.LinksSaved
+	// A checksum is held against the saved file, where there is one.
+	unverified := t.Options.Checksum != "" && (stored.Path != "" || t.Options.Checksum != stored.SHA256)
+	if readDifferently || linksOnlyInBody || unverified {
+		return max(need, task.NeedBody)
 	}
-	wants := p.Wants(&u.Entry, u.Subject(p), had.ContentType, had.SourceWidth > 0 || p.MayBeImage(had.ContentType))
-	return len(p.Missing(ctx, f.Store, wants, had)) > 0
+	return need
 }
 
 // reuse carries on with the copy that the job has, in place of an answer.
-func (f *Fetcher) reuse(ctx context.Context, u *work.Unit) error {
-	if u.Target != 0 {
-		next, err := f.redirected(ctx, u, weburl.Trusted(u.Prior.FinalURL))
+func (s *Stage) reuse(ctx context.Context, t *task.Task) error {
+	if t.Target != 0 {
+		next, err := s.redirected(ctx, t, weburl.Trusted(t.Previous.FinalURL))
 		if !next.IsZero() {
-			f.refetch(u)
+			refetch(t)
 		}
 		return err
 	}
-	current := u.Prior
-	current.Round = f.Policy.Round
-	f.adopt(u, current, true)
-	if !f.needsBody(ctx, u) {
+	current := t.Previous
+	current.Round = s.Policy.Round
+	s.adopt(t, current, true)
+	need := s.need(ctx, t)
+	if need == task.NeedNothing {
 		return nil
 	}
-	if f.openOriginal(ctx, u) {
-		return f.verify(u)
+	if need == task.NeedBody && s.openOriginal(ctx, t) {
+		return s.verify(t)
 	}
-	f.refetch(u)
+	refetch(t)
 	return nil
 }
 
-// openOriginal gives the unit its saved file as a body, unless that is gone or no
-// longer as it was served.
-func (f *Fetcher) openOriginal(ctx context.Context, u *work.Unit) bool {
-	if u.Prior.Path == "" {
+// openOriginal gives the task its saved file as a body, unless that is gone or no longer as it was served.
+func (s *Stage) openOriginal(ctx context.Context, t *task.Task) bool {
+	if t.Previous.Path == "" {
 		return false
 	}
-	path, release, err := f.Store.Local(ctx, u.Prior.Path)
+	path, release, err := s.Steps.Store.Local(ctx, t.Previous.Path)
 	if err != nil {
 		return false
 	}
-	body, err := f.Client.Replay(path)
-	u.SetBody(body, release)
-	return err == nil && hex.EncodeToString(body.SHA256[:]) == u.Prior.SHA256
+	body, err := s.Client.Replay(path)
+	t.SetBody(body, release)
+	return err == nil && hex.EncodeToString(body.SHA256[:]) == t.Previous.SHA256
 }
 
-// refetch queues the unit for a plain request, since its copy does not serve after all.
-func (f *Fetcher) refetch(u *work.Unit) {
-	u.Prior.Round, u.Prior.SHA256, u.Target, u.Fetch.Redirects = 0, "", 0, 0
-	f.requeue(u, u.URL)
+// refetch queues the task for a plain request, since its copy will not do after all.
+func refetch(t *task.Task) {
+	t.Previous.Round, t.Previous.SHA256, t.Target, t.Fetch.Redirects = 0, "", 0, 0
+	requeue(t, t.Requested)
 }

@@ -22,17 +22,17 @@ const (
 )
 
 // robots fetches an origin's robots.txt and tells the dispatcher what it says.
-func (f *Fetcher) robots(ctx context.Context, t *dispatch.Ticket) error {
+func (s *Stage) robots(ctx context.Context, t *dispatch.Ticket) error {
 	allowAll := new(robots.Rules)
-	request := fetch.Request{URL: t.To, Named: t.Named, Timeout: f.Timeout(t), Enough: robots.MaxSize + 1}
+	request := fetch.Request{URL: t.To, Named: t.Named, Timeout: s.Timeout(t), Enough: robots.MaxSize + 1}
 	for hop := 0; ; hop++ {
-		request.Header = f.Credentials.Header(request.URL, request.URL, request.Named)
-		response, met, err := f.send(ctx, t, request)
+		request.Header = s.Credentials.Header(request.URL, request.URL, request.Named)
+		response, met, err := s.send(ctx, t, request)
 		if response == nil {
-			f.robotsUnanswered(t, hop > 0, met)
+			s.robotsUnanswered(t, hop > 0, met)
 			return err
 		}
-		rules, err := f.parseRobots(response)
+		rules, err := s.parseRobots(response)
 		if err != nil {
 			return err
 		}
@@ -43,40 +43,40 @@ func (f *Fetcher) robots(ctx context.Context, t *dispatch.Ticket) error {
 				outcome.Refusal.Cause = cause.RobotsUnavailable
 			}
 			outcome.Refusal.State = frontier.Failed
-			outcome.Refusal.Reason = "robots.txt answers " + statusText(response.Status) + ", which forbids the whole host (--ignore-robots overrides it)"
+			outcome.Refusal.Reason = "robots.txt answers " + statusText(response.Status) + ", which forbids the whole host (http.ignore_robots overrides it)"
 			rules = nil
 		case response.Status/100 == 2:
 		case !response.Location.IsZero() && hop < robotsRedirects &&
-			(response.Location.Hostname() == t.To.Hostname() || f.Policy.Excluded(response.Location, false).Cause == ""):
+			(response.Location.Hostname() == t.To.Hostname() || s.Policy.Excluded(response.Location, false).Cause == ""):
 			if response.Location.Host() == t.To.Host() {
 				select {
-				case <-time.After(f.Dispatcher.AwaitHop(t)):
+				case <-time.After(s.Dispatcher.AwaitHop(t)):
 				case <-ctx.Done():
 					return ctx.Err()
 				}
 			}
 			request.URL, t.Patience = response.Location, 0
-			if request.Named, err = f.Frontier.Named(ctx, request.URL.Host()); err != nil {
+			if request.Named, err = s.Frontier.Named(ctx, request.URL.Host()); err != nil {
 				return err
 			}
 			continue
 		default:
 			rules = allowAll
 		}
-		f.Dispatcher.FinishRobots(t, outcome, rules)
+		s.Dispatcher.FinishRobots(t, outcome, rules)
 		return nil
 	}
 }
 
-func (f *Fetcher) parseRobots(r *fetch.Response) (*robots.Rules, error) {
+func (s *Stage) parseRobots(r *fetch.Response) (*robots.Rules, error) {
 	defer r.Body.Close()
 	text, err := r.Body.Bytes()
-	return robots.Parse(slices.Clone(text), f.Agent), err
+	return robots.Parse(slices.Clone(text), s.Policy.Agent()), err
 }
 
 // robotsUnanswered handles a fault in fetching a robots.txt. One that is met after a
 // redirect says nothing of the host itself.
-func (f *Fetcher) robotsUnanswered(t *dispatch.Ticket, redirected bool, met fault) {
+func (s *Stage) robotsUnanswered(t *dispatch.Ticket, redirected bool, met fault) {
 	failure, outcome := met.failure, met.outcome
 	if failure == nil {
 		return
@@ -90,5 +90,5 @@ func (f *Fetcher) robotsUnanswered(t *dispatch.Ticket, redirected bool, met faul
 			outcome.Refusal.Reason = "robots.txt cannot be fetched, which forbids the whole host: " + outcome.Refusal.Reason
 		}
 	}
-	f.Dispatcher.FinishRobots(t, outcome, nil)
+	s.Dispatcher.FinishRobots(t, outcome, nil)
 }

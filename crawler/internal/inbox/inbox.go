@@ -79,7 +79,8 @@ func (in *Inbox) Flush(ctx context.Context) error {
 		in.err = in.frontier.Add(context.WithoutCancel(ctx), batch)
 	}
 	clear(batch.Links)
-	if in.spare = batch.Links[:0]; cap(in.spare) > 2*full {
+	in.spare = batch.Links[:0]
+	if cap(in.spare) > 2*full {
 		in.spare = nil
 	}
 	return in.err

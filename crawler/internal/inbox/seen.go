@@ -19,7 +19,8 @@ func (t *Told) Add(reach frontier.Reach, wanted bool) bool {
 	before := *t
 	t.known = true
 	if wanted {
-		if t.reach = reach; before.reach.Roles != 0 {
+		t.reach = reach
+		if before.reach.Roles != 0 {
 			t.reach = before.reach.Widen(reach)
 		}
 	}
@@ -46,7 +47,7 @@ func (s *seen) adds(link *frontier.Link) bool {
 	if s.sets == nil {
 		s.seed, s.sets = maphash.MakeSeed(), new([seenSets][seenWays]slot)
 	}
-	met := slot{hash: maphash.String(s.seed, link.URL)}
+	met := slot{hash: maphash.String(s.seed, link.Key())}
 	set := s.sets[met.hash%seenSets][:]
 	way := slices.IndexFunc(set, func(known slot) bool { return known.hash == met.hash })
 	if way >= 0 {

@@ -67,7 +67,7 @@ func (p *Policy) NewCredentials() (*Credentials, error) {
 	}
 	err := addAll(p.HTTP.Headers, nil)
 	for i := 0; i < len(p.Rules) && err == nil; i++ {
-		err = addAll(p.Rules[i].Headers, &p.matches[i])
+		err = addAll(p.Rules[i].Headers, &p.rules[i])
 	}
 	return c, err
 }

@@ -41,12 +41,12 @@ type Served struct {
 }
 
 // OriginalName returns the name for the bytes of u as served.
-func (p *Policy) OriginalName(want Want, u weburl.URL, served Served) string {
+func (p *Policy) OriginalName(row *frontier.Row, u weburl.URL, served Served) string {
 	ext := ""
 	if IsHTML(served.MediaType) {
 		ext = ".html"
 	}
-	if want.Row == nil && p.Files != configs.FilesFlat {
+	if row == nil && p.Files != configs.FilesFlat {
 		return "files/" + files.Tree(u, ext)
 	}
 	if served.Final != u && files.Extension(served.Final.Path()) != "" && files.Extension(files.Leaf(u.WithoutQuery(), "")) == "" {
@@ -59,23 +59,23 @@ func (p *Policy) OriginalName(want Want, u weburl.URL, served Served) string {
 	if served.Filename != "" {
 		leaf = files.Segment(served.Filename)
 	}
-	if want.Row == nil {
+	if row == nil {
 		return "files/" + leaf
 	}
-	return "files/" + rowName(want.Row.Key, "", leaf)
+	return "files/" + rowName(row.Key, "", leaf)
 }
 
 // PictureName returns the name of a picture made from u in the given format.
-func (p *Policy) PictureName(want Want, u weburl.URL, format images.Format) string {
+func (p *Policy) PictureName(row *frontier.Row, box configs.Size, u weburl.URL, format images.Format) string {
 	if p.Kind == configs.KindDataset {
-		return SampleFolder + want.Row.Key[:len(want.Row.Key)-2] + "/" + want.Row.Key
+		return SampleFolder + row.Key[:len(row.Key)-2] + "/" + row.Key
 	}
-	size, name := sizeName(want.Size), files.WithExtension(files.Tree(u, ""), format.Ext(), imageExtensions()...)
-	if want.Row == nil {
+	size, name := SizeName(box), files.WithExtension(files.Tree(u, ""), format.Ext(), imageExtensions()...)
+	if row == nil {
 		return "images/" + size + "/" + name
 	}
-	name = files.WithExtension(rowName(want.Row.Key, size, path.Base(name)), format.Ext(), imageExtensions()...)
-	if strings.Contains(want.Row.Key, SizeMark) {
+	name = files.WithExtension(rowName(row.Key, size, path.Base(name)), format.Ext(), imageExtensions()...)
+	if strings.Contains(row.Key, SizeMark) {
 		return "images/" + name
 	}
 	return "images/" + size + "/" + name
@@ -99,48 +99,12 @@ func rowName(key, size, leaf string) string {
 	return name
 }
 
-func sizeName(size configs.Size) string {
+// SizeName returns the name of the folder for pictures of a size.
+func SizeName(size configs.Size) string {
 	if size.Width == 0 {
 		return "full"
 	}
 	return size.String()
-}
-
-// Reservations returns the names that a listed URL is expected to need where other
-// URLs may want them too, so that the first in the list gets them.
-func (p *Policy) Reservations(u weburl.URL, row *frontier.Row) []frontier.Claim {
-	if p.Kind == configs.KindDataset || p.Files == configs.FilesTree && row == nil {
-		return nil
-	}
-	var e frontier.Entry
-	if row != nil {
-		e.Rows = []frontier.Row{*row}
-	}
-	format := images.Format(p.Images.Format)
-	if ext := strings.ToLower(path.Ext(u.Path())); format == "" {
-		format = images.JPEG
-		if ext == ".png" || ext == ".webp" || ext == ".avif" {
-			format = images.Format(ext[1:])
-		}
-	}
-	var claims []frontier.Claim
-	for _, want := range p.Wants(&e, u, "", p.OnlyImages() || NamesImage(u)) {
-		switch {
-		case want.Step == Picture:
-			claims = append(claims, files.Reservation(p.PictureName(want, u, format), Owner(u, want)))
-		case want.Step == Original && (want.Row != nil || p.Files == configs.FilesFlat):
-			claims = append(claims, files.Reservation(p.OriginalName(want, u, Served{}), Owner(u, want)))
-		}
-	}
-	return claims
-}
-
-// Owner returns who holds the name of an output of u.
-func Owner(u weburl.URL, want Want) string {
-	if want.Row == nil {
-		return u.String()
-	}
-	return u.String() + " " + want.Row.Key
 }
 
 // IndexAlias returns the other URL that commonly serves the same page as u, or "".
@@ -152,4 +116,44 @@ func IndexAlias(u weburl.URL) string {
 		return u.String() + "index.html"
 	}
 	return ""
+}
+
+// Reservations returns the names that a listed URL is expected to need where other
+// URLs may want them too, so that the first in the list gets them.
+func (p *Policy) Reservations(u weburl.URL, row *frontier.Row) (claims []frontier.Claim) {
+	if p.Kind == configs.KindDataset || p.Files == configs.FilesTree && row == nil || !p.Accepts(u) {
+		return nil
+	}
+	picture := p.Images.Enabled && (p.OnlyImages() || NamesImage(u))
+	if p.KeepsOriginal(picture) {
+		named := row
+		if picture {
+			named = nil // the row names the pictures that are made
+		}
+		if named != nil || p.Files == configs.FilesFlat {
+			claims = append(claims, files.Reservation(p.OriginalName(named, u, Served{}), Owner(u.String(), named)))
+		}
+	}
+	if !picture {
+		return claims
+	}
+	format := images.Format(p.Images.Format)
+	if ext := strings.ToLower(path.Ext(u.Path())); format == "" {
+		format = images.JPEG
+		if ext == ".png" || ext == ".webp" || ext == ".avif" {
+			format = images.Format(ext[1:])
+		}
+	}
+	for _, size := range p.PictureSizes() {
+		claims = append(claims, files.Reservation(p.PictureName(row, size, u, format), Owner(u.String(), row)))
+	}
+	return claims
+}
+
+// Owner returns who holds the name of an output of the request with this key. row may be nil.
+func Owner(key string, row *frontier.Row) string {
+	if row == nil {
+		return key
+	}
+	return key + " " + row.Key
 }

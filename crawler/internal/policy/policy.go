@@ -4,15 +4,12 @@ package policy
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/matches"
 	"example.com/crawl/crawler/internal/scope"
 	"example.com/crawl/crawler/internal/seeds"
 	"example.com/crawl/fetch/weburl"
@@ -21,8 +18,16 @@ import (
 // Policy is a validated profile, compiled. It is safe for concurrent use.
 type Policy struct {
 	*configs.Profile
-	// Custom is set when the program has steps or callbacks of its own, which may want any body.
-	Custom bool
+	// HasCustomCode is set when the program has steps or callbacks of its own, which may want any page.
+	HasCustomCode bool
+	// VisitsOnly is set when the program's callbacks choose which pages are fetched.
+	VisitsOnly bool
+	// CustomSteps holds the name and the version of each of the program's named steps.
+	CustomSteps []string
+	// Reword is applied to reasons and warnings on their way into the job's files.
+	Reword func(string) string
+	// Matches records which patterns and selectors have matched.
+	Matches *matches.Set
 	// Template names outputs by column. It is nil unless the profile has one.
 	Template *seeds.Template
 	// Clean removes the parameters that the profile drops from links.
@@ -32,8 +37,8 @@ type Policy struct {
 	// Round is the job's: 1, plus one for each refresh.
 	Round int
 
-	include, exclude, accept, matches scope.Globs
-	pageRecipe, imageRecipe           string
+	include, exclude, accept, rules scope.Globs
+	pageRecipe                      string
 }
 
 // New compiles a profile.
@@ -46,54 +51,23 @@ func New(p *configs.Profile) (*Policy, error) {
 	}
 	policy := &Policy{
 		Profile: p,
+		Reword:  func(text string) string { return text },
+		Matches: new(matches.Set),
 		Clean:   scope.DropParams(p.Scope.DropParams),
 		include: compile(p.Scope.Include),
 		exclude: compile(p.Scope.Exclude),
 		accept:  compile(p.Scope.Accept),
 	}
 	for _, rule := range p.Rules {
-		policy.matches = append(policy.matches, compile([]string{rule.Match})...)
+		policy.rules = append(policy.rules, compile([]string{rule.Match})...)
 	}
 	if p.Input.Name != "" {
 		var err error
 		policy.Template, err = seeds.ParseTemplate(p.Input.Name)
 		errs = append(errs, err)
 	}
-	pixels := p.Images
-	pixels.Enabled, pixels.Sizes, pixels.KeepOriginals, pixels.MaxPixels = false, nil, false, 0
-	policy.imageRecipe = fingerprint(pixels)
 	policy.pageRecipe = pageRecipe(p)
 	return policy, errors.Join(errs...)
-}
-
-// pageRecipe covers the settings that decide which items and links are taken from a page.
-// Those that only choose among the links, such as the depth, can be applied to an outline.
-func pageRecipe(p *configs.Profile) string {
-	rules := slices.Clone(p.Extract)
-	var accept []string
-	for i := range rules {
-		rules[i].MinItems, accept = nil, p.Scope.Accept
-	}
-	return fingerprint(rules, accept, p.Follow, p.Scope.Links, p.Scope.Outside, p.Scope.Links == configs.LinksNone && p.Scope.Assets)
-}
-
-// Fingerprint changes with the settings that can change a job's results, and not
-// with its pace or its credentials.
-func (p *Policy) Fingerprint() string {
-	var skips []string
-	for _, rule := range p.Rules {
-		if rule.Skip {
-			skips = append(skips, rule.Match)
-		}
-	}
-	return fingerprint(p.pageRecipe, p.Extract, p.Input, p.Scope, skips, p.Files, p.Images, p.Dataset, p.ItemsFormat, p.Markdown, p.Mirror, p.WARC,
-		p.Limits.MaxDownload, p.Limits.MaxPageSize, p.HTTP.IgnoreRobots, p.HTTP.AllowPrivate, p.HTTP.Insecure, p.HTTP.CACert)
-}
-
-func fingerprint(settings ...any) string {
-	text, _ := json.Marshal(settings) // a validated profile holds nothing that JSON refuses
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:6])
 }
 
 // Settings are those of the profile's fetch stage after the rules that match a URL,
@@ -110,7 +84,7 @@ type Settings struct {
 func (p *Policy) Settings(u weburl.URL) Settings {
 	stage := &p.Stages.Fetch
 	s := Settings{Timeout: stage.Timeout, Retries: stage.Retries, PerHost: stage.PerHost, Delay: stage.Delay}
-	for i, match := range p.matches {
+	for i, match := range p.rules {
 		if !match.Match(u) {
 			continue
 		}
@@ -124,27 +98,30 @@ func (p *Policy) Settings(u weburl.URL) Settings {
 	return s
 }
 
-// SkipReason is why a URL is not fetched. The zero SkipReason lets it through.
-type SkipReason struct{ Cause, Reason string }
-
 // Excluded reports whether the user's patterns keep u out. If start is set, u is where
 // a crawl begins, which need not be among the pages that it is to include.
-func (p *Policy) Excluded(u weburl.URL, start bool) SkipReason {
+func (p *Policy) Excluded(u weburl.URL, start bool) cause.Failure {
 	if i := p.exclude.Index(u); i >= 0 {
-		return SkipReason{cause.Excluded, "matches --exclude " + p.exclude[i].String()}
+		return cause.Skip(cause.Excluded, "matches scope.exclude "+p.exclude[i].String())
 	}
-	for i, match := range p.matches {
+	for i, match := range p.rules {
 		if p.Rules[i].Skip && match.Match(u) {
-			return SkipReason{cause.Excluded, "skipped by the rule for " + match.String()}
+			return cause.Skip(cause.Excluded, "skipped by the rule for "+match.String())
 		}
 	}
 	if len(p.include) > 0 && (!start || p.Scope.Links == configs.LinksNone) && !p.include.Match(u) {
-		return SkipReason{cause.Excluded, "matches no --include pattern"}
+		return cause.Skip(cause.Excluded, "matches no scope.include pattern")
 	}
-	return SkipReason{}
+	return cause.Failure{}
 }
 
 // Accepts reports whether anything is to be saved of u.
 func (p *Policy) Accepts(u weburl.URL) bool {
 	return len(p.accept) == 0 || p.accept.Match(u)
 }
+
+// DefaultAgent is the User-Agent header of a profile that sets none.
+const DefaultAgent = "crawl/0.1"
+
+// Agent returns the job's User-Agent header, which also picks the rules in robots.txt.
+func (p *Policy) Agent() string { return cmp.Or(p.HTTP.UserAgent, DefaultAgent) }

@@ -21,7 +21,7 @@ const (
 	MaxFeedHops = 1000
 )
 
-// Via is how a document refers to a URL. Outlines store the values.
+// Via is how a document refers to a URL. Saved links store the values.
 type Via uint8
 
 // The ways of referring.
@@ -50,12 +50,12 @@ func (s *Source) IsHop(via Via) bool {
 	return via == ViaFrame || via == ViaRefresh || via == ViaAsset && s.Roles == frontier.Asset
 }
 
-// FeedSkip returns the bar, if any, of a further feed that this one lists.
-func (s *Source) FeedSkip() SkipReason {
+// FeedSkip returns the skip, if any, of a further feed that this one lists.
+func (s *Source) FeedSkip() cause.Failure {
 	if s.Hops < MaxFeedHops {
-		return SkipReason{}
+		return cause.Failure{}
 	}
-	return SkipReason{cause.Trap, fmt.Sprintf("trap: over %d feeds in a row", MaxFeedHops)}
+	return cause.Skip(cause.Trap, fmt.Sprintf("trap: over %d feeds in a row", MaxFeedHops))
 }
 
 // Uses reports whether the job looks at references of a kind at all.
@@ -76,16 +76,16 @@ func (p *Policy) Uses(via Via) bool {
 
 // Reach returns the reach that a reference gives its target, and why the crawl does
 // not go there, if it does not. It is quick; [Policy.Link] makes the slower checks.
-func (p *Policy) Reach(from *Source, to weburl.URL, via Via) (frontier.Reach, SkipReason) {
+func (p *Policy) Reach(from *Source, to weburl.URL, via Via) (frontier.Reach, cause.Failure) {
 	reach := frontier.Reach{Depth: from.Depth, Roles: frontier.Page, Root: from.Root}
 	mode := scope.Mode(p.Scope.Mode)
 	switch via {
 	case ViaAsset, ViaPicture:
 		reach = frontier.Reach{Depth: from.Depth, Roles: frontier.Asset}
 		if from.IsHop(via) && from.Hops >= MaxHops {
-			return reach, SkipReason{cause.Trap, fmt.Sprintf("trap: over %d style sheets in a row", MaxHops)}
+			return reach, cause.Skip(cause.Trap, fmt.Sprintf("trap: over %d style sheets in a row", MaxHops))
 		}
-		return reach, SkipReason{}
+		return reach, cause.Failure{}
 	case ViaChoice, ViaVisit:
 		reach.Depth, reach.Root = from.Depth+1, 1
 		if mode == scope.Prefix {
@@ -98,72 +98,72 @@ func (p *Policy) Reach(from *Source, to weburl.URL, via Via) (frontier.Reach, Sk
 	case ViaFrame, ViaRefresh:
 	}
 
-	var bar SkipReason
+	var skip cause.Failure
 	switch {
 	// A program that lists what to include may visit any host that it has listed.
 	case !scope.Within(mode, from.URL, from.Root, to) && (via != ViaVisit || !p.include.Match(to)):
-		bar = OutOfScope()
+		skip = OutOfScope()
 	case from.IsHop(via) && from.Hops >= MaxHops:
-		return reach, SkipReason{cause.Trap, fmt.Sprintf("trap: over %d meta refreshes or frames in a row", MaxHops)}
+		return reach, cause.Skip(cause.Trap, fmt.Sprintf("trap: over %d meta refreshes or frames in a row", MaxHops))
 	case !p.Scope.Depth.Allows(reach.Depth):
-		bar = SkipReason{cause.TooDeep, "deeper than --depth"}
+		skip = cause.Skip(cause.TooDeep, "deeper than scope.depth")
 	case from.NoFollow && reach.Depth > from.Depth && !p.Scope.IgnoreNofollow:
-		bar = SkipReason{cause.NoFollow, "linked from a page marked nofollow (scope.ignore_nofollow follows it)"}
+		skip = cause.Skip(cause.NoFollow, "linked from a page marked nofollow (scope.ignore_nofollow follows it)")
 	default:
-		return reach, SkipReason{}
+		return reach, cause.Failure{}
 	}
 	if via == ViaFrame && p.Scope.Assets {
-		return frontier.Reach{Depth: from.Depth, Roles: frontier.Asset}, SkipReason{}
+		return frontier.Reach{Depth: from.Depth, Roles: frontier.Asset}, cause.Failure{}
 	}
-	return p.beyond(reach, bar)
+	return p.beyond(reach, skip)
 }
 
-// OutOfScope returns the bar of a page outside the crawl.
-func OutOfScope() SkipReason {
-	return SkipReason{cause.OutOfScope, "outside the scope (--scope widens it)"}
+// OutOfScope returns the skip of a page outside the crawl.
+func OutOfScope() cause.Failure {
+	return cause.Skip(cause.OutOfScope, "outside the scope (scope.mode widens it)")
 }
 
 // beyond decides for a page that the crawl does not enter: a link check still asks for it.
-func (p *Policy) beyond(reach frontier.Reach, bar SkipReason) (frontier.Reach, SkipReason) {
+func (p *Policy) beyond(reach frontier.Reach, skip cause.Failure) (frontier.Reach, cause.Failure) {
 	if p.Scope.Outside {
-		return frontier.Reach{Depth: reach.Depth, Roles: frontier.Outside}, SkipReason{}
+		return frontier.Reach{Depth: reach.Depth, Roles: frontier.Outside}, cause.Failure{}
 	}
-	return reach, bar
+	return reach, skip
 }
 
 // Link returns what the frontier is told of a URL that was reached from parent.
-func (p *Policy) Link(parent int64, to weburl.URL, reach frontier.Reach, bar SkipReason) frontier.Link {
-	if bar.Cause == "" {
-		bar = p.Excluded(to, reach.Roles.Has(frontier.Seed|frontier.Feed))
+func (p *Policy) Link(parent int64, to weburl.URL, reach frontier.Reach, skip cause.Failure) frontier.Link {
+	if skip.IsZero() {
+		skip = p.Excluded(to, reach.Roles.Has(frontier.Seed|frontier.Feed))
 	}
-	if bar.Cause == "" && !reach.Roles.Has(frontier.Seed|frontier.Outside) {
-		bar = p.trap(to, reach)
+	if skip.IsZero() && !reach.Roles.Has(frontier.Seed|frontier.Outside) {
+		skip = p.trap(to, reach)
 	}
 	if priority := p.Settings(to).Priority; priority != 0 {
 		reach.Priority = priority
 	}
 	link := frontier.Link{URL: to.String(), Host: to.Host(), State: frontier.Pending, Reach: reach, Parent: parent}
-	if bar.Cause != "" {
-		link.State, link.Cause, link.Reason = frontier.Unfollowed, bar.Cause, bar.Reason
+	if !skip.IsZero() {
+		link.State, link.Cause, link.Reason = frontier.Unfollowed, skip.Cause, skip.Reason
 	}
 	return link
 }
 
-func (p *Policy) trap(u weburl.URL, reach frontier.Reach) SkipReason {
+func (p *Policy) trap(u weburl.URL, reach frontier.Reach) cause.Failure {
 	if p.Scope.IgnoreTraps {
-		return SkipReason{}
+		return cause.Failure{}
 	}
 	reason := scope.Trap(u, p.Began)
 	if reach.Roles == frontier.Asset && reason != scope.TrapPath {
-		return SkipReason{} // only a path that repeats can make assets lead on for ever
+		return cause.Failure{} // only a path that repeats can make assets lead on for ever
 	}
 	if reason == "" && p.Scope.Depth == configs.Unlimited && reach.Depth > EndlessDepth {
 		reason = fmt.Sprintf("trap: over %d links from a seed", EndlessDepth)
 	}
 	if reason == "" {
-		return SkipReason{}
+		return cause.Failure{}
 	}
-	return SkipReason{cause.Trap, reason + " (scope.ignore_traps follows it)"}
+	return cause.Skip(cause.Trap, reason+" (scope.ignore_traps follows it)")
 }
 
 // SeedReach returns the reach of a seed.
@@ -173,20 +173,21 @@ func SeedReach(u weburl.URL, priority int) frontier.Reach {
 
 // Redirect returns the link by which e hands its work to the URL that it redirects to.
 func (p *Policy) Redirect(e *frontier.Entry, to weburl.URL) frontier.Link {
-	from, reach, bar := weburl.Trusted(e.URL), e.Reach, SkipReason{}
+	from, reach, skip := weburl.Trusted(e.URL), e.Reach, cause.Failure{}
 	switch {
 	case e.Roles.Has(frontier.Seed):
 		reach.Root = Landing(e, to)
 		if !scope.Within(scope.Domain, from, 0, to) {
-			bar = p.Excluded(to, false)
+			skip = p.Excluded(to, false)
 		}
 	case !e.Roles.Has(frontier.Page) || scope.Within(scope.Mode(p.Scope.Mode), from, e.Root, to):
 	case e.Roles != frontier.Page:
 		reach.Roles &^= frontier.Page
 	default:
-		reach, bar = p.beyond(reach, OutOfScope())
+		reach, skip = p.beyond(reach, OutOfScope())
 	}
-	link := p.Link(e.ID, to, reach, bar)
+	link := p.Link(e.ID, to, reach, skip)
+	link.Request.Data = e.Request.Data
 	link.Hops = e.Hops + e.Fetch.Redirects + 1
 	return link
 }
@@ -201,15 +202,17 @@ func Landing(seed *frontier.Entry, at weburl.URL) int {
 	return scope.RootOf(at)
 }
 
-// Carries reports whether e follows redirects itself and names its outputs after its
-// own URL, as a listed download does. Otherwise a redirect's target is a URL of the
+// FollowsRedirects reports whether e follows redirects itself and names its outputs after its
+// own URL, as a listed download and a POST do. Otherwise a redirect's target is a URL of the
 // crawl in its own right, fetched once however many lead to it.
-func (p *Policy) Carries(e *frontier.Entry) bool {
+func (p *Policy) FollowsRedirects(e *frontier.Entry) bool {
 	switch {
+	case e.Request.Method != "":
+		return true
 	case len(e.Rows) > 0 || e.Options.Checksum != "" || e.Options.Secret || len(e.Options.Mirrors) > 0:
 		return true
 	case p.Scope.Links == configs.LinksPictures:
 		return e.Roles.Has(frontier.Seed | frontier.Asset)
 	}
-	return p.Scope.Links == configs.LinksNone && !p.Custom
+	return p.Scope.Links == configs.LinksNone && !p.HasCustomCode
 }

@@ -55,8 +55,8 @@ func TestReach(t *testing.T) {
 	} {
 		p, from := compiled(t, c.yaml), docsPage()
 		to, _ := from.URL.Resolve(c.ref)
-		reach, bar := p.Reach(from, to, c.via)
-		if link := p.Link(1, to, reach, bar); link.Cause != c.cause || link.Roles != c.roles {
+		reach, skip := p.Reach(from, to, c.via)
+		if link := p.Link(1, to, reach, skip); string(link.Cause) != c.cause || link.Roles != c.roles {
 			t.Errorf("%s under %q: %+v", c.ref, c.yaml, link)
 		}
 	}
@@ -84,7 +84,7 @@ func TestOnlyWhatChangesResultsChangesTheFingerprint(t *testing.T) {
 		strings.Replace(rule, "title", "h1", 1):                {true, true},
 	} {
 		p := compiled(t, yaml)
-		if got := [2]bool{p.Fingerprint() != base.Fingerprint(), p.PageRecipe() != base.PageRecipe()}; got != want {
+		if got := [2]bool{p.Fingerprint() != base.Fingerprint(), p.ExtractRecipe() != base.ExtractRecipe()}; got != want {
 			t.Errorf("%q: got %v, want %v", yaml, got, want)
 		}
 	}
@@ -101,8 +101,8 @@ func FuzzLinksStayUnderTheSeed(f *testing.F) {
 			return
 		}
 		to = p.Clean(to)
-		reach, bar := p.Reach(from, to, ViaLink)
-		link := p.Link(1, to, reach, bar)
+		reach, skip := p.Reach(from, to, ViaLink)
+		link := p.Link(1, to, reach, skip)
 		_, rest, _ := strings.Cut(link.URL, "://")
 		if link.State == frontier.Pending && !strings.HasPrefix(rest, "www.example.com/docs/") {
 			t.Errorf("%q leads to %s", ref, link.URL)

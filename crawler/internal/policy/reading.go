@@ -29,7 +29,7 @@ func (p *Policy) Reading(roles frontier.Role, mediaType string) Reading {
 	follows := p.Scope.Links != configs.LinksNone
 	switch {
 	case IsHTML(mediaType) && roles.Has(frontier.Page):
-		if follows || len(p.Extract) > 0 || len(p.Follow) > 0 || p.Markdown || p.Custom {
+		if follows || len(p.Extract) > 0 || len(p.Follow) > 0 || p.Markdown || p.HasCustomCode {
 			return AsPage
 		}
 	case roles.Has(frontier.Feed):
@@ -46,5 +46,7 @@ func (p *Policy) Reading(roles frontier.Role, mediaType string) Reading {
 	return Unread
 }
 
-// PageRecipe identifies the settings that decide what is taken from a page.
-func (p *Policy) PageRecipe() string { return p.pageRecipe }
+// SelectsFromTree reports whether rules, selectors or callbacks take anything from a page's tree.
+func (p *Policy) SelectsFromTree() bool {
+	return len(p.Extract) > 0 || len(p.Follow) > 0 || p.Scope.Links == configs.LinksPictures || p.VisitsOnly
+}

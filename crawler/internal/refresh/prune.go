@@ -22,9 +22,9 @@ type Loss struct{ Gone, Of int64 }
 // Most reports whether so much is gone that the site has likelier shown a login or maintenance page.
 func (l Loss) Most() bool { return l.Gone > fewGone && 2*l.Gone > l.Of }
 
-// Weigh returns what [Prune] would delete. New URLs do not count, so that those of a
+// CountGone returns what [Prune] would delete. New URLs do not count, so that those of a
 // login page make no loss look smaller.
-func Weigh(ctx context.Context, f *frontier.Frontier) (loss Loss, err error) {
+func CountGone(ctx context.Context, f *frontier.Frontier) (loss Loss, err error) {
 	for record, err := range f.Records(ctx, ended()...) {
 		if err != nil {
 			return loss, err
@@ -71,7 +71,7 @@ func Prune(ctx context.Context, f *frontier.Frontier, placer *files.Placer, deri
 		if derived != nil && slices.Contains(own, record.Result.Path) {
 			own = append(own, derived(ctx, &record.Result.Copy))
 		}
-		ids, urls, names = append(ids, record.ID), append(urls, record.URL), append(names, own...)
+		ids, urls, names = append(ids, record.ID), append(urls, record.Key()), append(names, own...)
 		if err == nil && len(ids) >= batchSize {
 			err = flush()
 		}

@@ -1,4 +1,4 @@
-// Package refresh settles what a finished pass over a job did not reach, and prunes what is gone.
+// Package refresh decides what became of the URLs that a later pass did not reach, and prunes what is gone.
 package refresh
 
 import (
@@ -16,10 +16,10 @@ func ended() []frontier.State {
 	return []frontier.State{frontier.Done, frontier.Failed, frontier.Skipped, frontier.Redirected}
 }
 
-// Settle marks as skipped the URLs that no link reached in this pass, and as gone those
+// MarkUnreached marks as skipped the URLs that no link reached in this pass, and as gone those
 // of them that a refresh did not see. It leaves as they were those that a page which could
 // not be read this time may well still lead to, and returns a note for the user if there are any.
-func Settle(ctx context.Context, f *frontier.Frontier) (note string, err error) {
+func MarkUnreached(ctx context.Context, f *frontier.Frontier) (note string, err error) {
 	job := f.Job()
 	if job.Pass == 1 {
 		return "", nil
@@ -67,7 +67,7 @@ func (s *sweeper) sweep(ctx context.Context) error {
 		if record.Pass == s.job.Pass || record.Host == "" {
 			continue
 		}
-		sheltered, err := s.sheltered(ctx, record.ParentURL)
+		sheltered, err := s.sheltered(ctx, record.ParentKey)
 		setAside := record.State == frontier.Skipped && record.Result.Cause == ""
 		worthKeeping := record.State != frontier.Skipped || setAside && record.Result.Round > 0
 		if sheltered && worthKeeping {
@@ -135,7 +135,7 @@ func (s *sweeper) sheltered(ctx context.Context, parent string) (sheltered bool,
 		if !found {
 			return false, err
 		}
-		if parent = record.ParentURL; record.Pass == s.job.Pass {
+		if parent = record.ParentKey; record.Pass == s.job.Pass {
 			landing := record.Final
 			sheltered = landing.State != frontier.Done && landing.Result.Change != frontier.Gone && !cause.Chosen(landing.Result.Cause)
 			break

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"example.com/crawl/crawler/internal/timeline"
+	"example.com/crawl/crawler/internal/status/timeline"
 )
 
 // A chart is drawn in a box of this size, and stretched to fit.

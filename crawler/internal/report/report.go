@@ -15,7 +15,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"example.com/crawl/crawler/internal/timeline"
+	"example.com/crawl/crawler/internal/status/timeline"
 	"example.com/crawl/fetch/weburl"
 )
 

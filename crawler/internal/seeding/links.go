@@ -42,7 +42,7 @@ func (l *Loader) batchOf(seed *seeds.Seed, source seeds.Source, position int64) 
 		return frontier.Batch{Links: []frontier.Link{badSeed(seed, source, row, err)}}
 	}
 
-	link := l.policy.Link(0, seed.URL, policy.SeedReach(seed.URL, 0), policy.SkipReason{})
+	link := l.policy.Link(0, seed.URL, policy.SeedReach(seed.URL, 0), cause.Failure{})
 	link.Row, link.Priority = row, cmp.Or(seed.Priority, link.Priority)
 	if l.isDataset() {
 		link.Priority -= int(position / int64(l.policy.Dataset.ShardSize)) // so that shards are completed in turn

@@ -159,7 +159,7 @@ func sampleOf(row frontier.ShardRow) (sample dataset.Sample, loose string, err e
 		return sample, loose, nil
 	}
 	// The statistics count rows by this text, so it is the cause and not the reason, which differs from URL to URL.
-	sample.Status, sample.Error = dataset.FailedToDownload, cmp.Or(result.Cause, cause.NotWanted)
+	sample.Status, sample.Error = dataset.FailedToDownload, string(cmp.Or(result.Cause, cause.NotWanted))
 	if row.Entry.State == frontier.Done && sample.Columns.WithRole(table.Checksum).Text != "" {
 		sample.Error = cause.Checksum // and another row with this URL had the right one
 	}

@@ -3,11 +3,8 @@ package shards
 import (
 	"errors"
 	"slices"
-	"strings"
 
-	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/seeds"
-	"example.com/crawl/crawler/internal/work"
 	"example.com/crawl/storage/dataset"
 	"example.com/crawl/storage/frontier"
 	"example.com/crawl/storage/table"
@@ -36,19 +33,4 @@ func ChecksumOf(row *frontier.Row) (seeds.Checksum, error) {
 	cells, err := columnsOf(row)
 	cell := cells.WithRole(table.Checksum)
 	return seeds.Checksum{Algorithm: cell.Name, Hex: cell.Text}, err
-}
-
-// Withdraw takes from a unit that has ended without new outputs the samples that must leave the
-// dataset: all of them if it is now skipped, and otherwise those made with other settings.
-func Withdraw(p *policy.Policy, u *work.Unit) {
-	if len(u.Result.Outputs) == 0 || u.State != frontier.Skipped && u.State != frontier.Failed {
-		return
-	}
-	recipes := map[string]string{}
-	for _, want := range p.Wants(&u.Entry, u.URL, "", true) {
-		recipes[want.Slot] = want.Recipe
-	}
-	u.Result.Outputs = slices.DeleteFunc(slices.Clone(u.Result.Outputs), func(output frontier.Output) bool {
-		return strings.HasPrefix(output.Path, policy.SampleFolder) && (u.State == frontier.Skipped || recipes[output.Slot] != output.Recipe)
-	})
 }

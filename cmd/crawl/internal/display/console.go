@@ -36,8 +36,9 @@ type Console struct {
 }
 
 // NewConsole returns a console on out that logs at level and above, as JSON
-// or as text. Progress is live where out is a terminal and logs are text.
-func NewConsole(out *os.File, level zerolog.Level, asJSON bool) *Console {
+// or as text. Progress is live where out is a terminal and logs are text. The
+// messages and the reasons of a text log pass through reword.
+func NewConsole(out *os.File, level zerolog.Level, asJSON bool, reword func(string) string) *Console {
 	console := &Console{out: out}
 	safe := NewWriter(out)
 	onTerminal := term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb"
@@ -47,7 +48,7 @@ func NewConsole(out *os.File, level zerolog.Level, asJSON bool) *Console {
 	}
 	var sink io.Writer = safe
 	if !asJSON {
-		sink = textLog(safe, onTerminal)
+		sink = textLog(safe, onTerminal, reword)
 	}
 	console.Log = zerolog.New(sink).Level(level).With().Timestamp().Logger().Hook(zerolog.HookFunc(console.remember))
 	return console
@@ -70,23 +71,23 @@ func (c *Console) JustLogged(message string, file *os.File) bool {
 
 // textLog formats logs for people. On a terminal it leaves out the time and
 // the level of ordinary lines, and words a URL's line as the summary does.
-func textLog(out io.Writer, onTerminal bool) zerolog.ConsoleWriter {
+func textLog(out io.Writer, onTerminal bool, reword func(string) string) zerolog.ConsoleWriter {
 	log := zerolog.ConsoleWriter{Out: out, NoColor: true, TimeFormat: time.TimeOnly}
 	log.FormatMessage = func(message any) string {
 		text, _ := message.(string)
-		return Line(text)
+		return Line(reword(text))
+	}
+	log.FormatPrepare = func(event map[string]any) error {
+		if reason, ok := event["reason"].(string); ok {
+			event["reason"] = reword(reason)
+		}
+		if onTerminal {
+			foldIntoMessage(event)
+		}
+		return nil
 	}
 	if onTerminal {
 		log.PartsExclude = []string{zerolog.TimestampFieldName}
-		log.FormatPrepare = func(event map[string]any) error {
-			for _, part := range [][2]string{{"url", " "}, {"reason", " - "}} {
-				if value, ok := event[part[0]]; ok {
-					event[zerolog.MessageFieldName] = fmt.Sprintf("%v%s%v", event[zerolog.MessageFieldName], part[1], value)
-					delete(event, part[0])
-				}
-			}
-			return nil
-		}
 		log.FormatLevel = func(level any) string {
 			if level == zerolog.LevelInfoValue || level == nil {
 				return ""
@@ -144,4 +145,17 @@ func (c *Console) show(r reading) {
 		lines[i] = runewidth.Truncate(Line(line), width-1, "…")
 	}
 	c.screen.setLive(lines)
+}
+
+// foldIntoMessage words an event about a URL as one sentence, without the fields that only programs need.
+func foldIntoMessage(event map[string]any) {
+	for _, field := range []struct{ name, before string }{{"url", " "}, {"reason", " - "}} {
+		if value, ok := event[field.name]; ok {
+			event[zerolog.MessageFieldName] = fmt.Sprint(event[zerolog.MessageFieldName], field.before, value)
+			delete(event, field.name)
+		}
+	}
+	delete(event, "cause")
+	delete(event, "action")
+	delete(event, "address")
 }

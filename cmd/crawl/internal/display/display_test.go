@@ -24,7 +24,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 	}
 
 	var text, asJSON strings.Builder
-	log := zerolog.New(zerolog.MultiLevelWriter(textLog(NewWriter(&text), true), NewWriter(&asJSON)))
+	log := zerolog.New(zerolog.MultiLevelWriter(textLog(NewWriter(&text), true, strings.Clone), NewWriter(&asJSON)))
 	log.Warn().Str("url", hostile).Err(errors.New(hostile)).Msg(hostile)
 	for _, out := range []string{text.String(), asJSON.String()} {
 		if line := strings.TrimSuffix(out, "\n"); Line(line) != line {
@@ -68,8 +68,10 @@ func TestProgress(t *testing.T) {
 	m.read(crawler.Progress{Elapsed: 10 * time.Second, Ended: 900, Bytes: 90e6})
 	r := m.read(crawler.Progress{
 		Elapsed: 20 * time.Second, Ended: 1000, Bytes: 100e6, TotalKnown: true,
-		Counts:    crawler.Counts{Pending: 1000, Done: 998, Failed: 2},
-		Stages:    []crawler.StageProgress{{Name: crawler.Fetch, Concurrency: 32, Running: 6, Queued: 994, Done: 998, Failed: 2}},
+		Counts: crawler.Counts{Pending: 1000, Done: 998, Failed: 2},
+		Stages: []crawler.StageProgress{{StageLoad: crawler.StageLoad{
+			Name: crawler.Fetch, Concurrency: 32, Running: 6, Queued: 994, Done: 998, Failed: 2,
+		}}},
 		Transfers: []crawler.Transfer{{URL: "http://a.test/x/big.iso?token=1", Done: 50e6, Total: 200e6}, {URL: "http://a.test/live", Done: 5e6, Total: -1}},
 	})
 	for width, want := range map[int]string{
@@ -133,7 +135,7 @@ func TestOpeningNamesListsAsLists(t *testing.T) {
 
 func TestTerminalLogReadsAsTheSummaryDoes(t *testing.T) {
 	var out strings.Builder
-	log := zerolog.New(textLog(&out, true))
+	log := zerolog.New(textLog(&out, true, strings.Clone))
 	log.Warn().Str("url", "http://a.test/").Str("reason", "HTTP 404").Msg("failed")
 	if got, want := out.String(), "warn: failed http://a.test/ - HTTP 404\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -14,9 +14,9 @@ import (
 // a job, its scope and its limits.
 func Opening(p *configs.Profile, start crawler.Start) string {
 	if start.Retrying > 0 {
-		what := Count(start.Retrying, "URL")
+		what := crawler.Plural(start.Retrying, "URL")
 		if others := start.Counts.Pending - start.Retrying; others > 0 {
-			what += ", and continuing with " + Count(others, "other") + ","
+			what += ", and continuing with " + crawler.Plural(others, "other") + ","
 		}
 		return fmt.Sprintf("Retrying %s of the %s job in %s: %s", what, p.Kind, p.Output, strings.Join(limits(p), "; "))
 	}
@@ -28,7 +28,7 @@ func Opening(p *configs.Profile, start crawler.Start) string {
 	case start.Rebuilding:
 		verb = "Applying changed settings to"
 	case counts.Pending > 0:
-		verb, standing = "Continuing", " ("+Count(counts.Pending, "URL")+" left)"
+		verb, standing = "Continuing", " ("+crawler.Plural(counts.Pending, "URL")+" left)"
 	default: // Whether there are new seeds shows only once they are read.
 		verb = "Looking for new seeds for"
 	}
@@ -57,12 +57,12 @@ func seeds(p *configs.Profile) (text string, single bool) {
 	if len(urls) == 1 {
 		parts = urls
 	} else if len(urls) > 1 {
-		parts = []string{"the " + Count(int64(len(urls)), "URL") + " given"}
+		parts = []string{"the " + crawler.Plural(int64(len(urls)), "URL") + " given"}
 	}
 	if len(lists) == 1 {
 		parts = append(parts, "the URLs from "+lists[0])
 	} else if len(lists) > 1 {
-		parts = append(parts, "the URLs from "+Count(int64(len(lists)), "list"))
+		parts = append(parts, "the URLs from "+crawler.Plural(int64(len(lists)), "list"))
 	}
 	return strings.Join(parts, " and "), len(urls) == 1 && len(lists) == 0
 }
@@ -94,7 +94,7 @@ func reach(p *configs.Profile) string {
 		text += ", with assets"
 	}
 	if patterns := len(scope.Include) + len(scope.Exclude) + len(scope.Accept); patterns > 0 {
-		text += ", narrowed by " + Count(int64(patterns), "pattern")
+		text += ", narrowed by " + crawler.Plural(int64(patterns), "pattern")
 	}
 	return text
 }
@@ -109,7 +109,7 @@ func limits(p *configs.Profile) []string {
 	}
 	add(fetch.Delay > 0, p.Get("stages.fetch.delay")+" apart")
 	add(fetch.LimitRate > 0, "at most "+fetch.LimitRate.String()+"/s")
-	add(p.Limits.MaxPages > 0, "stopping after "+Count(int64(p.Limits.MaxPages), "URL"))
+	add(p.Limits.MaxPages > 0, "stopping after "+crawler.Plural(int64(p.Limits.MaxPages), "URL"))
 	add(p.Limits.MaxTime > 0, "stopping after "+p.Get("limits.max_time"))
 	add(len(p.Images.Sizes) > 0, "images to "+p.Get("images.sizes")+" px")
 	add(p.HTTP.IgnoreRobots && p.Kind != configs.KindDownload, "ignoring robots.txt")

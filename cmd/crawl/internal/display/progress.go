@@ -117,7 +117,7 @@ func (r reading) lines(width int) []string {
 	}
 	total := r.Counts.Total()
 	ended := total - r.Counts.Pending
-	counts := humanize.Comma(ended) + " of " + Count(total, "URL")
+	counts := humanize.Comma(ended) + " of " + crawler.Plural(total, "URL")
 	if state := r.state(); state != "" {
 		counts = state + " · " + counts
 	}

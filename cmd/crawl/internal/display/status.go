@@ -28,7 +28,7 @@ func Status(w io.Writer, s crawler.Status, output string, now time.Time) {
 	c := s.Counts
 	line("URLs", "%s done, %s failed, %s skipped, %s left", humanize.Comma(c.Done), humanize.Comma(c.Failed), humanize.Comma(c.Skipped), humanize.Comma(c.Pending))
 	if s.Retrying > 0 {
-		line("Retries", "%s to be tried again%s", Count(s.Retrying, "URL"), after(", the first in ", s.NextRetry, now))
+		line("Retries", "%s to be tried again%s", crawler.Plural(s.Retrying, "URL"), after(", the first in ", s.NextRetry, now))
 	}
 	if len(s.Failures) > 0 {
 		groups(line, "Failed", c.Failed, s.Failures)
@@ -53,7 +53,7 @@ func Status(w io.Writer, s crawler.Status, output string, now time.Time) {
 		line("Relief", "%s", b.Relief)
 	}
 	for i, worker := range s.Workers {
-		line(onFirst(i, "Workers"), "%s: %s, %s ended, heard of %.0fs ago", worker.Name, Count(int64(worker.Lanes), "lane"), Count(worker.Ended, "URL"), worker.Silent)
+		line(onFirst(i, "Workers"), "%s: %s, %s ended, heard of %.0fs ago", worker.Name, crawler.Plural(int64(worker.Lanes), "lane"), crawler.Plural(worker.Ended, "URL"), worker.Silent)
 	}
 	for i, host := range s.Hosts {
 		line(onFirst(i, "Waiting for"), "%s: %s%s (%s queued, %d in flight)", host.Host, host.Why, after(", next in ", host.Until, now),
@@ -107,19 +107,23 @@ func Story(w io.Writer, s crawler.Story, output string) {
 		line("Refresh", "%s", s.Change)
 	}
 
+	for i, notice := range s.Notices {
+		line(onFirst(i, "Notes"), "%s", strings.TrimSuffix(notice.Topic+": "+notice.Detail, ": "))
+	}
+
 	label := "Found"
 	if s.Cut {
 		line(label, "…")
 		label = ""
 	}
-	for i, lead := range append(s.Chain, crawler.Lead{URL: s.URL, Via: s.Via}) {
-		line(onFirst(i, label), "%-8s %s", lead.Via, lead.URL)
+	for i, hop := range append(s.Chain, crawler.Hop{URL: s.URL, Via: s.Via}) {
+		line(onFirst(i, label), "%-8s %s", hop.Via, hop.URL)
 	}
-	for i, setback := range s.Setbacks {
-		line(onFirst(i, "Attempts"), "%s  %s", setback.At.Local().Format(time.DateTime), setback.Reason)
+	for i, failed := range s.FailedAttempts {
+		line(onFirst(i, "Attempts"), "%s  %s", failed.At.Local().Format(time.DateTime), failed.Reason)
 	}
 	if s.Status == manifest.Done {
-		line(onFirst(len(s.Setbacks), "Attempts"), "attempt %d succeeded", max(s.Attempts, len(s.Setbacks)+1))
+		line(onFirst(len(s.FailedAttempts), "Attempts"), "attempt %d succeeded", max(s.Attempts, len(s.FailedAttempts)+1))
 	}
 	if s.Path != "" {
 		line("Saved as", "%s", Within(output, s.Path))

@@ -44,7 +44,7 @@ func Summary(w io.Writer, s crawler.Summary, output string) {
 		line("Left", "%s", humanize.Comma(s.Counts.Pending))
 	}
 	if images := s.Images; images.Images > 0 {
-		line("Images", "%s to %s: %s in, %s out, %s", humanize.Comma(images.Images), Count(images.Outputs, "file"),
+		line("Images", "%s to %s: %s in, %s out, %s", humanize.Comma(images.Images), crawler.Plural(images.Outputs, "file"),
 			Size(images.BytesIn), Size(images.BytesOut), saving(images.BytesIn, images.BytesOut))
 	}
 	if c := s.Changes; c != (crawler.Changes{}) {
@@ -64,6 +64,9 @@ func Summary(w io.Writer, s crawler.Summary, output string) {
 	}
 	for i, file := range s.Files {
 		line(onFirst(i, "Output"), "%s", Within(output, file))
+	}
+	for _, notice := range s.Notices {
+		fmt.Fprintln(w, "Note: "+Line(notice.Sentence()))
 	}
 	for _, warning := range s.Warnings {
 		fmt.Fprintln(w, "Note: "+Line(warning))
@@ -96,7 +99,7 @@ func labelled(w io.Writer, width int) lineFunc {
 }
 
 func headline(s crawler.Summary) string {
-	total := Count(s.Counts.Total(), "URL")
+	total := crawler.Plural(s.Counts.Total(), "URL")
 	switch s.Ending {
 	case crawler.AlreadyComplete:
 		return "This job is already complete: " + total
@@ -135,14 +138,14 @@ func brokenLinks(line lineFunc, s crawler.Summary) {
 	if s.BrokenLinkCount == 0 {
 		return
 	}
-	line("Broken", "%s", Count(s.BrokenLinkCount, "link"))
+	line("Broken", "%s", crawler.Plural(s.BrokenLinkCount, "link"))
 	for _, link := range s.BrokenLinks {
 		line("", "  %s - %s", link.URL, link.Reason)
 		for _, page := range link.Pages[:min(len(link.Pages), maxPages)] {
 			line("", "    on %s", page)
 		}
 		if more := len(link.Pages) - maxPages; more > 0 {
-			line("", "    and on %s", Count(int64(more), "more page"))
+			line("", "    and on %s", crawler.Plural(int64(more), "more page"))
 		}
 	}
 	if more := s.BrokenLinkCount - int64(len(s.BrokenLinks)); more > 0 {

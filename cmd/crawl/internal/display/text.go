@@ -65,14 +65,6 @@ func (w *Writer) Err() error {
 	return w.err
 }
 
-// Count returns "1 URL" or "1,200 URLs".
-func Count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
-}
-
 // Size returns a number of bytes as people read it.
 func Size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 

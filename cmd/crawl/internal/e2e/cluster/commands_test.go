@@ -170,7 +170,7 @@ func TestMistakesGetClearMessages(t *testing.T) {
 
 	_, err = r.connect().Exec(t.Context(), `UPDATE job SET version = version + 1`)
 	must(t, err)
-	r.worker("a").Expect(1).Says("version", "use the release of crawl that began the job")
+	r.worker("a").Expect(1).Says("version", "use a later release")
 
 	r.server.Stop()
 	for _, command := range []string{"worker", "status", seed} {

@@ -105,8 +105,8 @@ func TestRetryAsksForWithheldSecrets(t *testing.T) {
 		}
 	})
 	d.Run(3, "-p", "download", "-H", "X-Token: stale", "--user", "me:pass", s.URL+"/file")
-	d.Run(2, "retry").Says("never stored", "X-Token", "http.user")
-	d.Run(2, "retry", "-H", "x-token: fresh").Says("http.user")
+	d.Run(2, "retry").Says("never stored", "X-Token", "--user: <withheld>")
+	d.Run(2, "retry", "-H", "x-token: fresh").Says("--user: <withheld>")
 	d.Run(3, "retry", "--without-secrets")
 	d.Run(2, "retry", "--user", "me:pass").Says("X-Token")
 	d.Run(0, "retry", "-H", "X-Token: fresh", "--user", "me:pass")

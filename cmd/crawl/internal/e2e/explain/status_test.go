@@ -93,8 +93,8 @@ func TestWhy(t *testing.T) {
 	d.Run(0, s.URL, "--size", "20", "--exclude", "*.zip")
 
 	story := decode[crawler.Story](t, d.Run(0, "why", "--json", s.URL+"/flaky.png#part"))
-	want := []crawler.Lead{{URL: s.URL + "/", Via: "seed"}, {URL: s.URL + "/old", Via: "link"}, {URL: s.URL + "/new", Via: "redirect"}}
-	if diff := cmp.Diff(want, story.Chain); diff != "" || story.Via != crawler.ViaAsset {
+	want := []crawler.Hop{{URL: s.URL + "/", Via: "seed"}, {URL: s.URL + "/old", Via: "link"}, {URL: s.URL + "/new", Via: "redirect"}}
+	if diff := cmp.Diff(want, story.Chain); diff != "" || story.Via != "asset" {
 		t.Errorf("reached as %s by the chain:\n%s", story.Via, diff)
 	}
 	d.Run(0, "why", strings.TrimPrefix(s.URL, "http://")+"/flaky.png").Says("HTTP 502", "attempt 2 succeeded", "20×10")

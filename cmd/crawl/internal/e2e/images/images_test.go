@@ -204,7 +204,7 @@ func TestFiltersAndFaults(t *testing.T) {
 	page := s.Handle("/error.jpg", e2e.Serve("text/html", "<!doctype html><title>Sorry</title>"))
 	d.Run(3, append(args, cut, huge, page)...)
 	d.Ended(cut, "failed image", "corrupt jpeg")
-	d.Ended(huge, "failed image", "max_pixels")
+	d.Ended(huge, "failed image", "--max-pixels")
 	d.Ended(page, "failed not-an-image", "HTML")
 	expectPictures(t, s, d, "1600/good.jpg jpeg 60x40")
 

@@ -1,0 +1,72 @@
+package crawler
+
+import (
+	"cmp"
+	"context"
+	"mime"
+	"net/http"
+	"slices"
+	"strings"
+
+	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/job"
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/fetch"
+	"example.com/crawl/fetch/weburl"
+)
+
+// Fetcher answers some of a job's requests in place of the network, as from a cache or an
+// archive. No robots.txt and no host's pace applies to those. Its methods are called from
+// many goroutines.
+type Fetcher interface {
+	Handles(url string) bool
+	// Fetch answers a request. An error fails that URL alone.
+	Fetch(ctx context.Context, request Request) (*Response, error)
+}
+
+// Response is a [Fetcher]'s answer, which the job treats as a server's.
+type Response struct {
+	// Status is 200 if it is zero.
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// WithFetcher adds a fetcher. Of several that handle a URL, the last given answers.
+func WithFetcher(fetcher Fetcher) Option {
+	adapt := func(_ context.Context, _ *part.Env, next part.Fetcher) (part.Fetcher, error) {
+		return &customFetcher{fetcher, next}, nil
+	}
+	return func(o *job.Options) { o.Custom.Fetchers = append(slices.Clip(o.Custom.Fetchers), adapt) }
+}
+
+// customFetcher adapts a Fetcher to the engine.
+type customFetcher struct {
+	fetcher Fetcher
+	next    part.Fetcher
+}
+
+func (f *customFetcher) Serves(u weburl.URL) bool { return f.fetcher.Handles(u.String()) }
+
+func (f *customFetcher) Fetch(ctx context.Context, request fetch.Request) (*fetch.Response, error) {
+	if !f.Serves(request.URL) {
+		return f.next.Fetch(ctx, request)
+	}
+	answer, err := f.fetcher.Fetch(ctx, Request{
+		URL: request.URL.String(), Method: request.Method, ContentType: request.ContentType, Body: request.Body,
+	})
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), error(cause.Fail(cause.Fetcher, err.Error())))
+	}
+	response := &fetch.Response{
+		Status: cmp.Or(answer.Status, http.StatusOK), Proto: "HTTP/1.1", Header: answer.Header,
+		Length: int64(len(answer.Body)), Body: fetch.BodyFromBytes(answer.Body),
+	}
+	contentType := cmp.Or(answer.Header.Get("Content-Type"), http.DetectContentType(answer.Body))
+	mediaType, parameters, _ := mime.ParseMediaType(contentType) // one that is malformed is no type
+	response.MediaType, response.Charset = mediaType, strings.ToLower(parameters["charset"])
+	if location := answer.Header.Get("Location"); response.Status/100 == 3 && location != "" {
+		response.Location, response.LocationErr = request.URL.Resolve(location)
+	}
+	return response, nil
+}

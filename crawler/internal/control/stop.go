@@ -1,0 +1,38 @@
+package control
+
+import (
+	"sync"
+
+	"example.com/crawl/crawler/internal/summary"
+)
+
+// Stopper tells a run to stop, once and for one reason.
+type Stopper struct {
+	once   sync.Once
+	done   chan struct{}
+	reason summary.Ending
+}
+
+// NewStopper returns one that has not been stopped.
+func NewStopper() *Stopper { return &Stopper{done: make(chan struct{})} }
+
+// Stop does nothing after the first call.
+func (s *Stopper) Stop(reason summary.Ending) {
+	s.once.Do(func() {
+		s.reason = reason
+		close(s.done)
+	})
+}
+
+// Done is closed by Stop.
+func (s *Stopper) Done() <-chan struct{} { return s.done }
+
+// Reason returns what Stop was given, or "" before that.
+func (s *Stopper) Reason() summary.Ending {
+	select {
+	case <-s.done:
+		return s.reason
+	default:
+		return ""
+	}
+}

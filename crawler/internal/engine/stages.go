@@ -1,0 +1,210 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/dispatch"
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/refresh"
+	"example.com/crawl/crawler/internal/status"
+	"example.com/crawl/crawler/internal/task"
+	"example.com/crawl/pipeline"
+	"example.com/crawl/pipeline/scheduler"
+	"example.com/crawl/storage/frontier"
+)
+
+const (
+	// The bodies waiting for one stage hold this much memory for each of its workers, up to a bound.
+	weightPerWorker, mostWeight = 2 << 20, 32 << 20
+	// fetchGrace is how long after a request's own timeout the stage gives up on it.
+	// The client ends requests itself, since it alone knows how far each got.
+	fetchGrace = time.Minute
+)
+
+// stage is one of those after fetch.
+type stage struct {
+	*pipeline.Stage[*task.Task, *task.Task]
+	name status.StageName
+	in   chan *task.Task
+	// wants reports whether an active task has work here.
+	wants func(*task.Task) bool
+}
+
+func (e *Engine) newStages() {
+	settings := e.Env.Policy.Stages
+	e.fetch = e.newFetchStage(settings.Fetch.Concurrency)
+	planned := func(steps task.Steps, t *task.Task) bool {
+		if len(steps.List) == 0 || t.Body == nil {
+			return false
+		}
+		_, wanted := steps.Want(t.Document())
+		return wanted
+	}
+
+	if render := e.stepsOf(e.Parts.Render); len(render.List) > 0 {
+		// The render steps keep their own deadline, which leaves out the time that they wait for a host.
+		e.addStage(status.Render, configs.Stage{Concurrency: settings.Render.Workers(), Queue: settings.Render.Queue},
+			func(t *task.Task) bool { return planned(render, t) },
+			render.Run)
+	}
+
+	discover := e.stepsOf(e.Parts.Discover)
+	e.addStage(status.Discover, settings.Discover,
+		func(t *task.Task) bool { return e.discoverer.Wants(t) || planned(discover, t) },
+		func(ctx context.Context, t *task.Task) error {
+			if err := e.discoverer.Read(ctx, t); err != nil {
+				return err
+			}
+			return e.runSteps(ctx, discover, t)
+		})
+
+	process := e.stepsOf(e.Parts.Process)
+	e.addStage(status.Process, settings.Process,
+		func(*task.Task) bool { return true },
+		func(ctx context.Context, t *task.Task) error {
+			if err := e.keepForAlias(ctx, t); err != nil {
+				return err
+			}
+			if err := e.runSteps(ctx, process, t); err != nil {
+				return err
+			}
+			if t.Active() && t.Body != nil && t.Result.Reason == "" && !e.Env.Policy.Accepts(t.Subject()) {
+				t.Result.Reason = "read for links, but matches no scope.accept pattern"
+			}
+			t.End()
+			return nil
+		})
+}
+
+func (e *Engine) keepForAlias(ctx context.Context, t *task.Task) error {
+	if t.Previous.SHA256 == t.Result.SHA256 {
+		return nil
+	}
+	return refresh.IndexAliases{Frontier: e.Env.Frontier, Output: e.Env.Output}.PutAside(ctx, t.Requested, &t.Previous)
+}
+
+// runSteps runs a stage's steps, and queues the requests that they return.
+func (e *Engine) runSteps(ctx context.Context, steps task.Steps, t *task.Task) error {
+	if err := steps.Run(ctx, t); err != nil {
+		return err
+	}
+	return e.discoverer.Follow(ctx, t)
+}
+
+// newFetchStage returns a stage without a queue of its own. Its queue is the dispatcher's,
+// where a URL waits for its host without holding a slot.
+func (e *Engine) newFetchStage(concurrency int) *pipeline.Stage[*dispatch.Ticket, *task.Task] {
+	return pipeline.NewStage(pipeline.Config[*dispatch.Ticket, *task.Task]{
+		Name: string(status.Fetch), Concurrency: concurrency, Work: e.fetching.Work,
+		Describe: func(ticket *dispatch.Ticket) pipeline.Traits {
+			traits := pipeline.Traits{Label: ticket.To.String()}
+			if timeout := e.fetching.Timeout(ticket); timeout > 0 {
+				traits.Timeout = timeout + fetchGrace
+			}
+			return traits
+		},
+		Discard: func(t *task.Task) {
+			if t != nil {
+				t.Release()
+			}
+		},
+	})
+}
+
+// addStage adds a stage that does its work on a fork of each task.
+func (e *Engine) addStage(
+	name status.StageName, settings configs.Stage,
+	wants func(*task.Task) bool, work func(context.Context, *task.Task) error,
+) {
+	config := pipeline.Config[*task.Task, *task.Task]{
+		Name: string(name), Concurrency: settings.Workers(), Queue: settings.Queue, Timeout: settings.Timeout,
+		QueueWeight: min(int64(settings.Workers())*weightPerWorker, mostWeight),
+		Describe: func(t *task.Task) pipeline.Traits {
+			return pipeline.Traits{Priority: t.Priority, Weight: t.Weight(), Label: t.URL}
+		},
+		Work: func(ctx context.Context, t *task.Task) (*task.Task, error) {
+			fork, done, ok := t.Fork()
+			if !ok {
+				return nil, ctx.Err()
+			}
+			defer done()
+			return fork, work(ctx, fork)
+		},
+		Discard: func(t *task.Task) {
+			if t != nil {
+				t.DiscardFiles()
+			}
+		},
+	}
+	e.stages = append(e.stages, &stage{pipeline.NewStage(config), name, make(chan *task.Task), wants})
+}
+
+// fetched returns the task, if any, that the fetch stage has made of a ticket.
+func (e *Engine) fetched(r pipeline.Result[*dispatch.Ticket, *task.Task]) (*task.Task, error) {
+	if r.Err != nil {
+		e.Dispatcher.Finish(r.In, dispatch.Abandoned()) // in case the work never ran, or still does
+	}
+	if r.In.Kind == dispatch.Robots {
+		if _, late := errors.AsType[*scheduler.TimeoutError](r.Err); late {
+			return nil, nil
+		}
+		return nil, r.Err
+	}
+	result := pipeline.Result[*task.Task, *task.Task]{Out: r.Out, Err: r.Err}
+	if r.Err != nil {
+		result.In = task.New(r.In.Entry, e.Env.Policy)
+	}
+	return e.settle(status.Fetch, result)
+}
+
+// settle returns the task as a stage has left it. A timeout, a cancellation or a panic
+// ends that task alone; any other error stops the job.
+func (e *Engine) settle(name status.StageName, r pipeline.Result[*task.Task, *task.Task]) (*task.Task, error) {
+	t := r.Out
+	if r.Err != nil {
+		t = r.In.Clone()
+		failure := failureOf(name, r.Err)
+		if failure.IsZero() {
+			t.Release()
+			return nil, r.Err
+		}
+		t.Fail(failure)
+	}
+	if t.State == frontier.Failed || t.State == frontier.Skipped {
+		e.filterOutputs(t)
+	}
+	e.counts.passed(name, t)
+	return t, nil
+}
+
+// failureOf returns what a scheduler's error means for the URL, or nothing if it concerns the job.
+func failureOf(name status.StageName, err error) cause.Failure {
+	if _, late := errors.AsType[*scheduler.TimeoutError](err); late {
+		reason := fmt.Sprintf("the %s stage took longer than stages.%[1]s.timeout", name)
+		return cause.Failure{Cause: cause.Timeout, Reason: reason, Temporary: true}
+	}
+	if crash, panicked := errors.AsType[*scheduler.PanicError](err); panicked {
+		return cause.Fail(cause.Crash, fmt.Sprintf("the %s stage crashed on it: %v", name, crash))
+	}
+	if errors.Is(err, scheduler.ErrCanceled) {
+		return cause.Skip(cause.Cancelled, "cancelled while the job ran")
+	}
+	return cause.Failure{}
+}
+
+// filterOutputs drops the earlier outputs that a part does not let a task keep.
+func (e *Engine) filterOutputs(t *task.Task) {
+	if len(e.filters) == 0 || len(t.Result.Outputs) == 0 {
+		return
+	}
+	doc := t.Document()
+	t.Result.Outputs = slices.DeleteFunc(slices.Clone(t.Result.Outputs), func(output frontier.Output) bool {
+		return slices.ContainsFunc(e.filters, func(f part.OutputFilter) bool { return !f.Keeps(doc, t.Failure, output) })
+	})
+}

@@ -1,0 +1,98 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/control"
+	"example.com/crawl/crawler/internal/state"
+	"example.com/crawl/crawler/internal/status"
+	"example.com/crawl/crawler/internal/summary"
+)
+
+// Coordinator hands out a job's work, carries commands to whoever does it, and knows when
+// the job is over. Of a profile named where, only the keys that say where a job is count.
+type Coordinator interface {
+	// Open opens a job's state.
+	Open(ctx context.Context, where *configs.Profile, access state.Access, log zerolog.Logger) (*state.State, error)
+	// Run has the job worked on until it is over or stopped, and finishes it.
+	Run(ctx context.Context, run *Run) (summary.Summary, error)
+	// Send carries out a command on a job that another process may be running.
+	Send(ctx context.Context, where *configs.Profile, command control.Command) (said string, err error)
+	// Status returns where a job stands, running or not.
+	Status(ctx context.Context, where *configs.Profile) (status.Status, error)
+	// Report writes a job's report as it now stands, and returns its name.
+	Report(ctx context.Context, where *configs.Profile, options Options) (name string, err error)
+}
+
+// Working is what works on the job while a run lasts.
+type Working interface {
+	control.Target
+	Progress() status.Progress
+}
+
+type attached struct {
+	Working
+	state *state.State
+}
+
+// live is the run's way to what works on its job.
+type live struct {
+	current atomic.Pointer[attached]
+	inUse   sync.RWMutex // read-held by each command
+}
+
+// Attach lets the run be steered and watched until detach is called. detach waits for the
+// commands under way, since finishing takes the frontier to be its own.
+func (r *Run) Attach(s *state.State, working Working) (detach func()) {
+	r.live.current.Store(&attached{working, s})
+	return func() {
+		r.live.inUse.Lock()
+		defer r.live.inUse.Unlock()
+		r.live.current.Store(nil)
+	}
+}
+
+// WhileAttached calls use, or returns [control.ErrNotRunning] if nothing is attached.
+func (r *Run) WhileAttached(use func(Working, *state.State) (string, error)) (string, error) {
+	r.live.inUse.RLock()
+	defer r.live.inUse.RUnlock()
+	current := r.live.current.Load()
+	if current == nil {
+		return "", control.ErrNotRunning
+	}
+	return use(current.Working, current.state)
+}
+
+// Progress returns where the run stands. It is zero while nothing is attached.
+func (r *Run) Progress() status.Progress {
+	if current := r.live.current.Load(); current != nil {
+		return current.Progress()
+	}
+	return status.Progress{}
+}
+
+// Steer carries out a command, and says in a sentence what it did.
+func (r *Run) Steer(ctx context.Context, command control.Command) (string, error) {
+	said, err := r.WhileAttached(func(working Working, s *state.State) (string, error) {
+		return r.Apply(ctx, s, working, command)
+	})
+	if errors.Is(err, control.ErrNotRunning) && command.Action == control.Stop {
+		r.Stopper.Stop(summary.Stopped) // it is just starting or finishing
+		said, err = "Stopping", nil
+	}
+	if err == nil {
+		r.Log.Info().Str("action", string(command.Action)).Msg(said)
+	}
+	return said, err
+}
+
+// Apply carries out a command on a target.
+func (r *Run) Apply(ctx context.Context, s *state.State, target control.Target, c control.Command) (string, error) {
+	return control.Job{Policy: r.Policy, Frontier: s.Frontier, Cancelled: &r.Cancelled, Target: target}.Apply(ctx, c)
+}

@@ -1,0 +1,69 @@
+package part
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/rs/zerolog"
+
+	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/state"
+	"example.com/crawl/fetch"
+	"example.com/crawl/pipeline/extract"
+)
+
+// Env is what a part is built from. A constructor returns no part if the profile does not ask for it.
+type Env struct {
+	Policy *policy.Policy
+	// State has the job's frontier and its output folder.
+	*state.State
+	Log zerolog.Logger
+	// Warn tells the user of something at once and in the summary. It drops repeats.
+	Warn func(message string)
+
+	// Client and Requester are nil in a process that fetches nothing, where only sinks are built.
+	Client    *fetch.Client
+	Requester Requester
+
+	// Callbacks is nil unless the program has Colly callbacks.
+	Callbacks *extract.Callbacks
+	// GuardCrashes is set if the image step may take over the process's crash output.
+	GuardCrashes bool
+	// CrashReport, if set, returns where the report is of a crash that the image with
+	// this SHA-256 caused in another process, or "".
+	CrashReport func(ctx context.Context, sha256 string) string
+}
+
+// Set is the parts of one run.
+type Set struct {
+	Fetcher Fetcher
+	// LocalFetchers are those in the chain of Fetcher that serve some URLs without the network.
+	LocalFetchers []LocalFetcher
+	// Render, Discover and Process hold the steps of those stages, in the order that they run.
+	// There is a render stage only if it has steps.
+	Render, Discover, Process []Step
+	Sinks                     []Sink
+}
+
+// Only returns those of the parts that also have the optional interface T.
+func Only[T, Part any](parts []Part) (found []T) {
+	for _, p := range parts {
+		if with, ok := any(p).(T); ok {
+			found = append(found, with)
+		}
+	}
+	return found
+}
+
+// Steps returns the steps of all stages.
+func (s *Set) Steps() []Step { return slices.Concat(s.Render, s.Discover, s.Process) }
+
+// Close closes the steps and the sinks that need it.
+func (s *Set) Close() (err error) {
+	for _, closer := range slices.Concat(Only[io.Closer](s.Steps()), Only[io.Closer](s.Sinks)) {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
+}

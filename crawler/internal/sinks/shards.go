@@ -1,0 +1,43 @@
+package sinks
+
+import (
+	"context"
+
+	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/shards"
+	"example.com/crawl/storage/frontier"
+)
+
+type shardSink struct {
+	*shards.Packer
+	policy *policy.Policy
+}
+
+// NewShards returns the sink that packs a dataset's samples into shards.
+func NewShards(_ context.Context, env *part.Env) (part.Sink, error) {
+	if env.Policy.Kind != configs.KindDataset {
+		return nil, nil
+	}
+	packer := &shards.Packer{Frontier: env.Frontier, Output: env.Output, Format: env.Policy.Dataset.Format}
+	return &shardSink{packer, env.Policy}, nil
+}
+
+// Start implements [part.Starter]. The size of a shard decides the keys, and so cannot change.
+func (s *shardSink) Start(job *frontier.Job, hasURLs bool) error {
+	if hasURLs && job.ShardSize != s.policy.Dataset.ShardSize {
+		return cause.Usagef("the dataset in %s has %d rows to a shard, and its keys would shift: "+
+			"keep that, or choose another `output`", s.policy.Output, job.ShardSize)
+	}
+	job.ShardSize = s.policy.Dataset.ShardSize
+	return nil
+}
+
+func (s *shardSink) Finish(ctx context.Context, end *part.RunEnd) error {
+	if !end.Seeded {
+		return nil
+	}
+	return s.PackFinished(ctx)
+}

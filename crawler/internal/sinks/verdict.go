@@ -1,0 +1,37 @@
+package sinks
+
+import (
+	"fmt"
+
+	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/summary"
+)
+
+// Verdict returns the shortfalls that follow from the counts of a job that is over.
+func Verdict(p *policy.Policy, s *summary.Summary) (shortfalls []string) {
+	if s.Counts.Total() == 0 {
+		shortfalls = append(shortfalls, "the seeds held no URL")
+	}
+	failed, what := s.Counts.Failed, summary.Plural(s.Counts.Failed, "URL")+" failed"
+	// Any large table of samples holds rows that opt out, so there a skip is one more failure.
+	skipsFail := p.KeyedRows()
+	if skipsFail && s.SkippedSeeds > 0 {
+		failed += s.SkippedSeeds
+		what = summary.Plural(failed, "URL") + " failed or could not be taken"
+	}
+	if tolerance := p.Limits.MaxFailures; tolerance.Exceeded(failed+s.BrokenAnchors, s.Counts.Done+failed) {
+		if s.BrokenAnchors > 0 {
+			what += " and " + summary.Plural(s.BrokenAnchors, "link") + " led nowhere"
+		}
+		shortfalls = append(shortfalls, fmt.Sprintf("%s, and limits.max_failures is %s", what, tolerance))
+	}
+	if s.SkippedSeeds > 0 && !skipsFail {
+		shortfalls = append(shortfalls, summary.Plural(s.SkippedSeeds, "seed")+" could not be taken")
+	}
+	for _, notice := range s.Notices {
+		if notice.Shortfall {
+			shortfalls = append(shortfalls, summary.Plural(notice.Count, "URL")+": "+notice.Cause)
+		}
+	}
+	return shortfalls
+}

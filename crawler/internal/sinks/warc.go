@@ -1,0 +1,57 @@
+package sinks
+
+import (
+	"context"
+	"path/filepath"
+
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/state"
+	"example.com/crawl/storage/frontier"
+	"example.com/crawl/storage/warc"
+)
+
+const warcFolder = "warc"
+
+// appendedArchive adds records to WARC files in a local folder.
+type appendedArchive struct{ *warc.Archive }
+
+func (appendedArchive) Finish(context.Context, *part.RunEnd) error { return nil }
+
+// segmentedArchive is for an output in which no file can be appended to. Each batch is a
+// file of its own until the run ends.
+type segmentedArchive struct {
+	*warc.Segments
+	frontier *frontier.Frontier
+}
+
+func (a segmentedArchive) Finish(ctx context.Context, _ *part.RunEnd) error {
+	return a.Join(ctx, a.frontier)
+}
+
+// NewWARC returns the [part.Archive] that writes warc/.
+func NewWARC(ctx context.Context, env *part.Env) (part.Sink, error) {
+	p, f := env.Policy, env.Frontier
+	if !p.WARC {
+		return nil, nil
+	}
+	if !env.CanAppend {
+		return segmentedArchive{frontier: f, Segments: &warc.Segments{
+			Output: env.Output, MaxSize: int64(p.WARCSize),
+			Loose: state.Folder + "/" + warcFolder + "/", Joined: warcFolder + "/",
+		}}, nil
+	}
+	if !f.Job().Archiving {
+		if err := state.CheckFree(ctx, p.Profile, env.Output.Store, warcFolder+"/"+warc.FileName(0)); err != nil {
+			return nil, err
+		}
+		if err := f.UpdateJob(ctx, func(job *frontier.Job) { job.Archiving = true }); err != nil {
+			return nil, err
+		}
+	}
+	lengths, err := f.Lengths(ctx)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := warc.Open(filepath.Join(p.Output, warcFolder), int64(p.WARCSize), lengths)
+	return appendedArchive{archive}, err
+}

@@ -1,0 +1,25 @@
+package steps
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/storage/files"
+	"example.com/crawl/storage/frontier"
+)
+
+// NewFile stages data as the output of a document in a slot.
+func NewFile(spool *files.Spool, doc *part.Document, slot, name string, data []byte) (part.File, error) {
+	staged, err := spool.Bytes(data)
+	return part.File{
+		Placement: files.Placement{File: staged, Name: name, Owner: doc.Owner(nil)},
+		Output:    frontier.Output{Slot: slot, Digest: digestOf(data)},
+	}, err
+}
+
+// digestOf returns the [frontier.Output.Digest] of a file that holds data.
+func digestOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:8])
+}

@@ -1,0 +1,100 @@
+package steps
+
+import (
+	"context"
+	"time"
+
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/storage/files"
+	"example.com/crawl/storage/frontier"
+)
+
+// largeBody is the size from which a download stays where it can be continued until
+// it is committed, so that a kill just after its last byte does not repeat it.
+const largeBody = 8 << 20
+
+// original saves a body as it was served. It may move the body's file, and so comes last.
+type original struct {
+	policy *policy.Policy
+	spool  *files.Spool
+}
+
+// NewOriginal returns the step that writes files/.
+func NewOriginal(_ context.Context, env *part.Env) (part.Step, error) {
+	return &original{env.Policy, env.Output.Spool}, nil
+}
+
+func (*original) Name() string { return "original" }
+func (*original) Version() int { return 1 }
+
+// Plan asks for one file, or for one under the name of each row. The rows of a picture name what is made of it instead.
+func (o *original) Plan(doc *part.Document) []part.PlannedOutput {
+	picture := isPicture(o.policy, doc)
+	if !o.policy.KeepsOriginal(picture) || !o.policy.Saves(doc.Subject, doc.Roles) {
+		return nil
+	}
+	plan := []part.PlannedOutput{{Slot: frontier.OriginalSlot, DespiteFailure: true}}
+	if picture {
+		return plan
+	}
+	for i := range doc.Rows {
+		if i > 0 {
+			plan = append(plan, part.PlannedOutput{Slot: frontier.OriginalSlot + "/" + doc.Rows[i].Key, DespiteFailure: true})
+		}
+		plan[i].Row = &doc.Rows[i]
+	}
+	return plan
+}
+
+func (o *original) Run(_ context.Context, doc *part.Document, plan []part.PlannedOutput) (part.Result, error) {
+	served := policy.Served{MediaType: doc.ContentType, Final: doc.URL}
+	var modified time.Time
+	if doc.Response != nil {
+		served.Filename, modified = doc.Response.Filename, doc.Response.Modified
+	}
+	var result part.Result
+	for i, planned := range plan {
+		file, err := o.stage(doc, modified, i == len(plan)-1)
+		if err != nil {
+			return result, err
+		}
+		file.Name = o.policy.OriginalName(planned.Row, doc.Subject, served)
+		file.Owner, file.Alias = doc.Owner(planned.Row), policy.IndexAlias(doc.Subject)
+		file.Output = frontier.Output{Slot: planned.Slot, Digest: doc.Copy.SHA256}
+		file.NamedByUser = planned.Row != nil
+		result.Files = append(result.Files, file)
+	}
+	return result, nil
+}
+
+// stage puts the body in the spool, dated as modified. If last is set, a download is linked or moved and not copied.
+func (o *original) stage(doc *part.Document, modified time.Time, last bool) (file part.File, err error) {
+	path := doc.Body.Path()
+	switch {
+	case path == "":
+		data, _ := doc.Body.Bytes() // only a body in a file can fail
+		file.File, err = o.spool.Dated(data, modified)
+		return file, err
+	case !last || doc.Response == nil:
+		file.File, err = o.spool.Copy(path)
+	default:
+		file, err = o.takeOver(doc)
+	}
+	if err != nil {
+		return file, err
+	}
+	return file, file.File.SetTime(modified)
+}
+
+func (o *original) takeOver(doc *part.Document) (file part.File, err error) {
+	if doc.Body.Size >= largeBody {
+		file.File, err = o.spool.Link(files.Staged{Path: doc.Body.Path(), Size: doc.Body.Size})
+		if err == nil { // not every file system has links
+			file.Release = doc.Hold()
+			return file, nil
+		}
+	}
+	file.File, err = o.spool.Adopt(doc.Body.Path(), doc.Body.Size)
+	return file, err
+}

@@ -1,0 +1,70 @@
+package steps
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"io"
+	"time"
+
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/storage/files"
+	"example.com/crawl/storage/warc"
+)
+
+// WARCSlot is marked once a URL's exchange is in a WARC file.
+const WARCSlot = "warc"
+
+type warcStep struct {
+	encoder warc.Encoder
+	spool   *files.Spool
+}
+
+// NewWARC returns the step that encodes each exchange as WARC records.
+func NewWARC(_ context.Context, env *part.Env) (part.Step, error) {
+	if !env.Policy.WARC {
+		return nil, nil
+	}
+	return &warcStep{spool: env.Output.Spool}, nil
+}
+
+func (*warcStep) Name() string { return "warc" }
+func (*warcStep) Version() int { return 1 }
+
+func (*warcStep) Plan(doc *part.Document) []part.PlannedOutput {
+	if doc.Response == nil && doc.Body != nil {
+		return nil // a saved file was read back, and no server was asked
+	}
+	return []part.PlannedOutput{{Slot: WARCSlot, NeedsResponse: true, DespiteFailure: true}}
+}
+
+func (s *warcStep) Run(_ context.Context, doc *part.Document, _ []part.PlannedOutput) (part.Result, error) {
+	record, err := s.Record(doc)
+	if err != nil {
+		return part.Result{}, err
+	}
+	return part.Result{Records: []part.Record{record}}, nil
+}
+
+// Record implements [part.ExchangeRecorder]. The records of a body on disk are staged on disk.
+func (s *warcStep) Record(doc *part.Document) (record part.Record, err error) {
+	body, err := doc.Body.Open()
+	if err != nil {
+		return record, err
+	}
+	defer body.Close()
+	encode := func(w io.Writer) error {
+		return s.encoder.Encode(w, warc.Exchange{
+			URL: doc.URL.String(), Date: time.Now(), Proto: doc.Response.Proto, Status: doc.Response.Status,
+			RequestHeader: doc.Response.RequestHeader, ResponseHeader: doc.Response.Header,
+			Body: body, Size: doc.Body.Size, SHA256: hex.EncodeToString(doc.Body.SHA256[:]),
+		})
+	}
+	if doc.Body.Path() != "" {
+		record.File, err = s.spool.Write(encode)
+		return record, err
+	}
+	var buffer bytes.Buffer
+	err = encode(&buffer)
+	return part.Record{Data: buffer.Bytes()}, err
+}

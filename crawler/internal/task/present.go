@@ -1,0 +1,61 @@
+package task
+
+import (
+	"context"
+	"slices"
+
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/state"
+	"example.com/crawl/storage/files"
+	"example.com/crawl/storage/frontier"
+)
+
+// inventory tells which planned outputs a copy has.
+type inventory struct {
+	copy  *frontier.Copy
+	store files.Store
+	// bySlot holds the copy's files by the planned slot that they answer. A URL may have thousands.
+	bySlot map[string][]frontier.Output
+}
+
+func newInventory(c *frontier.Copy, store files.Store) inventory {
+	in := inventory{copy: c, store: store}
+	if files := c.Files(); len(files) > 0 {
+		in.bySlot = map[string][]frontier.Output{}
+		for _, output := range files {
+			slot := part.PlannedSlot(output.Slot)
+			in.bySlot[slot] = append(in.bySlot[slot], output)
+		}
+	}
+	return in
+}
+
+// marked reports whether the work for a slot was done with this recipe, and left more than files.
+func (in inventory) marked(slot, recipe string) bool {
+	return slices.Contains(in.copy.Marks, frontier.Mark{Slot: slot, Recipe: recipe})
+}
+
+// has reports whether a slot was filled with this recipe, and its files are still there.
+func (in inventory) has(ctx context.Context, slot, recipe string) bool {
+	found := in.marked(slot, recipe)
+	for _, output := range in.bySlot[slot] {
+		if output.Recipe != recipe {
+			continue
+		}
+		if !Intact(ctx, in.store, output) {
+			return false
+		}
+		found = true
+	}
+	return found
+}
+
+// Intact reports whether an output is still in the store, at its size. One that was
+// committed to the state folder is a sink's to look after.
+func Intact(ctx context.Context, store files.Store, output frontier.Output) bool {
+	if state.IsInternal(output.Path) {
+		return true
+	}
+	info, err := store.Stat(ctx, output.Path)
+	return err == nil && info.Size() == output.Bytes
+}

@@ -1,0 +1,164 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/storage/files"
+	"example.com/crawl/storage/frontier"
+)
+
+// Steps is a list of steps, with the store that has what they made before.
+type Steps struct {
+	List  []part.Step
+	Store files.Store
+}
+
+// Want reports whether any step plans something for the document, and the size of the
+// largest body that they can use, or 0 for any size.
+func (s Steps) Want(doc *part.Document) (maxBytes int64, wanted bool) {
+	for _, step := range s.List {
+		for _, planned := range step.Plan(doc) {
+			if planned.MaxBytes == 0 {
+				return 0, true
+			}
+			maxBytes, wanted = max(maxBytes, planned.MaxBytes), true
+		}
+	}
+	return maxBytes, wanted
+}
+
+// Need is what it takes to complete a stored copy.
+type Need uint8
+
+// The needs, from least to most.
+const (
+	NeedNothing  Need = iota
+	NeedBody          // which a saved file can supply
+	NeedResponse      // from the server
+)
+
+// Need returns what it takes to make the planned outputs that a stored document lacks.
+func (s Steps) Need(ctx context.Context, doc *part.Document) Need {
+	need, in := NeedNothing, newInventory(doc.Copy, s.Store)
+	for _, step := range s.List {
+		for _, planned := range step.Plan(doc) {
+			switch {
+			case planned.Slot == "" || in.has(ctx, planned.Slot, planned.StoredRecipe(step.Version())):
+			case planned.NeedsResponse:
+				return NeedResponse
+			default:
+				need = NeedBody
+			}
+		}
+	}
+	return need
+}
+
+// Run has each step make what the task's copy lacks. A step's failure ends the task if it
+// is a skip, and is otherwise left in [Task.Failure]. Any other error stops the job.
+func (s Steps) Run(ctx context.Context, t *Task) error {
+	for _, step := range s.List {
+		if t.Body == nil || !t.Active() {
+			return nil
+		}
+		doc := t.Document()
+		plan := s.outstanding(ctx, t, step, doc)
+		if len(plan) == 0 {
+			continue
+		}
+		result, err := step.Run(ctx, doc, plan)
+		t.Parsed = doc.Parsed
+		t.apply(step.Version(), plan, result)
+		failure, failed := errors.AsType[cause.Failure](err)
+		switch {
+		case failed && failure.Skipped:
+			t.Fail(failure)
+		case failed:
+			t.Reject(failure)
+		case err != nil:
+			t.DiscardFiles()
+			return err
+		}
+	}
+	return nil
+}
+
+// outstanding returns the part of a step's plan that has to be run.
+func (s Steps) outstanding(ctx context.Context, t *Task, step part.Step, doc *part.Document) []part.PlannedOutput {
+	plan := step.Plan(doc)
+	if len(plan) == 0 {
+		return nil
+	}
+	in := newInventory(doc.Copy, s.Store)
+	return slices.DeleteFunc(plan, func(planned part.PlannedOutput) bool {
+		if !t.Failure.IsZero() && (!planned.DespiteFailure || t.Previous.Round > 0) {
+			return true
+		}
+		recipe := planned.StoredRecipe(step.Version())
+		// The same bytes may render differently each time.
+		return t.Rendering == nil && !in.marked(planned.Slot, recipe) && in.has(ctx, planned.Slot, recipe)
+	})
+}
+
+// Reject notes why the task will fail, and drops the files made so far. The first failure counts.
+func (t *Task) Reject(failure cause.Failure) {
+	t.Failure = cmp.Or(t.Failure, failure)
+	t.DiscardFiles()
+}
+
+// apply adds to the task what a step has returned for a plan.
+func (t *Task) apply(version int, plan []part.PlannedOutput, result part.Result) {
+	recipes := make(map[string]string, len(plan))
+	for _, planned := range plan {
+		recipes[planned.Slot] = planned.StoredRecipe(version)
+	}
+	t.Result.Marks = slices.DeleteFunc(slices.Clone(t.Result.Marks), func(mark frontier.Mark) bool {
+		_, planned := recipes[mark.Slot]
+		return planned
+	})
+	filled := make(map[string]bool, len(result.Files))
+	for _, file := range result.Files {
+		slot := part.PlannedSlot(file.Output.Slot)
+		file.Output.Recipe, file.Output.Bytes = recipes[slot], file.File.Size
+		if old, ok := t.Previous.Output(file.Output.Slot); ok && files.IsVariant(old.Path, file.Name) {
+			file.Name = old.Path // a name once given stays
+		}
+		t.Files = append(t.Files, file)
+		filled[slot] = true
+	}
+	onlyFiles := len(result.Items) == 0 && len(result.Requests) == 0 && result.Rendering == nil
+	for _, planned := range plan {
+		if planned.Slot != "" && (!filled[planned.Slot] || !onlyFiles) {
+			t.Result.Marks = append(t.Result.Marks, frontier.Mark{Slot: planned.Slot, Recipe: recipes[planned.Slot]})
+		}
+	}
+	t.replaceNotices(recipes, plan[0].Slot, result.Notices)
+
+	t.Items = append(t.Items, result.Items...)
+	t.Requests = append(t.Requests, result.Requests...)
+	t.Records = append(t.Records, result.Records...)
+	t.Result.Reason = cmp.Or(result.Reason, t.Result.Reason)
+	if result.SourceWidth > 0 {
+		t.Result.SourceWidth, t.Result.SourceHeight = result.SourceWidth, result.SourceHeight
+	}
+	if result.Rendering != nil {
+		t.Rendering, t.Parsed = result.Rendering, nil
+	}
+}
+
+// replaceNotices drops the notices of the slots that have been made again, and files the new ones under slot.
+func (t *Task) replaceNotices(remade map[string]string, slot string, notices []frontier.Notice) {
+	t.Result.Notices = slices.DeleteFunc(slices.Clone(t.Result.Notices), func(old frontier.Notice) bool {
+		_, ok := remade[old.Slot]
+		return ok && (old.Slot != "" || len(notices) > 0)
+	})
+	for _, notice := range notices {
+		notice.Slot = slot
+		t.Result.Notices = append(t.Result.Notices, notice)
+	}
+}

@@ -1,0 +1,76 @@
+// Package upgrade completes the migration of a job that an earlier release began. The
+// frontier migrates its tables; what is left needs the job's profile.
+package upgrade
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/steps"
+	"example.com/crawl/crawler/internal/task"
+	"example.com/crawl/storage/frontier"
+)
+
+// Recipes gives what was made with the job's stored profile the recipes that this release
+// has for that profile, so that none of it is made again. It can be repeated after a kill.
+func Recipes(ctx context.Context, f *frontier.Frontier) error {
+	job := f.Job()
+	if job.MigratedFrom == 0 || job.RecipesMigrated {
+		return nil
+	}
+	settings := job.Settings
+	if job.Kind != "" {
+		profile, _, err := configs.ParseStored([]byte(job.Profile))
+		if err != nil {
+			return fmt.Errorf("%w: its profile: %s", frontier.ErrDamaged, err.Error())
+		}
+		p, err := policy.New(profile)
+		if err != nil {
+			return err
+		}
+		old, err := recipesOfVersion1(job.Profile)
+		if err != nil {
+			return fmt.Errorf("%w: its profile: %s", frontier.ErrDamaged, err.Error())
+		}
+		if err := f.RewriteResults(ctx, translator{old, p, p.ImageRecipe(), p.ExtractRecipe()}.translate); err != nil {
+			return err
+		}
+		settings = p.Fingerprint()
+	}
+	return f.UpdateJob(ctx, func(job *frontier.Job) { job.Settings, job.RecipesMigrated = settings, true })
+}
+
+type translator struct {
+	old            version1
+	policy         *policy.Policy
+	image, extract string
+}
+
+func (t translator) translate(result *frontier.OldResult, items []frontier.Item) {
+	if result.Archived {
+		result.Marks = append(result.Marks, frontier.Mark{Slot: steps.WARCSlot})
+	}
+	if slices.Contains(t.old.pages, result.Recipe) {
+		result.Recipe = t.policy.PageRecipe()
+		result.Marks = append(result.Marks, frontier.Mark{Slot: steps.ExtractSlot, Recipe: t.extract})
+	}
+	for i := range result.Outputs {
+		if result.Outputs[i].Recipe == t.old.image {
+			result.Outputs[i].Recipe = t.image
+		}
+	}
+	result.Items = task.ItemsDigest(items)
+	result.Temporary = mayPass(result.Cause)
+}
+
+// mayPass tells a temporary failure by its cause, which is all that version 1 stored.
+func mayPass(cause frontier.Cause) bool {
+	passing := []frontier.Cause{
+		"connect", "timeout", "stall", "truncated", "proxy", "protocol", "dns", "rate-limited", "robots-unavailable", "http-408",
+	}
+	return slices.Contains(passing, cause) || strings.HasPrefix(string(cause), "http-5")
+}
