@@ -40,7 +40,7 @@ type Batch struct {
 // Add stores links. A URL that is known already keeps its lowest depth, its highest
 // priority and all of its roles, and is queued again if that gives it more to do.
 func (f *Frontier) Add(ctx context.Context, batch Batch) error {
-	return f.write(ctx, func(c *change) error {
+	return f.writeConcurrently(ctx, func(c *change) error {
 		if _, err := c.add(batch.Links); err != nil {
 			return err
 		}
@@ -60,10 +60,41 @@ func (c *change) add(links []Link) ([]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	known := map[string]*Entry{}
-	for i, link := range links {
+	known, err := c.findKnown(links, fresh)
+	if err != nil {
+		return nil, err
+	}
+	for i := range links {
 		if !fresh[i] {
-			known[link.Key()] = nil
+			ids[i] = known[links[i].Key()].ID
+		}
+	}
+	newRow, err := c.insertRows(links, ids)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.lockChanging(known, links, fresh, newRow); err != nil {
+		return nil, err
+	}
+	changed := map[int64]*Entry{}
+	for i := range links {
+		if fresh[i] {
+			continue
+		}
+		e := known[links[i].Key()]
+		if c.merge(e, &links[i], newRow[i]) {
+			changed[e.ID] = e
+		}
+	}
+	return ids, rewrite(c, slices.Collect(maps.Values(changed)))
+}
+
+// findKnown returns, by key, the entries of the links that were not fresh.
+func (c *change) findKnown(links []Link, fresh []bool) (map[string]*Entry, error) {
+	known := map[string]*Entry{}
+	for i := range links {
+		if !fresh[i] {
+			known[links[i].Key()] = nil
 		}
 	}
 	found, err := lookUp(c, entryByKey, slices.Collect(maps.Keys(known))...)
@@ -73,12 +104,14 @@ func (c *change) add(links []Link) ([]int64, error) {
 	for _, e := range found {
 		known[e.Key()] = e
 	}
+	return known, nil
+}
+
+// insertRows stores the links' input rows, and says which of them are new.
+func (c *change) insertRows(links []Link, ids []int64) (newRow []bool, err error) {
 	var withRow []int
-	for i, link := range links {
-		if !fresh[i] {
-			ids[i] = known[link.Key()].ID
-		}
-		if link.Row != nil {
+	for i := range links {
+		if links[i].Row != nil {
 			withRow = append(withRow, i)
 		}
 	}
@@ -90,21 +123,56 @@ func (c *change) add(links []Link) ([]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	newRow := make([]bool, len(links))
+	newRow = make([]bool, len(links))
 	for n, i := range withRow {
 		newRow[i] = stored[n]
 		if stored[n] {
 			c.touchShard(links[i].Row.Position)
 		}
 	}
+	return newRow, nil
+}
 
-	touched := map[int64]*Entry{}
+// lockChanging locks the known entries that the links would change, and reads them again. The others need no lock: a
+// reach only widens, so a link that adds nothing now adds nothing later. Most links are of that kind.
+func (c *change) lockChanging(known map[string]*Entry, links []Link, fresh, newRow []bool) error {
+	if c.shared == nil {
+		return nil
+	}
+	trial, changing := newChange(nil, c.job, nil), map[int64]bool{}
 	for i := range links {
-		if e := known[links[i].Key()]; !fresh[i] && c.merge(e, &links[i], newRow[i]) {
-			touched[e.ID] = e
+		if fresh[i] {
+			continue
+		}
+		e := *known[links[i].Key()]
+		if trial.merge(&e, &links[i], newRow[i]) {
+			changing[e.ID] = true
 		}
 	}
-	return ids, rewrite(c, slices.Collect(maps.Values(touched)))
+	locked, err := lookUp(c, c.locking(entryByID), slices.Sorted(maps.Keys(changing))...)
+	if err != nil {
+		return err
+	}
+	for _, e := range locked {
+		known[e.Key()] = e
+	}
+	return nil
+}
+
+// newIDs returns n ids that no entry has, in ascending order.
+func (c *change) newIDs(n int) ([]int64, error) {
+	if c.shared != nil {
+		return collect(c, `SELECT nextval('url_ids') FROM generate_series(1, $1::bigint)`, scanID, n)
+	}
+	last, err := collect(c, `SELECT coalesce(max(id), 0) FROM urls`, scanID)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]int64, n)
+	for i := range ids {
+		ids[i] = last[0] + 1 + int64(i)
+	}
+	return ids, nil
 }
 
 // insert stores the links whose URLs are unknown, and says which those were.
@@ -112,17 +180,16 @@ func (c *change) insert(links []Link) (ids []int64, fresh []bool, err error) {
 	if len(links) == 0 {
 		return nil, nil, nil
 	}
-	var last int64
-	if err := query(c, `SELECT coalesce(max(id), 0) FROM urls`, func(r Scanner) error { return r.Scan(&last) }); err != nil {
+	ids, err = c.newIDs(len(links))
+	if err != nil {
 		return nil, nil, err
 	}
-	ids = make([]int64, len(links))
-	fresh, err = c.Exec(`INSERT INTO urls
+	key := func(i int) string { return links[i].Key() }
+	fresh, err = execInKeyOrder(c, `INSERT INTO urls
 		(id, request_key, host, state, depth, priority, roles, root, parent, hops, pass, row_count, orders, result, request)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
-		ON CONFLICT DO NOTHING`, len(links), func(i int) []any {
+		ON CONFLICT DO NOTHING`, len(links), key, func(i int) []any {
 		link := &links[i]
-		ids[i] = last + 1 + int64(i)
 		rows, options, result, request := 0, "", "", ""
 		if !link.Request.IsZero() {
 			request = encode(&link.Request)

@@ -18,6 +18,8 @@ type QueueUpdate struct {
 	Due time.Time
 }
 
+func (u *QueueUpdate) isEmpty() bool { return len(u.Hosts)+len(u.Raised) == 0 && u.Due.IsZero() }
+
 // HostUpdate is a host after a write.
 type HostUpdate struct {
 	Host
@@ -40,7 +42,7 @@ func (f *Frontier) Tally(ctx context.Context) (Tally, error) {
 			var state string
 			var n int64
 			err := r.Scan(&state, &n)
-			tally[State(state)] = n
+			tally[State(state)] += n
 			return err
 		})
 	})
@@ -50,6 +52,7 @@ func (f *Frontier) Tally(ctx context.Context) (Tally, error) {
 // leave and enter, and it keeps the hosts and tally tables true.
 type change struct {
 	Tx
+	shared *Postgres // nil unless other processes write too
 	job    Job
 	tally  Tally
 	hosts  map[string]*hostChange
@@ -64,8 +67,11 @@ type hostChange struct {
 	named  bool
 }
 
-func newChange(tx Tx, job Job) *change {
-	return &change{Tx: tx, job: job, tally: Tally{}, hosts: map[string]*hostChange{}, shards: map[int64]bool{}}
+func newChange(tx Tx, job Job, shared *Postgres) *change {
+	return &change{
+		Tx: tx, shared: shared, job: job,
+		tally: Tally{}, hosts: map[string]*hostChange{}, shards: map[int64]bool{},
+	}
 }
 
 func (c *change) host(name string) *hostChange {
@@ -98,20 +104,38 @@ func (c *change) enter(e *Entry) {
 
 // saveCounts writes the noted differences.
 func (c *change) saveCounts() error {
-	maps.DeleteFunc(c.tally, func(_ State, n int64) bool { return n == 0 })
-	err := execEach(c, `INSERT INTO tally (state, urls) VALUES ($1, $2)
-		ON CONFLICT (state) DO UPDATE SET urls = tally.urls + excluded.urls`,
-		slices.Collect(maps.Keys(c.tally)), func(s State) []any { return []any{string(s), c.tally[s]} })
-	if err != nil {
-		return err
-	}
 	if err := c.saveShards(); err != nil {
 		return err
 	}
+	if err := c.saveHosts(); err != nil {
+		return err
+	}
+	return c.saveTally()
+}
+
+// tallySlots is how many rows each state has in a shared tally. Writers that count in different slots do not wait for
+// each other.
+const tallySlots = 251
+
+func (c *change) saveTally() error {
+	maps.DeleteFunc(c.tally, func(_ State, n int64) bool { return n == 0 })
+	states := slices.Sorted(maps.Keys(c.tally))
+	if c.shared == nil {
+		return execEach(c, `INSERT INTO tally (state, urls) VALUES ($1, $2)
+			ON CONFLICT (state) DO UPDATE SET urls = tally.urls + excluded.urls`,
+			states, func(s State) []any { return []any{string(s), c.tally[s]} })
+	}
+	return execEach(c, `INSERT INTO tally (state, urls, slot) VALUES ($1, $2, $3)
+		ON CONFLICT (state, slot) DO UPDATE SET urls = tally.urls + excluded.urls`,
+		states, func(s State) []any { return []any{string(s), c.tally[s], c.shared.writer % tallySlots} })
+}
+
+func (c *change) saveHosts() error {
 	names := slices.Sorted(maps.Keys(c.hosts))
 	return c.Query(`INSERT INTO hosts (name, queued, priority, named) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (name) DO UPDATE SET
-			priority = CASE WHEN hosts.queued = 0 OR hosts.priority < excluded.priority THEN excluded.priority ELSE hosts.priority END,
+			priority = CASE WHEN hosts.queued = 0 OR hosts.priority < excluded.priority
+				THEN excluded.priority ELSE hosts.priority END,
 			queued = hosts.queued + excluded.queued,
 			named = hosts.named OR excluded.named
 		RETURNING `+hostColumns, len(names),

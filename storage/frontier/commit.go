@@ -21,19 +21,19 @@ type Completion struct {
 	ReplaceItems bool
 }
 
-// Commit stores endings together with the lengths that appended files had once the
-// endings' records were in them. An entry that was widened while it was taken is
+// Commit stores completions together with the lengths that appended files had once the
+// completions' records were in them. An entry that was widened while it was taken is
 // queued again if that gave it more to do.
-func (f *Frontier) Commit(ctx context.Context, endings []Completion, lengths map[string]int64) error {
-	results := make([]string, len(endings)) // encoded outside the transaction, which others wait for
-	for i, ending := range endings {
-		results[i] = encode(&ending.Entry.Result)
+func (f *Frontier) Commit(ctx context.Context, completions []Completion, lengths map[string]int64) error {
+	results := make([]string, len(completions)) // encoded outside the transaction, which others wait for
+	for i, done := range completions {
+		results[i] = encode(&done.Entry.Result)
 	}
-	return f.write(ctx, func(c *change) error {
-		if err := c.end(endings, results); err != nil {
+	return f.writeConcurrently(ctx, func(c *change) error {
+		if err := c.complete(completions, results); err != nil {
 			return err
 		}
-		if err := savePages(c, endings); err != nil {
+		if err := savePages(c, completions); err != nil {
 			return err
 		}
 		return saveLengths(c, lengths)
@@ -46,42 +46,45 @@ func saveLengths(tx Tx, lengths map[string]int64) error {
 		slices.Collect(maps.Keys(lengths)), func(name string) []any { return []any{name, lengths[name]} })
 }
 
-func (c *change) end(endings []Completion, results []string) error {
+func (c *change) complete(completions []Completion, results []string) error {
 	const statement = `UPDATE urls SET state = $3, host = $4, target = $5, pass = $6, due = $7, trail = $8, result = $9
 		WHERE id = $1 AND version = $2`
 	args := func(i int, e *Entry) []any {
-		due := max(endings[i].Due.UnixMilli(), 0)
+		due := max(completions[i].Due.UnixMilli(), 0)
 		return []any{e.ID, e.version, string(e.State), e.Host, e.Target, c.job.Pass, due, encode(&e.Fetch), results[i]}
 	}
-	current, err := c.Exec(statement, len(endings), func(i int) []any { return args(i, endings[i].Entry) })
+	id := func(i int) int64 { return completions[i].Entry.ID }
+	current, err := execInKeyOrder(c, statement, len(completions), id,
+		func(i int) []any { return args(i, completions[i].Entry) })
 	if err != nil {
 		return err
 	}
 	var widened []int
 	var ids []int64
-	for i, ending := range endings {
+	for i, done := range completions {
 		c.tally[Taken]--
 		c.job.Complete = false
-		for _, row := range ending.Entry.Rows {
+		for _, row := range done.Entry.Rows {
 			c.touchShard(row.Position)
 		}
-		if ending.Entry.State == Waiting && (c.update.Due.IsZero() || ending.Due.Before(c.update.Due)) {
-			c.update.Due = ending.Due
+		if done.Entry.State == Waiting && (c.update.Due.IsZero() || done.Due.Before(c.update.Due)) {
+			c.update.Due = done.Due
 		}
 		if current[i] {
-			c.enter(ending.Entry)
+			c.enter(done.Entry)
 		} else {
-			widened, ids = append(widened, i), append(ids, ending.Entry.ID)
+			widened, ids = append(widened, i), append(ids, done.Entry.ID)
 		}
 	}
 
-	entries, err := lookUp(c, entryByID, ids...)
+	entries, err := lookUp(c, c.locking(entryByID), ids...)
 	if err != nil {
 		return err
 	}
 	for n, e := range entries {
-		handled := endings[widened[n]].Entry
-		e.State, e.Host, e.Target, e.Fetch, e.Result = handled.State, handled.Host, handled.Target, handled.Fetch, handled.Result
+		handled := completions[widened[n]].Entry
+		e.State, e.Host, e.Target = handled.State, handled.Host, handled.Target
+		e.Fetch, e.Result = handled.Fetch, handled.Result
 		if !e.State.Open() && c.reopens(handled, e) {
 			e.State, e.Fetch = Pending, FetchState{}
 		}
@@ -108,7 +111,8 @@ func (f *Frontier) Lengths(ctx context.Context) (map[string]int64, error) {
 // Merged records that the appended files in parts have been joined into one.
 func (f *Frontier) Merged(ctx context.Context, parts []string, name string, length int64) error {
 	return f.write(ctx, func(c *change) error {
-		if err := execEach(c, `DELETE FROM appended WHERE name = $1`, parts, func(part string) []any { return []any{part} }); err != nil {
+		err := execEach(c, `DELETE FROM appended WHERE name = $1`, parts, func(part string) []any { return []any{part} })
+		if err != nil {
 			return err
 		}
 		return saveLengths(c, map[string]int64{name: length})

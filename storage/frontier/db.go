@@ -61,7 +61,9 @@ func collect[T any](tx Tx, statement string, scan func(Scanner) (T, error), args
 }
 
 // read is collect in a transaction of its own.
-func read[T any](ctx context.Context, db DB, statement string, scan func(Scanner) (T, error), args ...any) (all []T, err error) {
+func read[T any](
+	ctx context.Context, db DB, statement string, scan func(Scanner) (T, error), args ...any,
+) (all []T, err error) {
 	err = db.Read(ctx, func(tx Tx) (err error) {
 		all, err = collect(tx, statement, scan, args...)
 		return err
@@ -91,4 +93,9 @@ func decode[T stored](text string, into *T) error {
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return nil
+}
+
+func scanID(r Scanner) (id int64, err error) {
+	err = r.Scan(&id)
+	return id, err
 }

@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -95,14 +96,11 @@ func (f *Frontier) Reload(ctx context.Context) (Job, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	err := f.db.Read(ctx, func(tx Tx) error {
-		missing := false
 		if f.shared != nil && f.job.Kind == "" { // asking for the table itself would fill the server's log with errors
-			if err := query(tx, `SELECT to_regclass('job') IS NULL`, func(r Scanner) error { return r.Scan(&missing) }); err != nil {
-				return err
+			tables, err := collect(tx, `SELECT 1::bigint WHERE to_regclass('job') IS NOT NULL`, scanID)
+			if err != nil || len(tables) == 0 {
+				return cmp.Or(err, ErrNoJob)
 			}
-		}
-		if missing {
-			return ErrNoJob
 		}
 		return f.loadJob(tx)
 	})
@@ -147,7 +145,7 @@ func (f *Frontier) Job() Job {
 	return f.job
 }
 
-// UpdateJob stores the job as edit leaves it. If its Pass has grown, the walk starts
+// UpdateJob stores the job as edit leaves it. If its Pass has grown, the crawl starts
 // over in the same transaction: the seeds are queued, and every other URL only when
 // a link next reaches it.
 func (f *Frontier) UpdateJob(ctx context.Context, edit func(*Job)) error {
@@ -166,42 +164,10 @@ func (f *Frontier) UpdateJob(ctx context.Context, edit func(*Job)) error {
 	})
 }
 
-// Listen makes listener hear of every later write that touches a queue. It is
+// Listen makes listener get every later write that touches a queue. It is
 // called before the write returns, and must not call the frontier.
 func (f *Frontier) Listen(listener func(QueueUpdate)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.listener = listener
-}
-
-// write runs fn as one transaction, together with the bookkeeping that it causes.
-func (f *Frontier) write(ctx context.Context, fn func(*change) error) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	var c *change
-	err := f.db.Write(ctx, func(tx Tx) error {
-		if f.shared != nil {
-			if err := f.catchUp(tx); err != nil {
-				return err
-			}
-		}
-		c = newChange(tx, f.job)
-		if err := fn(c); err != nil {
-			return err
-		}
-		if c.job != f.job {
-			if err := exec(tx, `UPDATE job SET about = $1`, encode(&c.job)); err != nil {
-				return err
-			}
-		}
-		return c.saveCounts()
-	})
-	if err != nil {
-		return err
-	}
-	f.job = c.job
-	if f.listener != nil && (len(c.update.Hosts) > 0 || len(c.update.Raised) > 0 || !c.update.Due.IsZero()) {
-		f.listener(c.update)
-	}
-	return nil
 }

@@ -79,7 +79,7 @@ func (f *Frontier) catchUp(tx Tx) error {
 // Renew extends the lease, and tells the others in how many lanes the member has work.
 // It waits for no other write, so that a long one costs nobody a lease.
 func (m *Member) Renew(ctx context.Context, busy int, report string) error {
-	return m.shared.aside(ctx, func(tx Tx) error {
+	return m.shared.autocommit(ctx, writes, func(tx Tx) error {
 		renewed, err := changes(tx, `UPDATE workers SET seen = clock_timestamp(), busy = $2, report = $3 WHERE id = $1`, m.ID, busy, report)
 		if err == nil && !renewed {
 			return ErrFenced

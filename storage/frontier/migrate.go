@@ -32,6 +32,7 @@ func migrationFrom(version int) migration {
 ALTER TABLE urls RENAME COLUMN url TO request_key;
 ALTER TABLE urls ADD request TEXT NOT NULL DEFAULT '';
 ` + replacedTable,
+			shared: sharedMigrationFrom1,
 		},
 	}[version]
 }

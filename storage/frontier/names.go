@@ -14,7 +14,7 @@ type Claim struct {
 
 // Claim makes the claims in order, and returns the claim that holds each name afterwards.
 func (f *Frontier) Claim(ctx context.Context, claims []Claim) (holders []Claim, err error) {
-	err = f.write(ctx, func(c *change) error {
+	err = f.writeConcurrently(ctx, func(c *change) error {
 		granted, err := claim(c, claims)
 		if err != nil {
 			return err
@@ -37,15 +37,16 @@ func (f *Frontier) Claim(ctx context.Context, claims []Claim) (holders []Claim, 
 }
 
 // claim reports which claims took effect just as they were made.
-func claim(tx Tx, claims []Claim) ([]bool, error) {
-	return tx.Exec(`INSERT INTO names (name, owner, written) VALUES ($1, $2, $3)
+func claim(c *change, claims []Claim) ([]bool, error) {
+	return execInKeyOrder(c, `INSERT INTO names (name, owner, written) VALUES ($1, $2, $3)
 		ON CONFLICT (name) DO UPDATE SET written = TRUE WHERE names.owner = excluded.owner AND excluded.written`,
-		len(claims), func(i int) []any { return []any{claims[i].Name, claims[i].Owner, claims[i].Written} })
+		len(claims), func(i int) string { return claims[i].Name },
+		func(i int) []any { return []any{claims[i].Name, claims[i].Owner, claims[i].Written} })
 }
 
 // MarkDeleted records that the job has deleted its files under these names. Their owners keep them.
 func (f *Frontier) MarkDeleted(ctx context.Context, names []string) error {
-	return f.write(ctx, func(c *change) error {
+	return f.writeConcurrently(ctx, func(c *change) error {
 		return execEach(c, `UPDATE names SET written = FALSE WHERE name = $1`, names, func(name string) []any { return []any{name} })
 	})
 }

@@ -14,9 +14,13 @@ func (f *Frontier) Note(ctx context.Context, name string) (text string, err erro
 
 // EditNote replaces the text under a name by what edit makes of it.
 func (f *Frontier) EditNote(ctx context.Context, name string, edit func(string) string) error {
-	return f.write(ctx, func(c *change) error {
+	return f.writeConcurrently(ctx, func(c *change) error {
 		var text string
-		if err := readNote(c, name, &text); err != nil {
+		// This reads the note and locks it, also if it is new.
+		err := query(c, `INSERT INTO notes (name, body) VALUES ($1, '')
+			ON CONFLICT (name) DO UPDATE SET body = notes.body RETURNING body`,
+			func(r Scanner) error { return r.Scan(&text) }, name)
+		if err != nil {
 			return err
 		}
 		return exec(c, `INSERT INTO notes (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body`, name, edit(text))

@@ -3,6 +3,8 @@ package frontier_test
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -27,6 +29,7 @@ func TestPostgres(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *postgrestest.Server){
 		"many writers": testManyWriters, "lanes": testLanes, "fence": testFence,
 		"lost commit": testLostCommit, "frozen writer": testFrozenWriter, "restart": testRestart, "silence": testSilence,
+		"overlapping writes": testOverlappingWrites, "mutual redirects": testMutualRedirects, "read-only": testReadOnly,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server) })
 	}
@@ -174,10 +177,12 @@ func relay(t *testing.T, server *postgrestest.Server, url string, tamper func(se
 }
 
 func testLostCommit(t *testing.T, server *postgrestest.Server) {
+	digest := sha256.Sum256([]byte("COMMIT"))
+	commitStatement := []byte(hex.EncodeToString(digest[:24])) // pgx names a prepared statement after its text
 	for _, arrives := range []bool{true, false} {
 		var armed atomic.Bool
 		x := sharing(t, relay(t, server, server.URL(), func(sent []byte, client, server net.Conn) bool {
-			if !bytes.Contains(sent, []byte("commit")) || !armed.Swap(false) {
+			if !bytes.Contains(sent, commitStatement) || !armed.Swap(false) {
 				return true
 			}
 			if _ = client.Close(); arrives {
@@ -195,7 +200,7 @@ func testLostCommit(t *testing.T, server *postgrestest.Server) {
 }
 
 func testFrozenWriter(t *testing.T, server *postgrestest.Server) {
-	options := frontier.PostgresOptions{Stall: 500 * time.Millisecond}
+	options := frontier.PostgresOptions{StallTimeout: 500 * time.Millisecond}
 	const syncMessage = 5 // bytes, at the end of a pipeline
 	for where, withheld := range map[string]func([]byte) int{
 		"between statements": func(sent []byte) int { return len(sent) },
@@ -219,6 +224,7 @@ func testFrozenWriter(t *testing.T, server *postgrestest.Server) {
 		go func() { done <- slow.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/slow")}}) }()
 		<-frozen
 		x.add(page("a/quick"))
+		x.must(x.UpdateJob(x.ctx, func(job *frontier.Job) { job.Round++ })) // which waits for every other write
 		close(thaw)
 		x.must(<-done)
 		equal(x, "frozen "+where, urlsOf(x.take("a", 9)), []string{"a/quick", "a/slow"})
@@ -228,7 +234,7 @@ func testFrozenWriter(t *testing.T, server *postgrestest.Server) {
 func testRestart(t *testing.T, server *postgrestest.Server) {
 	url, outages := server.URL(), make(chan error, 2)
 	x := sharing(t, url, frontier.PostgresOptions{OnOutage: func(err error) { outages <- err }})
-	hasty := sharing(t, url, frontier.PostgresOptions{Patience: time.Millisecond})
+	hasty := sharing(t, url, frontier.PostgresOptions{OutageTimeout: time.Millisecond})
 	x.add(page("a/1"))
 	server.Stop()
 	done := make(chan error)
@@ -253,7 +259,7 @@ func testSilence(t *testing.T, server *postgrestest.Server) {
 		<-mended
 		return false
 	})
-	x := sharing(t, url, frontier.PostgresOptions{Stall: 500 * time.Millisecond, OnOutage: func(err error) { outages <- err }})
+	x := sharing(t, url, frontier.PostgresOptions{StallTimeout: 500 * time.Millisecond, OnOutage: func(err error) { outages <- err }})
 	silent.Store(true)
 	done := make(chan error)
 	go func() { done <- x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/1")}}) }()

@@ -2,64 +2,78 @@ package frontier
 
 import (
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // postgresTx sends each call as one pipeline. It passes strings as bytes, as their columns hold them.
 type postgresTx struct {
-	ctx  context.Context
-	conn *pgxpool.Conn
+	ctx    context.Context
+	conn   *pgxpool.Conn
+	native pgx.Tx // nil outside a transaction
+
+	queued pgx.Batch
+	// holding is set while calls only queue their statements, to be sent along with the next ones.
+	holding bool
 }
 
-func (tx *postgresTx) send(statement string, n int, args func(int) []any, answer func(int, pgx.BatchResults) error) (err error) {
-	if n == 0 {
+func (tx *postgresTx) queue(statement string, args []any) *pgx.QueuedQuery {
+	for i, value := range args {
+		if text, ok := value.(string); ok {
+			args[i] = []byte(text)
+		}
+	}
+	return tx.queued.Queue(statement, args...)
+}
+
+func (tx *postgresTx) send() error {
+	if tx.holding || tx.queued.Len() == 0 {
 		return nil
 	}
-	var batch pgx.Batch
-	for i := range n {
-		values := args(i)
-		for v, value := range values {
-			if text, ok := value.(string); ok {
-				values[v] = []byte(text)
-			}
-		}
-		batch.Queue(statement, values...)
+	batch := tx.queued
+	tx.queued = pgx.Batch{}
+	return tx.conn.SendBatch(tx.ctx, &batch).Close()
+}
+
+func (tx *postgresTx) commit() error {
+	tx.holding = false
+	tx.queue("COMMIT", nil)
+	return tx.send()
+}
+
+// sendWithCommit makes PostgreSQL get the rest of a transaction together with its COMMIT. The rows that the rest
+// changes are then locked for no round trip. Answers come only at the commit, so nothing may wait for them.
+func sendWithCommit(tx Tx) {
+	if shared, ok := tx.(*postgresTx); ok {
+		shared.holding = true
 	}
-	results := tx.conn.SendBatch(tx.ctx, &batch)
-	for i := 0; i < n && err == nil; i++ {
-		err = answer(i, results)
-	}
-	if closeErr := results.Close(); err == nil {
-		return closeErr
-	}
-	return err
 }
 
 func (tx *postgresTx) Exec(statement string, n int, args func(int) []any) ([]bool, error) {
 	changed := make([]bool, n)
-	err := tx.send(statement, n, args, func(i int, results pgx.BatchResults) error {
-		tag, err := results.Exec()
-		changed[i] = tag.RowsAffected() > 0
-		return err
-	})
-	return changed, err
+	for i := range n {
+		tx.queue(statement, args(i)).Exec(func(tag pgconn.CommandTag) error {
+			changed[i] = tag.RowsAffected() > 0
+			return nil
+		})
+	}
+	return changed, tx.send()
 }
 
 func (tx *postgresTx) Query(statement string, n int, args func(int) []any, row func(int, Scanner) error) error {
-	return tx.send(statement, n, args, func(i int, results pgx.BatchResults) error {
-		rows, err := results.Query()
-		if err != nil {
-			return err
-		}
-		for err == nil && rows.Next() {
-			err = row(i, bytesAsText{rows})
-		}
-		rows.Close()
-		return errors.Join(err, rows.Err())
-	})
+	for i := range n {
+		tx.queue(statement, args(i)).Query(func(rows pgx.Rows) error {
+			for rows.Next() {
+				if err := row(i, bytesAsText{rows}); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return tx.send()
 }
 
 type bytesAsText struct{ rows pgx.Rows }

@@ -50,10 +50,11 @@ func (f *Frontier) Named(ctx context.Context, host string) (bool, error) {
 
 // Postpone records that each host is to be left alone until its Due time.
 func (f *Frontier) Postpone(ctx context.Context, hosts []Host) error {
-	return f.write(ctx, func(c *change) error {
-		return execEach(c, `UPDATE hosts SET due = $2 WHERE name = $1`, hosts, func(h Host) []any {
-			return []any{h.Name, h.Due.UnixMilli()}
-		})
+	return f.writeConcurrently(ctx, func(c *change) error {
+		_, err := execInKeyOrder(c, `UPDATE hosts SET due = $2 WHERE name = $1`, len(hosts),
+			func(i int) string { return hosts[i].Name },
+			func(i int) []any { return []any{hosts[i].Name, hosts[i].Due.UnixMilli()} })
+		return err
 	})
 }
 
@@ -71,7 +72,8 @@ func (f *Frontier) Take(ctx context.Context, wants []HostBatch) ([]*Entry, error
 		entries = nil
 		var heads []Host
 		reader := newEntryReader()
-		err := c.Query(`SELECT `+entryColumns+` FROM urls WHERE host = $1 AND state = 'pending' ORDER BY priority DESC, id LIMIT $2`,
+		err := c.Query(`SELECT `+entryColumns+` FROM urls WHERE host = $1 AND state = 'pending'
+			ORDER BY priority DESC, id LIMIT $2`,
 			len(wants), func(i int) []any { return []any{wants[i].Host, wants[i].Count} },
 			func(_ int, r Scanner) error {
 				e, err := reader.read(r)
@@ -127,13 +129,15 @@ func (r *Row) fields() []any { return []any{&r.Key, &r.Position, &r.Caption, &r.
 
 // Release puts taken entries back in their queues, as they were.
 func (f *Frontier) Release(ctx context.Context, ids []int64) error {
-	return f.write(ctx, func(c *change) error {
-		entries, err := lookUp(c, entryByID, ids...)
-		if err != nil {
-			return err
-		}
-		return c.move(slices.DeleteFunc(entries, func(e *Entry) bool { return e == nil || e.State != Taken }), Pending)
-	})
+	return f.writeConcurrently(ctx, func(c *change) error { return c.release(ids) })
+}
+
+func (c *change) release(ids []int64) error {
+	entries, err := lookUp(c, c.locking(entryByID), slices.Sorted(slices.Values(ids))...)
+	if err != nil {
+		return err
+	}
+	return c.move(slices.DeleteFunc(entries, func(e *Entry) bool { return e == nil || e.State != Taken }), Pending)
 }
 
 // ReleaseAll releases every taken entry. It is for when nobody holds any: before a
@@ -158,9 +162,9 @@ const wakeBatch = 2048
 // Wake queues the waiting entries that are due by now. It returns when it should
 // next be called, or zero if no entry waits.
 func (f *Frontier) Wake(ctx context.Context, now time.Time) (next time.Time, err error) {
-	err = f.write(ctx, func(c *change) error {
-		entries, err := selectEntries(c, `SELECT `+entryColumns+` FROM urls WHERE state = 'waiting' AND due <= $1 ORDER BY due LIMIT $2`,
-			now.UnixMilli(), wakeBatch)
+	err = f.writeConcurrently(ctx, func(c *change) error {
+		const due = `SELECT ` + entryColumns + ` FROM urls WHERE state = 'waiting' AND due <= $1 ORDER BY due LIMIT $2`
+		entries, err := selectEntries(c, c.locking(due), now.UnixMilli(), wakeBatch)
 		if err != nil {
 			return err
 		}

@@ -12,14 +12,18 @@ const longestChain = 64
 // sends the visitor back. No other entry would then fetch the page, so the caller
 // must follow the redirect itself.
 func (f *Frontier) Redirect(ctx context.Context, from int64, to Link) (target int64, err error) {
-	err = f.write(ctx, func(c *change) error {
+	err = f.writeConcurrently(ctx, func(c *change) error {
 		target = 0
-		known, err := lookUp(c, entryByKey, to.Key())
+		// Of two entries that redirect to each other at the same moment, the second must see the first one's target.
+		if _, err := lookUp(c, c.locking(entryByID), from); err != nil {
+			return err
+		}
+		known, err := lookUp(c, c.locking(entryByKey), to.Key())
 		if err != nil {
 			return err
 		}
 		if known[0] != nil {
-			chain, err := follow(c, known[0])
+			chain, err := followWith(c, c.locking(entryByID), known[0])
 			if err != nil {
 				return err
 			}
@@ -40,10 +44,13 @@ func (f *Frontier) Redirect(ctx context.Context, from int64, to Link) (target in
 }
 
 // follow returns e and the entries that it redirects to, in order.
-func follow(tx Tx, e *Entry) ([]*Entry, error) {
+func follow(tx Tx, e *Entry) ([]*Entry, error) { return followWith(tx, entryByID, e) }
+
+// followWith is follow with a given statement to look up each entry.
+func followWith(tx Tx, byID string, e *Entry) ([]*Entry, error) {
 	chain := []*Entry{e}
 	for e.Target != 0 && len(chain) < longestChain {
-		next, err := lookUp(tx, entryByID, e.Target)
+		next, err := lookUp(tx, byID, e.Target)
 		if err != nil {
 			return nil, err
 		}

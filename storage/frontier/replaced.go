@@ -14,7 +14,7 @@ type Replacement struct {
 
 // BeginReplacing records replacements. One that is on record already stays as it is.
 func (f *Frontier) BeginReplacing(ctx context.Context, list []Replacement) error {
-	return f.write(ctx, func(c *change) error {
+	return f.writeConcurrently(ctx, func(c *change) error {
 		const statement = `INSERT INTO replaced (name, url_id, digest) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
 		return execEach(c, statement, list, func(r Replacement) []any { return []any{r.Path, r.EntryID, r.Digest} })
 	})
@@ -43,7 +43,7 @@ func (f *Frontier) Replacements(ctx context.Context) (list []Replacement, entrie
 
 // EndReplacing forgets replacements.
 func (f *Frontier) EndReplacing(ctx context.Context, list []Replacement) error {
-	return f.write(ctx, func(c *change) error {
+	return f.writeConcurrently(ctx, func(c *change) error {
 		return execEach(c, `DELETE FROM replaced WHERE name = $1`, list, func(r Replacement) []any {
 			return []any{r.Path}
 		})

@@ -93,25 +93,6 @@ const (
 	urlStart = `substr(request_key, 1, 512)`
 )
 
-// sharedSchema is what PostgreSQL has besides. The expression for a lane is [LaneOf].
-const sharedSchema = `
-CREATE INDEX urls_seeds ON urls (` + urlStart + `) WHERE ` + isSeed + `;
-
-ALTER TABLE hosts ADD lane INTEGER GENERATED ALWAYS AS (get_byte(sha256(name), 0) % 64) STORED;
-CREATE INDEX hosts_lane ON hosts (lane) WHERE queued > 0;
-
-CREATE TABLE workers (
-	id BIGSERIAL PRIMARY KEY,
-	name TEXT NOT NULL,
-	seen TIMESTAMPTZ NOT NULL DEFAULT clock_timestamp(),
-	lease INTERVAL NOT NULL,
-	busy INTEGER NOT NULL DEFAULT 0,
-	report TEXT NOT NULL DEFAULT ''
-);
-
-CREATE TABLE lanes (number INTEGER PRIMARY KEY, worker INTEGER REFERENCES workers ON DELETE SET NULL);
-INSERT INTO lanes (number) SELECT generate_series(0, 63)`
-
 // define runs statements that make or change tables, which are written in SQLite's terms.
 // PostgreSQL then runs those of shared, if there are any.
 func (f *Frontier) define(tx Tx, statements, shared string) error {

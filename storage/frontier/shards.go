@@ -26,7 +26,7 @@ func (c *change) touchShard(position int64) {
 func (c *change) saveShards() error {
 	return execEach(c, `INSERT INTO shards (number, version, packed) VALUES ($1, 1, 0)
 		ON CONFLICT (number) DO UPDATE SET version = shards.version + 1`,
-		slices.Collect(maps.Keys(c.shards)), func(number int64) []any { return []any{number} })
+		slices.Sorted(maps.Keys(c.shards)), func(number int64) []any { return []any{number} })
 }
 
 // UnpackedShards returns, in order, the shards that have changed since they were last packed.
@@ -88,7 +88,7 @@ func (f *Frontier) ShardRows(ctx context.Context, number int64) (rows []ShardRow
 
 // Packed records that a shard has been packed as it was at its Version.
 func (f *Frontier) Packed(ctx context.Context, shard Shard) error {
-	return f.write(ctx, func(c *change) error {
+	return f.writeConcurrently(ctx, func(c *change) error {
 		return exec(c, `UPDATE shards SET packed = $2 WHERE number = $1 AND packed < $2`, shard.Number, shard.Version)
 	})
 }

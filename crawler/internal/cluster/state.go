@@ -32,7 +32,7 @@ func connect(ctx context.Context, url configs.SecretURL, log zerolog.Logger) (*f
 	if err != nil {
 		return nil, &cause.UsageError{Err: err}
 	}
-	return frontier.OpenPostgres(ctx, url.Reveal(), frontier.PostgresOptions{Stall: max(lease/6, time.Second), OnOutage: func(err error) {
+	return frontier.OpenPostgres(ctx, url.Reveal(), frontier.PostgresOptions{StallTimeout: max(lease/6, time.Second), OnOutage: func(err error) {
 		if err != nil {
 			log.Warn().Msg(err.Error() + "; waiting for it")
 		} else {

@@ -2,7 +2,6 @@ package faults_test
 
 import (
 	"bytes"
-	"database/sql"
 	"maps"
 	"os"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/ncruces/go-sqlite3"
 
 	"example.com/crawl/cmd/crawl/internal/e2e"
 )
@@ -43,13 +43,12 @@ func TestStateThatCannotBeTrustedIsRefusedAndNoOutputTouched(t *testing.T) {
 		"emptied":     {edit(func([]byte) []byte { return nil }), "no record"},
 		"deleted":     {os.Remove, "no record"},
 		"newer": {func(path string) error {
-			db, err := sql.Open("sqlite", path)
+			db, err := sqlite3.Open(path)
 			if err != nil {
 				return err
 			}
 			defer db.Close()
-			_, err = db.Exec("UPDATE job SET version = version + 1")
-			return err
+			return db.Exec("UPDATE job SET version = version + 1")
 		}, "state has version"},
 	} {
 		t.Run(name, func(t *testing.T) {
