@@ -48,12 +48,12 @@ func NewClient(opts Options) (*Client, error) {
 		},
 	}
 	if err := checkHeader(c.header); err != nil {
-		return nil, fmt.Errorf("--user-agent: %w", err)
+		return nil, fmt.Errorf("http.user_agent: %w", err)
 	}
 	if opts.LimitRate > 0 {
 		c.limiter = rate.NewLimiter(rate.Limit(opts.LimitRate), int(min(opts.LimitRate/20+1, chunkSize)))
 	}
-	if err := loadText("--cookies", opts.CookieFile, c.jar.Load); err != nil {
+	if err := loadText("http.cookies", opts.CookieFile, c.jar.Load); err != nil {
 		return nil, err
 	}
 	err := loadText("netrc", opts.Netrc, func(text string) (err error) {
@@ -88,7 +88,8 @@ func loadText(setting, path string, parse func(text string) error) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", setting, err)
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err == nil {
 		err = parse(string(data))
 	}
 	if err != nil {

@@ -99,7 +99,8 @@ func wantBody(t *testing.T, resp *Response, want []byte) {
 	if err != nil || !bytes.Equal(got, want) {
 		t.Fatalf("got %d bytes %.60q (%v), want %d bytes %.60q", len(got), got, err, len(want), want)
 	}
-	if b.Size != int64(len(want)) || b.SHA256 != sha256.Sum256(want) || !bytes.Equal(b.Head(), want[:min(len(want), headSize)]) {
+	if b.Size != int64(len(want)) || b.SHA256 != sha256.Sum256(want) ||
+		!bytes.Equal(b.Head(), want[:min(len(want), headSize)]) {
 		t.Fatalf("size %d, hash or head does not match the %d bytes", b.Size, len(want))
 	}
 }
@@ -196,7 +197,8 @@ func TestRedirectsAreReturnedAndCookiesKept(t *testing.T) {
 		w.WriteHeader(http.StatusFound)
 	})
 	c := testClient(t, Options{})
-	if resp := mustFetch(t, c, seed(url+"/a/b")); resp.Status != 302 || resp.Location.String() != url+"/sale-50%.html?q=caf%E9" {
+	if resp := mustFetch(t, c, seed(url+"/a/b")); resp.Status != 302 ||
+		resp.Location.String() != url+"/sale-50%.html?q=caf%E9" {
 		t.Errorf("status %d, location %s", resp.Status, resp.Location)
 	}
 	wantBody(t, mustFetch(t, c, seed(url+"/a/b")), []byte(`prefs={"a":"b c"}`))
@@ -205,7 +207,8 @@ func TestRedirectsAreReturnedAndCookiesKept(t *testing.T) {
 func TestSecretsAreSentButNotRecorded(t *testing.T) {
 	url := testServer(t, func(w http.ResponseWriter, r *http.Request) {
 		user, password, _ := r.BasicAuth()
-		fmt.Fprint(w, []string{user, password, r.Header.Get("Cookie"), r.Header.Get("X-Token"), r.Header.Get("If-None-Match")})
+		fmt.Fprint(w, []string{user, password, r.Header.Get("Cookie"), r.Header.Get("X-Token"),
+			r.Header.Get("If-None-Match")})
 	})
 	c := testClient(t, Options{
 		UserAgent:    "tester",
@@ -217,7 +220,8 @@ func TestSecretsAreSentButNotRecorded(t *testing.T) {
 	req.Header, req.ETag = http.Header{"x-token": {"t"}, "Cookie": {"own=1"}}, `"v"`
 	resp := mustFetch(t, c, req)
 	wantBody(t, resp, []byte(`[ann s3 own=1; id=7 t "v"]`))
-	want := http.Header{"User-Agent": {"tester"}, "Accept": {"*/*"}, "Accept-Encoding": {"gzip, deflate, br, zstd"}, "If-None-Match": {`"v"`}}
+	want := http.Header{"User-Agent": {"tester"}, "Accept": {"*/*"}, "Accept-Encoding": {"gzip, deflate, br, zstd"},
+		"If-None-Match": {`"v"`}}
 	if diff := cmp.Diff(want, resp.RequestHeader); diff != "" {
 		t.Error(diff)
 	}
@@ -231,14 +235,15 @@ func TestSecretsAreSentButNotRecorded(t *testing.T) {
 
 func TestBadOptionsNameTheirSetting(t *testing.T) {
 	for want, opts := range map[string]Options{
-		"--proxy":      {Proxy: "ftp://ann:s3cret@proxy.test"},
-		"--ca-cert":    {CACert: testFile(t, "s3cret")},
-		"--cookies":    {CookieFile: testFile(t, "a.test FALSE / FALSE 0 id s3cret")},
-		"JSON":         {CookieFile: testFile(t, `[{"value":"s3cret"}]`)},
-		"netrc":        {Netrc: testFile(t, `machine a password "s3cret`)},
-		"--user-agent": {UserAgent: "a\nb"},
+		"http.proxy":      {Proxy: "ftp://ann:s3cret@proxy.test"},
+		"http.ca_cert":    {CACert: testFile(t, "s3cret")},
+		"http.cookies":    {CookieFile: testFile(t, "a.test FALSE / FALSE 0 id s3cret")},
+		"JSON":            {CookieFile: testFile(t, `[{"value":"s3cret"}]`)},
+		"netrc":           {Netrc: testFile(t, `machine a password "s3cret`)},
+		"http.user_agent": {UserAgent: "a\nb"},
 	} {
-		if _, err := NewClient(opts); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		if _, err := NewClient(opts); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: %v", want, err)
 		}
 	}
@@ -249,7 +254,8 @@ func TestTLSAndHTTP2(t *testing.T) {
 		w.Header()["Content-Type"] = nil
 		_, _ = io.WriteString(w, "<!doctype html>")
 	})
-	if e := mustFail(t, testClient(t, Options{}), seed(url), CauseTLS); e.Retryable || !strings.Contains(e.Error(), "--ca-cert") {
+	if e := mustFail(t, testClient(t, Options{}), seed(url), CauseTLS); e.Retryable ||
+		!strings.Contains(e.Error(), "http.ca_cert") {
 		t.Errorf("%+v", e)
 	}
 	for _, opts := range []Options{{CACert: caCert}, {Insecure: true}} {
@@ -377,7 +383,8 @@ func TestReplayHoldsOnlySmallFilesInMemory(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, err := body.Bytes()
-		if err != nil || !bytes.Equal(got, want) || body.SHA256 != sha256.Sum256(want) || (body.Path() == "") != (size < memoryLimit) {
+		if err != nil || !bytes.Equal(got, want) || body.SHA256 != sha256.Sum256(want) ||
+			(body.Path() == "") != (size < memoryLimit) {
 			t.Errorf("%d bytes came back as %d, from %q: %v", size, len(got), body.Path(), err)
 		}
 		body.Close()

@@ -23,7 +23,8 @@ func parameters(s string) iter.Seq2[string, string] {
 			}
 			name = name[strings.LastIndexByte(name, ';')+1:]
 			var value string
-			if rest = strings.TrimSpace(rest); strings.HasPrefix(rest, `"`) {
+			rest = strings.TrimSpace(rest)
+			if strings.HasPrefix(rest, `"`) {
 				value, s = unquote(rest[1:])
 			} else {
 				value, s, _ = strings.Cut(rest, ";")
@@ -66,7 +67,8 @@ func dispositionName(header string) string {
 		}
 	}
 	for _, name := range [...]string{extended, continued, plain} {
-		if name = lastPart(name); name != "" {
+		name = lastPart(name)
+		if name != "" {
 			return name
 		}
 	}

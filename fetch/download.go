@@ -34,7 +34,7 @@ type download struct {
 type streamEnd struct {
 	err      error
 	borrowed bool
-	crowded  bool // the server may have refused because of our other connections
+	tooMany  bool // the server may have refused because of our other connections
 }
 
 // download reads body, which holds span of the file and belongs to x, fetches whatever else is missing, and sets
@@ -61,7 +61,7 @@ func (a *attempt) download(ctx context.Context, x *exchange, body io.Reader, spa
 		defer buf.free()
 		hashed <- a.file.Follow(ctx, buf.data[:chunkSize])
 	})
-	err := d.direct(hashed)
+	err := d.run(hashed)
 	cancel()
 	x.cancel(nil)
 	for ; d.running > 0; d.running-- {
@@ -75,26 +75,28 @@ func (a *attempt) download(ctx context.Context, x *exchange, body io.Reader, spa
 	return err
 }
 
-// direct runs the download until the file is complete and hashed, or the attempt has failed.
-func (d *download) direct(hashed <-chan error) error {
+// run manages the download until the file is complete and hashed, or the attempt has failed.
+func (d *download) run(hashed <-chan error) error {
 	tick := time.NewTicker(saveEvery)
 	defer tick.Stop()
 	var saved int64
-	for d.report(); ; {
+	d.report()
+	for {
 		d.assign()
 		select {
 		case err := <-hashed:
 			if err == nil {
 				d.report()
 				return nil
-			} else if d.ctx.Err() != nil {
+			}
+			if d.ctx.Err() != nil {
 				return interrupted(d.ctx)
 			}
 			return localError(err)
 		case end := <-d.ended:
 			d.running--
 			d.ownBusy = d.ownBusy && end.borrowed
-			if end.crowded {
+			if end.tooMany {
 				d.split = false
 				d.file.NoSplit()
 			} else if end.err != nil {
@@ -128,13 +130,14 @@ func (d *download) assign() {
 		}
 		var release func()
 		if d.ownBusy {
-			if release, ok = d.Extra(); !ok {
+			release, ok = d.Extra()
+			if !ok {
 				d.file.Unreserve(start)
 				return
 			}
 		}
 		result := streamEnd{borrowed: d.ownBusy}
-		alone := !d.split
+		onlyConnection := !d.split
 		d.running++
 		d.ownBusy = true
 		go func() {
@@ -142,7 +145,8 @@ func (d *download) assign() {
 			answered, result.err = d.fetchGap(start, end)
 			if e, ok := errors.AsType[*Error](result.err); ok {
 				e.Unreachable = false // the host did answer this attempt
-				result.crowded = !answered && !alone && e.Cause != CauseTimeout && e.Cause != CauseCanceled
+				ranOut := e.Cause == CauseTimeout || e.Cause == CauseCanceled
+				result.tooMany = !answered && !onlyConnection && !ranOut
 			}
 			d.file.Unreserve(start)
 			if release != nil {

@@ -25,7 +25,8 @@ type cutWriter struct {
 
 func (w *cutWriter) Write(p []byte) (int, error) {
 	n, err := w.ResponseWriter.Write(p[:min(len(p), w.left)])
-	if w.left -= n; n < len(p) && err == nil {
+	w.left -= n
+	if n < len(p) && err == nil {
 		w.ResponseWriter.(http.Flusher).Flush()
 		if w.first != nil {
 			w.first()
@@ -68,7 +69,8 @@ func TestCutBodyIsContinuedByAnotherClient(t *testing.T) {
 	for _, size := range []int{3000, 3 << 20} {
 		data, dir := noise(size), t.TempDir()
 		req := cutThen(t, data, size/2, func(w http.ResponseWriter, r *http.Request) { serveVersion(w, r, "1", data) })
-		if e := mustFail(t, testClient(t, Options{SpoolDir: dir}), req, CauseTruncated); !e.Progressed || !e.Retryable || e.Unreachable {
+		if e := mustFail(t, testClient(t, Options{SpoolDir: dir}), req, CauseTruncated); !e.Progressed || !e.Retryable ||
+			e.Unreachable {
 			t.Errorf("%+v", e)
 		}
 		c := testClient(t, Options{SpoolDir: dir})
@@ -77,7 +79,8 @@ func TestCutBodyIsContinuedByAnotherClient(t *testing.T) {
 		if c.BytesReceived() != int64(size/2) {
 			t.Errorf("fetched %d of %d bytes", c.BytesReceived(), size)
 		}
-		if resp.Status != 200 || resp.Length != int64(size) || resp.Filename != "kit.tgz" || resp.Header.Get("Content-Range") != "" {
+		if resp.Status != 200 || resp.Length != int64(size) || resp.Filename != "kit.tgz" ||
+			resp.Header.Get("Content-Range") != "" {
 			t.Errorf("%+v", resp)
 		}
 		resp.Body.Close()
@@ -196,7 +199,8 @@ func TestKilledDownloadIsContinued(t *testing.T) {
 		req, reports := seed(url), 0
 		req.Progress = func(done, _ int64) {
 			if done == cut {
-				if reports++; reports == 2 { // a whole round of saving lies between two reports
+				reports++
+				if reports == 2 { // a whole round of saving lies between two reports
 					fmt.Println()
 				}
 			}

@@ -74,7 +74,7 @@ func (e *LocalError) Unwrap() error { return e.Err }
 // The kinds of [LocalError] that a caller can act on, for [errors.Is].
 var (
 	ErrDiskFull     = spool.ErrFull
-	ErrTooManyFiles = errors.New("too many open files: lower --concurrency or raise ulimit -n")
+	ErrTooManyFiles = errors.New("too many open files: lower stages.fetch.concurrency or raise ulimit -n")
 )
 
 func localError(err error) *LocalError {
@@ -88,7 +88,8 @@ func localError(err error) *LocalError {
 }
 
 func tooLarge(limit int64) *Error {
-	return &Error{Cause: CauseTooLarge, Err: fmt.Errorf("the body is over the limit of %d bytes (--max-download, or limits.max_page_size for a page)", limit)}
+	const format = "the body is over the limit of %d bytes (limits.max_download, or limits.max_page_size for a page)"
+	return &Error{Cause: CauseTooLarge, Err: fmt.Errorf(format, limit)}
 }
 
 // connectError explains a failure to get a connection.
@@ -100,14 +101,16 @@ func connectError(err error, proxied, handshaking bool) error {
 		return e
 	}
 	if _, ok := errors.AsType[*dial.RefusedError](err); ok {
-		return &Error{Cause: CausePrivateAddress, Err: fmt.Errorf("%w; --allow-private permits it", err)}
+		return &Error{Cause: CausePrivateAddress, Err: fmt.Errorf("%w; http.allow_private permits it", err)}
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return &Error{Cause: CauseTLS, Err: fmt.Errorf("%w; trust its authority with --ca-cert, or skip the check with --insecure", err)}
+		err = fmt.Errorf("%w; trust its authority with http.ca_cert, or skip the check with http.insecure", err)
+		return &Error{Cause: CauseTLS, Err: err}
 	}
 	op, _ := errors.AsType[*net.OpError](err)
 	if op != nil && op.Op == "proxyconnect" {
-		return &Error{Cause: CauseProxy, Retryable: true, Offline: true, Err: fmt.Errorf("cannot reach the proxy (--proxy): %w", op.Err)}
+		err = fmt.Errorf("cannot reach the proxy (http.proxy): %w", op.Err)
+		return &Error{Cause: CauseProxy, Retryable: true, Offline: true, Err: err}
 	}
 	if tunnel, ok := errors.AsType[*transport.TunnelError](err); ok {
 		return tunnelError(tunnel)
@@ -116,7 +119,7 @@ func connectError(err error, proxied, handshaking bool) error {
 		return handshakeError(err)
 	}
 	if proxied {
-		return &Error{Cause: CauseProxy, Retryable: true, Err: fmt.Errorf("the proxy (--proxy) did not connect: %w", err)}
+		return &Error{Cause: CauseProxy, Retryable: true, Err: fmt.Errorf("the proxy did not connect: %w", err)}
 	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		return dnsError(dns)
@@ -129,7 +132,7 @@ func tunnelError(tunnel *transport.TunnelError) *Error {
 	status := tunnel.Status
 	err := fmt.Errorf("the proxy did not connect: %w", tunnel)
 	if status == http.StatusProxyAuthRequired {
-		err = fmt.Errorf("%w; give its login as --proxy http://USER:PASSWORD@HOST:PORT", err)
+		err = fmt.Errorf("%w; give its login in http.proxy as http://USER:PASSWORD@HOST:PORT", err)
 	}
 	hostDown := status == 0 || status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout
 	retryable := status == 0 || retry.ForStatus(status, 0) != retry.Final
@@ -141,7 +144,8 @@ func handshakeError(err error) *Error {
 	explained := fmt.Errorf("TLS handshake: %w", err)
 	if !notTLS && !isTimeout(err) {
 		// An old server may send an alert, choose a version that was not offered, or just hang up.
-		explained = fmt.Errorf("%w; if the server has only old TLS versions or ciphers, --insecure allows them", explained)
+		const hint = "if the server has only old TLS versions or ciphers, http.insecure allows them"
+		explained = fmt.Errorf("%w; %s", explained, hint)
 	}
 	return &Error{Cause: CauseTLS, Retryable: !notTLS, Unreachable: !notTLS, Err: explained}
 }
@@ -156,8 +160,8 @@ func dnsError(err *net.DNSError) error {
 	return &Error{Cause: CauseDNS, Retryable: !err.IsNotFound, Unreachable: true, Offline: silent, Err: err}
 }
 
-// answerError explains a failure between sending a request and reading the answer's header.
-func answerError(err error) *Error {
+// responseError explains a failure between sending a request and reading the answer's header.
+func responseError(err error) *Error {
 	if _, broke := errors.AsType[net.Error](err); broke || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return &Error{Cause: CauseConnect, Retryable: true, Offline: isNetworkDown(err),
 			Err: fmt.Errorf("the connection ended before an answer: %w", err)}
@@ -165,7 +169,7 @@ func answerError(err error) *Error {
 	return &Error{Cause: CauseProtocol, Retryable: true, Err: err}
 }
 
-// bodyError explains a failure to read a body. The wire's own faults arrive explained; the rest are a decoder's.
+// bodyError explains a failure to read a body. A network failure is already an [*Error]; any other is a decoder's.
 func bodyError(err error, askedPlain bool) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
@@ -173,13 +177,14 @@ func bodyError(err error, askedPlain bool) *Error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return truncated(err)
 	}
-	// After a bomb the next attempt asks for no encoding, which rescues an honest file of zeros.
-	retry := errors.Is(err, coding.ErrBomb) && !askedPlain
-	return &Error{Cause: CauseEncoding, Retryable: retry, Err: fmt.Errorf("undoing Content-Encoding: %w", err)}
+	// After a body that expands too much, the next attempt asks for no encoding: a real file may be all zeros.
+	retryable := errors.Is(err, coding.ErrBomb) && !askedPlain
+	return &Error{Cause: CauseEncoding, Retryable: retryable, Err: fmt.Errorf("undoing Content-Encoding: %w", err)}
 }
 
 func truncated(err error) *Error {
-	return &Error{Cause: CauseTruncated, Retryable: true, Offline: isNetworkDown(err), Err: fmt.Errorf("the body was cut short: %w", err)}
+	err = fmt.Errorf("the body was cut short: %w", err)
+	return &Error{Cause: CauseTruncated, Retryable: true, Offline: isNetworkDown(err), Err: err}
 }
 
 func isTimeout(err error) bool {

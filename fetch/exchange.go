@@ -86,7 +86,7 @@ func (x *exchange) explain(err error) error {
 	case stage != connected:
 		return connectError(err, x.proxied, stage == handshaking)
 	}
-	return answerError(err)
+	return responseError(err)
 }
 
 func (x *exchange) roundTrip(header http.Header) error {
@@ -134,16 +134,20 @@ func (x *exchange) timeLeft(now time.Duration) time.Duration {
 func (x *exchange) watch() {
 	a := x.attempt
 	now := a.elapsed()
-	if left := x.timeLeft(now); left > 0 {
+	left := x.timeLeft(now)
+	switch {
+	case left > 0:
 		x.mu.Lock()
 		defer x.mu.Unlock()
 		if x.timer != nil {
 			x.timer.Reset(left)
 		}
-	} else if a.Timeout > 0 && now >= a.Timeout {
-		x.cancel(&Error{Cause: CauseTimeout, Retryable: true, Err: fmt.Errorf("not done within %v (--timeout)", a.Timeout)})
-	} else {
-		x.cancel(&Error{Cause: CauseStall, Retryable: true, Err: fmt.Errorf("nothing arrived for %v (--stall-timeout)", a.StallTimeout)})
+	case a.Timeout > 0 && now >= a.Timeout:
+		err := fmt.Errorf("not done within %v (stages.fetch.timeout)", a.Timeout)
+		x.cancel(&Error{Cause: CauseTimeout, Retryable: true, Err: err})
+	default:
+		err := fmt.Errorf("nothing arrived for %v (stages.fetch.stall_timeout)", a.StallTimeout)
+		x.cancel(&Error{Cause: CauseStall, Retryable: true, Err: err})
 	}
 }
 

@@ -24,7 +24,7 @@ type attempt struct {
 	header http.Header
 	// file is what earlier attempts left, or this one's download. Whoever takes it over sets it to nil.
 	file *spool.File
-	// plain says that no encoding was asked for, which makes a download that failed once fit to be continued.
+	// plain says that no encoding was asked for, so that a download that has failed once can be continued.
 	plain bool
 }
 
@@ -56,22 +56,24 @@ func (c *Client) Fetch(ctx context.Context, req Request) (*Response, error) {
 	if a.file == nil {
 		return resp, err
 	}
-	if err = a.settle(resp, err); err != nil && resp != nil {
+	err = a.closePartial(resp, err)
+	if err != nil && resp != nil {
 		resp.Body.Close()
 		resp = nil
 	}
 	return resp, err
 }
 
-// settle removes a partial file that the outcome has made useless, and keeps any other.
-func (a *attempt) settle(resp *Response, outcome error) (err error) {
+// closePartial removes a partial file that the outcome has made useless, and keeps any other.
+func (a *attempt) closePartial(resp *Response, outcome error) (err error) {
 	failure, _ := errors.AsType[*Error](outcome)
 	answered := resp != nil && (resp.Status/100 == 2 || resp.Status == http.StatusNotModified)
 	if answered || !a.isPlainGet() || failure != nil && failure.Cause == CauseTooLarge {
 		err = a.file.Remove()
 	} else {
 		var progressed bool
-		if progressed, err = a.file.Keep(); failure != nil {
+		progressed, err = a.file.Keep()
+		if failure != nil {
 			failure.Progressed = progressed
 		}
 	}
@@ -84,7 +86,8 @@ func (a *attempt) settle(resp *Response, outcome error) (err error) {
 func (a *attempt) run(ctx context.Context) (*Response, error) {
 	var public http.Header
 	a.header, public = a.headers()
-	if a.plain = a.file != nil; a.plain {
+	a.plain = a.file != nil
+	if a.plain {
 		a.header, public = plainHeader(a.header), plainHeader(public)
 	}
 	x, span, err := a.open(ctx)
@@ -111,7 +114,7 @@ func (a *attempt) run(ctx context.Context) (*Response, error) {
 	return resp, nil
 }
 
-// wanted asks the caller about the body and settles its limit. A declined body is set to an empty one.
+// wanted asks the caller about the body and sets its limit. A declined body is set to an empty one.
 func (a *attempt) wanted(x *exchange, resp *Response) (bool, error) {
 	if a.Want != nil {
 		limit, read := a.Want(resp)

@@ -130,7 +130,8 @@ func TestGatewayWaitingHostHoldsNoSlot(t *testing.T) {
 		start := time.Now()
 		var log []string
 		g := NewGateway(GatewayConfig{Concurrency: 1, Transport: gateFake(func(r *http.Request) (*http.Response, error) {
-			if log = append(log, fmt.Sprint(r.URL.Host, r.URL.Path, " ", time.Since(start))); len(log) == 1 {
+			log = append(log, fmt.Sprint(r.URL.Host, r.URL.Path, " ", time.Since(start)))
+			if len(log) == 1 {
 				return gateReply(http.StatusTooManyRequests, "300")
 			}
 			return gateOK(r)

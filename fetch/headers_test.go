@@ -74,7 +74,8 @@ func TestParseContentType(t *testing.T) {
 
 func TestValidator(t *testing.T) {
 	const before, now = "Wed, 01 Jan 2020 00:00:00 GMT", "Wed, 01 Jan 2020 00:00:01 GMT"
-	for _, tc := range [][3]string{{`"a"`, before, `"a"`}, {`W/"a"`, before, ""}, {"", before, before}, {"", now, ""}, {"", "", ""}} {
+	for _, tc := range [][3]string{{`"a"`, before, `"a"`}, {`W/"a"`, before, ""}, {"", before, before}, {"", now, ""},
+		{"", "", ""}} {
 		if got := validator(http.Header{"Etag": {tc[0]}, "Last-Modified": {tc[1]}, "Date": {now}}); got != tc[2] {
 			t.Errorf("%q: got %q", tc, got)
 		}
@@ -86,7 +87,8 @@ func FuzzHeaders(f *testing.F) {
 	f.Add("bytes 0-9/10")
 	f.Fuzz(func(t *testing.T, value string) {
 		name := dispositionName(value)
-		if strings.ContainsAny(name, `/\`) || name == ".." || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		if strings.ContainsAny(name, `/\`) || name == ".." || !utf8.ValidString(name) ||
+			strings.ContainsFunc(name, unicode.IsControl) {
 			t.Errorf("unsafe name %q", name)
 		}
 		if r, ok := parseContentRange(value); ok && (r.start < 0 || r.start >= r.end || r.end > r.total) {

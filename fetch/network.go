@@ -88,7 +88,7 @@ func tlsConfig(opts Options) (*tls.Config, error) {
 			config.CipherSuites = append(config.CipherSuites, suite.ID)
 		}
 	}
-	return config, loadText("--ca-cert", opts.CACert, func(text string) (err error) {
+	return config, loadText("http.ca_cert", opts.CACert, func(text string) (err error) {
 		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
 			return err
 		}

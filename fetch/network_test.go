@@ -56,7 +56,8 @@ func pipeOptions(t *testing.T, serve func(net.Conn)) Options {
 func echoRequestLine(conn net.Conn) {
 	var request string
 	for lines := bufio.NewScanner(conn); lines.Scan(); {
-		if request = cmp.Or(request, lines.Text()); lines.Text() == "" {
+		request = cmp.Or(request, lines.Text())
+		if lines.Text() == "" {
 			fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(request), request)
 			request = ""
 		}
@@ -83,10 +84,12 @@ func TestGuard(t *testing.T) {
 				mustFetch(t, guarded, req) // leaves a connection that the next request must not get
 				req.Named = false
 			}
-			if e := mustFail(t, guarded, req, CausePrivateAddress); e.Retryable || !strings.Contains(e.Error(), "--allow-private") {
+			if e := mustFail(t, guarded, req, CausePrivateAddress); e.Retryable ||
+				!strings.Contains(e.Error(), "http.allow_private") {
 				t.Errorf("%s: %+v", host, e)
 			}
-			if e, ok := errors.AsType[*Error](guarded.Probe(t.Context(), req.URL, req.Named)); !ok || e.Cause != CausePrivateAddress {
+			if e, ok := errors.AsType[*Error](guarded.Probe(t.Context(), req.URL, req.Named)); !ok ||
+				e.Cause != CausePrivateAddress {
 				t.Errorf("probing %s: %v", host, e)
 			}
 			mustFetch(t, open, req)
@@ -122,7 +125,8 @@ func TestSOCKS5(t *testing.T) {
 func TestFailuresAreToldApart(t *testing.T) {
 	const ok, site, secure = "HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n", "http://public.test", "https://public.test"
 	drip := func(conn net.Conn) {
-		for say(ok)(conn); ; time.Sleep(10 * time.Second) {
+		say(ok)(conn)
+		for range time.Tick(10 * time.Second) {
 			if _, err := conn.Write([]byte("x")); err != nil {
 				return
 			}
@@ -135,14 +139,16 @@ func TestFailuresAreToldApart(t *testing.T) {
 		timeout    time.Duration
 		want       string
 	}{
-		"no such name":      {url: "http://unknown.test", want: "dns unreachable"},
-		"silent resolver":   {url: "http://silent.test", want: "dns retry unreachable offline"},
-		"hurried resolver":  {url: "http://silent.test", timeout: time.Second, want: "dns retry unreachable offline"},
-		"refused":           {url: site, dial: syscall.ECONNREFUSED, want: "connect retry unreachable"},
-		"no network":        {url: site, dial: syscall.ENETUNREACH, want: "connect retry unreachable offline"},
-		"no files":          {url: site, dial: syscall.EMFILE, want: "too many files"},
-		"no proxy":          {url: site, proxy: "ann:s3cret@inner.test", dial: syscall.ECONNREFUSED, want: "proxy retry offline"},
-		"proxy login":       {url: secure, proxy: "ann:s3cret@inner.test", serve: say("HTTP/1.1 407 \x1b[2J\r\n\r\n"), want: "proxy"},
+		"no such name":     {url: "http://unknown.test", want: "dns unreachable"},
+		"silent resolver":  {url: "http://silent.test", want: "dns retry unreachable offline"},
+		"hurried resolver": {url: "http://silent.test", timeout: time.Second, want: "dns retry unreachable offline"},
+		"refused":          {url: site, dial: syscall.ECONNREFUSED, want: "connect retry unreachable"},
+		"no network":       {url: site, dial: syscall.ENETUNREACH, want: "connect retry unreachable offline"},
+		"no files":         {url: site, dial: syscall.EMFILE, want: "too many files"},
+		"no proxy": {url: site, proxy: "ann:s3cret@inner.test", dial: syscall.ECONNREFUSED,
+			want: "proxy retry offline"},
+		"proxy login": {url: secure, proxy: "ann:s3cret@inner.test", serve: say("HTTP/1.1 407 \x1b[2J\r\n\r\n"),
+			want: "proxy"},
 		"silent handshake":  {url: secure, serve: say(""), want: "tls retry unreachable"},
 		"hurried handshake": {url: secure, serve: say(""), timeout: time.Second, want: "timeout retry unreachable"},
 		"silent server":     {url: site, serve: say(""), want: "stall retry"},
@@ -154,7 +160,8 @@ func TestFailuresAreToldApart(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			opts := pipeOptions(t, tc.serve)
-			if opts.Proxy = tc.proxy; tc.dial != nil {
+			opts.Proxy = tc.proxy
+			if tc.dial != nil {
 				if runtime.GOOS == "windows" {
 					t.Skip("Windows has other error numbers")
 				}
@@ -164,7 +171,8 @@ func TestFailuresAreToldApart(t *testing.T) {
 				req := seed(tc.url)
 				req.Timeout = tc.timeout
 				_, err := testClient(t, opts).Fetch(t.Context(), req)
-				if got := summarize(err); got != tc.want || strings.Contains(err.Error(), "s3cret") || strings.Contains(err.Error(), "\x1b") {
+				if got := summarize(err); got != tc.want || strings.Contains(err.Error(), "s3cret") ||
+					strings.Contains(err.Error(), "\x1b") {
 					t.Errorf("got %q (%v), want %q", got, err, tc.want)
 				}
 				time.Sleep(time.Minute) // of the fake clock, for the far end to finish
@@ -194,7 +202,8 @@ func TestSlowErrorPageDoesNotHoldUpItsStatus(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		resp := mustFetch(t, testClient(t, opts), seed("http://public.test"))
-		if wantBody(t, resp, []byte("no end")); resp.Status != 404 || time.Since(start) != errorBodyWait {
+		wantBody(t, resp, []byte("no end"))
+		if resp.Status != 404 || time.Since(start) != errorBodyWait {
 			t.Errorf("status %d after %v of the fake clock", resp.Status, time.Since(start))
 		}
 	})
@@ -242,11 +251,12 @@ func (c mutedConn) Write(p []byte) (int, error) {
 func TestDeadHTTP2ConnectionIsReplaced(t *testing.T) {
 	url, caCert := testTLSServer(t, func(http.ResponseWriter, *http.Request) {})
 	var latest atomic.Pointer[atomic.Bool]
-	c := testClient(t, Options{CACert: caCert, StallTimeout: 2 * time.Second, Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := new(net.Dialer).DialContext(ctx, network, address)
-		latest.Store(new(atomic.Bool))
-		return mutedConn{conn, latest.Load()}, err
-	}})
+	c := testClient(t, Options{CACert: caCert, StallTimeout: 2 * time.Second,
+		Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(ctx, network, address)
+			latest.Store(new(atomic.Bool))
+			return mutedConn{conn, latest.Load()}, err
+		}})
 	mustFetch(t, c, seed(url))
 	latest.Load().Store(true)
 	for range 3 {

@@ -20,7 +20,7 @@ type proxyFunc func(target *url.URL) (*url.URL, error)
 func chooseProxy(setting string) (proxyFunc, error) {
 	config := httpproxy.FromEnvironment()
 	if setting != "" {
-		proxy, err := parseProxy("--proxy", setting)
+		proxy, err := parseProxy("http.proxy", setting)
 		return fixedProxy(proxy, config.NoProxy), err
 	}
 	all := cmp.Or(os.Getenv("ALL_PROXY"), os.Getenv("all_proxy"))
@@ -76,7 +76,8 @@ func parseProxy(setting, value string) (*url.URL, error) {
 	}
 	u, err := url.Parse(value)
 	if err != nil || u.Hostname() == "" || dial.DefaultPort(u.Scheme) == "" {
-		return nil, fmt.Errorf("%s: want http://, https:// or socks5:// and then [USER:PASSWORD@]HOST:PORT, with special characters percent-encoded", setting)
+		return nil, fmt.Errorf("%s: want http://, https:// or socks5:// and then [USER:PASSWORD@]HOST:PORT, "+
+			"with special characters percent-encoded", setting)
 	}
 	return u, nil
 }

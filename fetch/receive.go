@@ -178,7 +178,7 @@ func (a *attempt) receive(ctx context.Context, x *exchange, resp *Response) erro
 	}
 	if c.ended() {
 		if c.decoder != nil && x.err == nil {
-			_, _ = x.Read(make([]byte, 1)) // meeting the end of the wire frees the connection
+			_, _ = x.Read(make([]byte, 1)) // net/http reuses the connection only once it has seen the end
 		}
 		resp.Body = c.body()
 		a.client.spool.Count(resp.Body.Size)

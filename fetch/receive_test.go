@@ -89,7 +89,8 @@ func TestBrokenEncodings(t *testing.T) {
 	}
 	mustFail(t, c, seed(serveEncoded(t, "gzip", "", []byte("this is plain text"))), CauseEncoding)
 
-	bomb := seed(serveEncoded(t, "gzip, gzip", "", encode("gzip", bytes.Repeat(encode("gzip", make([]byte, 1<<20)), 1000))))
+	bomb := seed(serveEncoded(t, "gzip, gzip", "",
+		encode("gzip", bytes.Repeat(encode("gzip", make([]byte, 1<<20)), 1000))))
 	bomb.MaxBytes = 2 << 20
 	mustFail(t, c, bomb, CauseTooLarge)
 }

@@ -48,7 +48,8 @@ func (a *attempt) open(ctx context.Context) (*exchange, byteRange, error) {
 			restore(x.resp, source, span.total)
 			return x, span, nil
 		}
-		if status := x.resp.StatusCode; status != http.StatusPartialContent && status != http.StatusRequestedRangeNotSatisfiable {
+		if status := x.resp.StatusCode; status != http.StatusPartialContent &&
+			status != http.StatusRequestedRangeNotSatisfiable {
 			return x, byteRange{}, nil
 		}
 		x.discard() // a part of some other version

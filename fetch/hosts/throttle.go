@@ -200,7 +200,7 @@ func (t *throttle) cut(permit Permit, inFlight int, wait time.Duration, now time
 		t.chance.refusals++
 		began, search = t.run.began, was == probing && t.probe.searching
 		if t.gap == 0 {
-			wait = 0 // it was closed, not crowded, so a probe is no great risk
+			wait = 0 // it was closed, not tooMany, so a probe is no great risk
 		}
 	case was == probing:
 		t.endProbe(permit)

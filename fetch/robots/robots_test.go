@@ -23,7 +23,8 @@ func TestAllowed(t *testing.T) {
 		{"tie", all + "Disallow: /p\nAllow: /p", "/p", true},
 		{"own group", all + "Disallow: /\nUser-agent: Crawl/2\nDisallow:", "/p", true},
 		{"longer name", "User-agent: crawler\nDisallow: /", "/p", true},
-		{"merged groups", "User-agent: crawl\nDisallow: /a\n" + all + "Allow: /\nUser-agent: crawl\nDisallow: /b", "/b", false},
+		{"merged groups", "User-agent: crawl\nDisallow: /a\n" + all + "Allow: /\nUser-agent: crawl\nDisallow: /b", "/b",
+			false},
 		{"unreserved escape", all + "Disallow: /%7ea", "/~%61", false},
 		{"escaped slash", all + "Disallow: /a/b", "/a%2Fb", true},
 		{"non-ASCII", all + "Disallow: /é b", "/%c3%a9%20b", false},
@@ -40,14 +41,16 @@ func TestAllowed(t *testing.T) {
 }
 
 func TestExtensions(t *testing.T) {
-	r := Parse([]byte("Sitemap: /m.xml\nUser-agent: *\nCrawl-delay: 0.5\nDisallow: /\x1b*x\nUser-agent: b\nCrawl-delay: 9\nsitemap:http://a.test/s # c"), "crawl")
+	r := Parse([]byte("Sitemap: /m.xml\nUser-agent: *\nCrawl-delay: 0.5\nDisallow: /\x1b*x\n"+
+		"User-agent: b\nCrawl-delay: 9\nsitemap:http://a.test/s # c"), "crawl")
 	if r.CrawlDelay() != 500*time.Millisecond || !slices.Equal(r.Sitemaps(), []string{"/m.xml", "http://a.test/s"}) {
 		t.Errorf("got %v and %q", r.CrawlDelay(), r.Sitemaps())
 	}
 	if got := r.Refusal("/%1Bax"); got != "Disallow: /%1B*x" {
 		t.Errorf("refused by %q", got)
 	}
-	for value, want := range map[string]time.Duration{"NaN": 0, "-1": 0, "1e99": MaxCrawlDelay, "1\nUser-agent: b\nCrawl-delay: 60": time.Second} {
+	for value, want := range map[string]time.Duration{"NaN": 0, "-1": 0, "1e99": MaxCrawlDelay,
+		"1\nUser-agent: b\nCrawl-delay: 60": time.Second} {
 		if got := Parse([]byte("User-agent: *\nCrawl-delay: "+value), "crawl").CrawlDelay(); got != want {
 			t.Errorf("Crawl-delay %q: got %v, want %v", value, got, want)
 		}
@@ -78,9 +81,11 @@ func TestPublicCases(t *testing.T) {
 				}
 				continue
 			}
-			if _, uri, ok := strings.Cut(strings.Replace(c["testurl"], "//", "", 1), "/"); ok && c["test_type"] != "GOOGLE_SPECIFIC" {
+			if _, uri, ok := strings.Cut(strings.Replace(c["testurl"], "//", "", 1), "/"); ok &&
+				c["test_type"] != "GOOGLE_SPECIFIC" {
 				checked++
-				if got := Parse([]byte(c["robotstxt"]), c["useragent"]).Allowed("/" + uri); got != (c["expected_outcome"] == "ALLOWED") {
+				got := Parse([]byte(c["robotstxt"]), c["useragent"]).Allowed("/" + uri)
+				if got != (c["expected_outcome"] == "ALLOWED") {
 					t.Errorf("%s: %q for %s at /%s: got %v", filepath.Base(file), c["robotstxt"], c["useragent"], uri, got)
 				}
 			}
@@ -98,7 +103,8 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file, uri string) {
 		r := Parse([]byte(file), "crawl")
 		other := canonical(uri, isAlphanumeric)
-		if r.Allowed(uri) != r.Allowed(other) && other != "/robots.txt" || r.CrawlDelay() < 0 || r.CrawlDelay() > MaxCrawlDelay {
+		if r.Allowed(uri) != r.Allowed(other) && other != "/robots.txt" || r.CrawlDelay() < 0 ||
+			r.CrawlDelay() > MaxCrawlDelay {
 			t.Errorf("%q at %q: spellings differ, or the delay is %v", file, uri, r.CrawlDelay())
 		}
 	})

@@ -59,7 +59,8 @@ func (l *ledger) drawTask(t *rapid.T) task {
 	millis := func(label string) time.Duration {
 		return time.Duration(rapid.SampledFrom([]int{0, 0, 100, 200, 500}).Draw(t, label)) * time.Millisecond
 	}
-	run := rapid.SampledFrom([]func(time.Duration) func(context.Context) (int, error){takes, deaf}).Draw(t, "run")(millis("takes"))
+	run := rapid.SampledFrom([]func(time.Duration) func(context.Context) (int, error){takes, deaf}).Draw(t,
+		"run")(millis("takes"))
 	ending, linger := rapid.IntRange(0, 5).Draw(t, "ending"), millis("linger")
 	return task{
 		Priority: rapid.IntRange(-2, 2).Draw(t, "priority"),
@@ -104,7 +105,8 @@ func TestInvariantsUnderAnyUse(t *testing.T) {
 				MaxAbandoned: 1,
 				Discard:      func(int) { l.discarded.Add(1) },
 				OnEvent: func(e scheduler.Event) {
-					if e.Kind == scheduler.Started && (e.Stats.Paused || e.Stats.Running+max(e.Stats.Abandoned-1, 0) > e.Stats.Concurrency) {
+					if e.Kind == scheduler.Started && (e.Stats.Paused ||
+						e.Stats.Running+max(e.Stats.Abandoned-1, 0) > e.Stats.Concurrency) {
 						overfull.Store(true)
 					}
 				},
@@ -161,7 +163,8 @@ func TestInvariantsUnderAnyUse(t *testing.T) {
 				<-h.Done()
 			}
 			stats, tasks := s.Stats(), int64(len(l.handles))+l.unseen.Load()
-			if stats.Done+stats.Failed+stats.TimedOut+stats.Canceled != tasks || l.thens.Load() != tasks || stats.Pending+stats.Running+stats.Abandoned != 0 {
+			if stats.Done+stats.Failed+stats.TimedOut+stats.Canceled != tasks || l.thens.Load() != tasks ||
+				stats.Pending+stats.Running+stats.Abandoned != 0 {
 				t.Fatalf("%d tasks, %d calls of Then: %+v", tasks, l.thens.Load(), stats)
 			}
 			if l.made.Load() != l.delivered.Load()+l.discarded.Load() {

@@ -137,21 +137,22 @@ func TestQueueWeight(t *testing.T) {
 
 func TestTimeoutFreesTheSlotAndDiscardsTheLateResult(t *testing.T) {
 	discarded := make(chan int, 1)
-	withRig(t, config{Concurrency: 1, Queue: 9, Timeout: 2 * time.Second, Discard: func(v int) { discarded <- v }}, func(r *rig) {
-		late := r.add(task{Label: "deaf", Run: deaf(time.Minute)})
-		own := r.add(task{Label: "own", Timeout: time.Second, Run: takes(time.Hour)})
-		unlimited := r.add(task{Label: "unlimited", Timeout: -1, Run: takes(time.Hour)})
-		r.expectLog("deaf@0s", "own@2s", "unlimited@3s")
-		r.expectErr(own, context.DeadlineExceeded)
-		r.expectErr(unlimited, nil)
-		value, err := late.Wait(r.t.Context())
-		if timeout, ok := errors.AsType[*scheduler.TimeoutError](err); !ok || timeout.Limit != 2*time.Second || value != 0 {
-			r.t.Errorf("got %d, %v", value, err)
-		}
-		if stats := r.Stats(); len(discarded) != 1 || stats.TimedOut != 2 || stats.Abandoned != 0 {
-			r.t.Errorf("%d discarded, %+v", len(discarded), stats)
-		}
-	})
+	withRig(t, config{Concurrency: 1, Queue: 9, Timeout: 2 * time.Second, Discard: func(v int) { discarded <- v }},
+		func(r *rig) {
+			late := r.add(task{Label: "deaf", Run: deaf(time.Minute)})
+			own := r.add(task{Label: "own", Timeout: time.Second, Run: takes(time.Hour)})
+			unlimited := r.add(task{Label: "unlimited", Timeout: -1, Run: takes(time.Hour)})
+			r.expectLog("deaf@0s", "own@2s", "unlimited@3s")
+			r.expectErr(own, context.DeadlineExceeded)
+			r.expectErr(unlimited, nil)
+			value, err := late.Wait(r.t.Context())
+			if timeout, ok := errors.AsType[*scheduler.TimeoutError](err); !ok || timeout.Limit != 2*time.Second || value != 0 {
+				r.t.Errorf("got %d, %v", value, err)
+			}
+			if stats := r.Stats(); len(discarded) != 1 || stats.TimedOut != 2 || stats.Abandoned != 0 {
+				r.t.Errorf("%d discarded, %+v", len(discarded), stats)
+			}
+		})
 }
 
 func TestAbandonedAttemptsCannotPileUp(t *testing.T) {
@@ -203,7 +204,8 @@ func TestPanicAndGoexitTouchOnlyTheirTask(t *testing.T) {
 
 func TestCancel(t *testing.T) {
 	withRig(t, config{Concurrency: 1, Queue: 9}, func(r *rig) {
-		handles := []*handle{r.add(second("polite", 0)), r.add(task{Label: "deaf", Run: deaf(time.Hour)}), r.add(second("never", 0))}
+		handles := []*handle{r.add(second("polite", 0)), r.add(task{Label: "deaf", Run: deaf(time.Hour)}),
+			r.add(second("never", 0))}
 		r.add(second("next", 0))
 		for _, n := range []int{2, 0, 1} {
 			if !handles[n].Cancel() || handles[n].Cancel() {

@@ -35,7 +35,8 @@ func TestHost(t *testing.T) {
 		got = append(got, h.Ask(at))
 	}
 	refusal := Reply{Refused: true, RetryAfter: sec}
-	if diff := cmp.Diff([]Reply{{Latency: 100 * ms}, {Latency: 200 * ms}, refusal, refusal, {Latency: 100 * ms}}, got); diff != "" {
+	diff := cmp.Diff([]Reply{{Latency: 100 * ms}, {Latency: 200 * ms}, refusal, refusal, {Latency: 100 * ms}}, got)
+	if diff != "" {
 		t.Error(diff)
 	}
 	if h.Counts != (Counts{Answered: 3, Refused: 2, Early: 1}) {

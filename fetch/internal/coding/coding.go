@@ -39,7 +39,8 @@ func Parse(values []string) []string {
 	var codings []string
 	for _, value := range values {
 		for name := range strings.SplitSeq(strings.ToLower(value), ",") {
-			switch name = strings.TrimPrefix(strings.TrimSpace(name), "x-"); name {
+			name = strings.TrimPrefix(strings.TrimSpace(name), "x-")
+			switch name {
 			case "gzip", "deflate", "br", "zstd":
 				codings = append(codings, name)
 			}
@@ -130,7 +131,8 @@ func (p *Pool) push(r *Reader, in *bufio.Reader, coding string) (err error) {
 		r.top = brotli.NewReader(in)
 	case "zstd":
 		var z *zstd.Decoder
-		if z, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow)); err == nil {
+		z, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow))
+		if err == nil {
 			r.top, r.closers = z, append(r.closers, z.Close)
 		}
 	}
@@ -156,7 +158,8 @@ func (p *Pool) packedTwice(in *bufio.Reader, coding string) bool {
 
 func (r *Reader) Read(p []byte) (int, error) {
 	n, err := r.top.Read(p)
-	if r.decoded += int64(n); r.decoded > bombSize && r.decoded > bombRatio*r.wire.n {
+	r.decoded += int64(n)
+	if r.decoded > bombSize && r.decoded > bombRatio*r.wire.n {
 		return 0, ErrBomb
 	}
 	return n, err

@@ -47,8 +47,10 @@ func TestLoad(t *testing.T) {
 
 func TestStore(t *testing.T) {
 	j := New()
-	j.Store(weburl.Trusted("http://shop.co.uk/a/b"), []string{"suffix=1; Domain=co.uk", "cart[1]=é", "gone=1", "gone=; Max-Age=0", "bad=\x00"})
-	wantHeaders(t, j, map[string]string{"http://shop.co.uk/a/50%": "cart[1]=é", "http://shop.co.uk/": "", "http://other.co.uk/a/": ""})
+	j.Store(weburl.Trusted("http://shop.co.uk/a/b"),
+		[]string{"suffix=1; Domain=co.uk", "cart[1]=é", "gone=1", "gone=; Max-Age=0", "bad=\x00"})
+	wantHeaders(t, j, map[string]string{"http://shop.co.uk/a/50%": "cart[1]=é", "http://shop.co.uk/": "",
+		"http://other.co.uk/a/": ""})
 }
 
 func TestJarIsBounded(t *testing.T) {

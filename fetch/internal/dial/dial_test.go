@@ -49,7 +49,8 @@ func TestOnlyAddressesInReachAreRaced(t *testing.T) {
 			return addrs("2001:db8::1 2001:db8::2 192.0.2.1 10.0.0.1"), nil
 		}
 		d := New(lookup, func(ctx context.Context, network, address string) (net.Conn, error) {
-			if tried <- address; address == "192.0.2.1:80" {
+			tried <- address
+			if address == "192.0.2.1:80" {
 				return pipe(ctx, network, address)
 			}
 			<-ctx.Done()
@@ -57,7 +58,8 @@ func TestOnlyAddressesInReachAreRaced(t *testing.T) {
 		}, time.Minute)
 		defer d.Close()
 		start := time.Now()
-		if _, err := d.Dial(t.Context(), "a.test:80", Public); err != nil || time.Since(start) != headStart || len(tried) != 2 {
+		if _, err := d.Dial(t.Context(), "a.test:80", Public); err != nil || time.Since(start) != headStart ||
+			len(tried) != 2 {
 			t.Errorf("%d tries in %v: %v", len(tried), time.Since(start), err)
 		}
 		if _, refused := errors.AsType[*RefusedError](d.Check(t.Context(), "a.test", Public)); !refused {
@@ -87,16 +89,19 @@ func TestLookupsAreSharedAndBounded(t *testing.T) {
 		for i := range 600 {
 			dial(i % 200)
 		}
-		if synctest.Wait(); lookups.Load() != maxLookups {
+		synctest.Wait()
+		if lookups.Load() != maxLookups {
 			t.Errorf("%d look-ups in flight", lookups.Load())
 		}
 		close(answer)
-		if wg.Wait(); lookups.Load() != 200 {
+		wg.Wait()
+		if lookups.Load() != 200 {
 			t.Errorf("%d look-ups for 200 names", lookups.Load())
 		}
 		time.Sleep(answerLife + 1)
 		dial(0)
-		if wg.Wait(); lookups.Load() != 201 {
+		wg.Wait()
+		if lookups.Load() != 201 {
 			t.Error("an old answer was used")
 		}
 	})

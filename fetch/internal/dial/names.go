@@ -36,13 +36,14 @@ func (a *answer) finished() bool {
 	}
 }
 
-// stale reports whether a finished look-up should be made again. With lenient, a failure lasts as long as an answer.
-func (a *answer) stale(lenient bool) bool {
+// stale reports whether a finished look-up should be made again.
+// With keepFailure, a failure lasts as long as an answer.
+func (a *answer) stale(keepFailure bool) bool {
 	if !a.finished() {
 		return false
 	}
 	life := answerLife
-	if dns, ok := errors.AsType[*net.DNSError](a.err); ok && !lenient {
+	if dns, ok := errors.AsType[*net.DNSError](a.err); ok && !keepFailure {
 		life = failureLife
 		if dns.IsNotFound {
 			life = absenceLife
@@ -52,19 +53,20 @@ func (a *answer) stale(lenient bool) bool {
 }
 
 // resolve returns the host's addresses in the order to try them. The slice is shared.
-func (d *Dialer) resolve(ctx context.Context, host string, lenient bool) ([]netip.Addr, error) {
+func (d *Dialer) resolve(ctx context.Context, host string, keepFailure bool) ([]netip.Addr, error) {
 	if addrs := fixedAddrs(host); addrs != nil {
 		return addrs, nil
 	}
 	a, ok := d.names.Get(host)
-	if !ok || a.stale(lenient) {
+	if !ok || a.stale(keepFailure) {
 		// Waiting here, and not in the look-up's goroutine, lets a caller that gives up leave nothing queued.
 		select {
 		case d.lookups <- struct{}{}:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		if a = d.lookUp(host, lenient); a == nil {
+		a = d.lookUp(host, keepFailure)
+		if a == nil {
 			return nil, net.ErrClosed
 		}
 	}
@@ -78,10 +80,10 @@ func (d *Dialer) resolve(ctx context.Context, host string, lenient bool) ([]neti
 
 // lookUp starts a look-up, unless another caller just did, and gives back the caller's place in d.lookups when it is
 // over. It returns nil once the Dialer is closed.
-func (d *Dialer) lookUp(host string, lenient bool) *answer {
+func (d *Dialer) lookUp(host string, keepFailure bool) *answer {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if a, ok := d.names.Get(host); ok && !a.stale(lenient) || d.life.Err() != nil {
+	if a, ok := d.names.Get(host); ok && !a.stale(keepFailure) || d.life.Err() != nil {
 		<-d.lookups
 		return a
 	}
@@ -107,7 +109,8 @@ func (d *Dialer) lookUp(host string, lenient bool) *answer {
 func interleave(addrs []netip.Addr) []netip.Addr {
 	var preferred, other, mixed []netip.Addr
 	for _, addr := range addrs {
-		if addr = addr.Unmap(); addr.Is4() == addrs[0].Unmap().Is4() {
+		addr = addr.Unmap()
+		if addr.Is4() == addrs[0].Unmap().Is4() {
 			preferred = append(preferred, addr)
 		} else {
 			other = append(other, addr)

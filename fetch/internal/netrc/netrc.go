@@ -68,8 +68,10 @@ type scanner struct{ rest string }
 
 // keyword returns the next word that is outside a comment, or "" at the end.
 func (s *scanner) keyword() string {
-	for s.rest = strings.TrimLeft(s.rest, space); strings.HasPrefix(s.rest, "#"); s.rest = strings.TrimLeft(s.rest, space) {
+	s.rest = strings.TrimLeft(s.rest, space)
+	for strings.HasPrefix(s.rest, "#") {
 		_, s.rest, _ = strings.Cut(s.rest, "\n")
+		s.rest = strings.TrimLeft(s.rest, space)
 	}
 	return strings.ToLower(s.word())
 }
@@ -86,7 +88,8 @@ func (s *scanner) word() string {
 
 // value returns a bare word, which may start with '#', or a quoted one with backslash escapes.
 func (s *scanner) value() (string, error) {
-	if s.rest = strings.TrimLeft(s.rest, space); !strings.HasPrefix(s.rest, `"`) {
+	s.rest = strings.TrimLeft(s.rest, space)
+	if !strings.HasPrefix(s.rest, `"`) {
 		return s.word(), nil
 	}
 	var value []byte

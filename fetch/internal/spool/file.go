@@ -250,7 +250,8 @@ func (f *File) erase() error {
 
 func (f *File) close() error {
 	data := f.data
-	if f.data = nil; data != nil {
+	f.data = nil
+	if data != nil {
 		return data.Close()
 	}
 	return nil

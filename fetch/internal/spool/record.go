@@ -83,7 +83,8 @@ func (f *File) load(ctx context.Context) error {
 	}
 	f.reset(r.Source)
 	f.pieceSize, f.best = r.PieceSize, r.Best
-	if f.data, err = os.OpenFile(f.Path(), os.O_RDWR, 0); errors.Is(err, fs.ErrNotExist) {
+	f.data, err = os.OpenFile(f.Path(), os.O_RDWR, 0)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err

@@ -38,7 +38,8 @@ func (d *Dir) spend(size int64) error {
 		floor = min(floor, total/20)
 	}
 	if free < floor {
-		return fmt.Errorf("%w: %.1f MB is free, and --min-free-disk keeps %.1f MB", ErrFull, float64(free)/1e6, float64(floor)/1e6)
+		return fmt.Errorf("%w: %.1f MB is free, and limits.min_free_disk keeps %.1f MB", ErrFull, float64(free)/1e6,
+			float64(floor)/1e6)
 	}
 	d.credit.Store(int64(min(floor/8, mostUnchecked)))
 	return nil
