@@ -81,7 +81,7 @@ func TestFileOverridesOnlyWhatItNames(t *testing.T) {
 	}
 	got := []any{p.Stages.Fetch, p.Rules, []ExtractField(p.Extract[0].Fields)}
 	want := []any{
-		FetchStage{Concurrency: 6, Queue: 64, Timeout: 30 * time.Second, PerHost: 6, StallTimeout: 30 * time.Second, Retries: 3},
+		FetchStage{Concurrency: 6, Queue: 64, Timeout: 30 * time.Second, StallTimeout: 30 * time.Second, Retries: 3},
 		[]Rule{{Match: "*/product/*", Priority: 10, Timeout: 3 * time.Second, Retries: new(0)}},
 		[]ExtractField{{Name: "title", Selector: "h2"}, {Name: "price", CSS: ".price", Type: "number"}, {Name: "link", CSS: "a", Attr: "href"}},
 	}
@@ -182,7 +182,7 @@ func TestRefusals(t *testing.T) {
 		"output: caf\xe9 x":                         "save the file as UTF-8",
 		"follow: #next\nwarc: true":                 "starts with # in quotes",
 		"images:\n  background: #fff":               "starts with # in quotes",
-		"stages: {fetch: {concurrency: 0}}":         "stages.fetch.concurrency: must be at least 1, not 0",
+		"stages: {fetch: {queue: 0}}":               "stages.fetch.queue: must be at least 1, not 0",
 		"images: {sizes: 8, quality: 101}":          "must be at most 100",
 		"rules:\n- match: a\n- priority: 1":         "profile:3: rules[1].match:",
 		"follow:\n- a\n- 'a['":                      "profile:3: follow[1]:",
@@ -231,7 +231,7 @@ func TestExtendsAndPathsStartFromEachFile(t *testing.T) {
 
 func TestFlagsOverrideFiles(t *testing.T) {
 	p := mustParse(t, "scope: {exclude: [a]}\nhttp:\n  headers:\n    Accept: old\n    X-Kept: 1")
-	err := errors.Join(p.Set("--exclude", "scope.exclude", "b", "c"), p.Set("-H", "http.headers", "accept: new"), p.Set("--per-host", "stages.fetch.per_host", "0"))
+	err := errors.Join(p.Set("--exclude", "scope.exclude", "b", "c"), p.Set("-H", "http.headers", "accept: new"), p.Set("--per-host", "stages.fetch.per_host", "-1"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -239,7 +239,7 @@ func TestFlagsOverrideFiles(t *testing.T) {
 	for _, header := range p.HTTP.Headers {
 		got = append(got, header.Name+"="+header.Value.Reveal())
 	}
-	if diff := cmp.Diff([]string{"b,c", "--per-host: must be at least 1, not 0", "accept=new", "X-Kept=1"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"b,c", "--per-host: must be at least 0, not -1", "accept=new", "X-Kept=1"}, got); diff != "" {
 		t.Error(diff)
 	}
 }

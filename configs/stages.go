@@ -35,19 +35,21 @@ func (s Stage) Workers() int { return cmp.Or(s.Concurrency, runtime.GOMAXPROCS(0
 
 // FetchStage sets the pace of requests.
 type FetchStage struct {
-	// Concurrency is the number of requests in flight, over all hosts. Default
-	// 32.
-	Concurrency int `yaml:"concurrency" min:"1"`
+	// Concurrency is the most requests in flight, over all hosts. Default 0:
+	// 256, and up to 768 more that wait for silent or suspect hosts.
+	Concurrency int `yaml:"concurrency" min:"0"`
 	// Queue is the number of URLs that may wait in memory; the rest wait on
 	// disk. Default 64.
 	Queue int `yaml:"queue" min:"1"`
-	// Timeout ends one attempt at a URL. Default 5m, and none in download.
+	// Timeout ends one attempt at a URL. Default 5m, 2m in images and dataset,
+	// and none in download.
 	Timeout time.Duration `yaml:"timeout"`
 	// PerHost is the most requests in flight to one host, lowered while the
-	// host pushes back. Default 6.
-	PerHost int `yaml:"per_host" min:"1"`
+	// host pushes back. Default 0: 6, and more for static files while the host
+	// has room.
+	PerHost int `yaml:"per_host" min:"0"`
 	// StallTimeout ends an attempt that has received nothing for this long.
-	// Default 30s.
+	// Default 30s, and 10s in dataset.
 	StallTimeout time.Duration `yaml:"stall_timeout"`
 	// Retries is the number of further attempts after a failure that may pass.
 	// Default 3.

@@ -33,6 +33,9 @@ func (a *attempt) elapsed() time.Duration { return time.Since(a.start) }
 // Fetch makes one attempt at a URL, continuing a partial download if there is one. An answer of any status is a
 // Response. The error is a [*LocalError] for a fault of this machine, and otherwise an [*Error].
 func (c *Client) Fetch(ctx context.Context, req Request) (*Response, error) {
+	if req.Started != nil {
+		req.Started()
+	}
 	if err := req.check(); err != nil {
 		return nil, &Error{Cause: CauseRequest, Err: err}
 	}

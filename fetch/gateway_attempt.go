@@ -20,7 +20,7 @@ func (g *Gateway) attempt(req *http.Request, body io.ReadCloser, arrival uint64)
 		}
 		return nil, err
 	}
-	outcome := hosts.Outcome{Kind: hosts.Unreachable}
+	outcome := hosts.Outcome{Kind: hosts.Failed}
 	release := sync.OnceFunc(func() { g.queue.finish(call, outcome) })
 	// A caller that forgets the body, or a transport that panics, loses the
 	// permit when the slot goes.

@@ -79,6 +79,8 @@ type Request struct {
 	Referrer weburl.URL
 	// Header adds to and replaces the client's headers. The caller has checked that they belong to this origin.
 	Header http.Header
+	// NoCookies leaves out the jar's cookies. Those that the response sets are still stored.
+	NoCookies bool
 	// Named says that the user named this host and port, which may then have a private address, though never a
 	// link-local one.
 	Named bool
@@ -98,6 +100,8 @@ type Request struct {
 	Enough int
 	// ETag and LastModified, as an earlier answer's headers gave them, make the request conditional.
 	ETag, LastModified string
+	// Started, if set, is called as Fetch begins, which tells a caller further up that any wait for the host is over.
+	Started func()
 	// Want, if set, sees a 2xx answer before its body is read. It can decline the body, or replace MaxBytes with a
 	// limit above zero.
 	Want func(*Response) (maxBytes int64, read bool)

@@ -48,6 +48,9 @@ func (a *attempt) headers() (all, public http.Header) {
 		setIfGiven(public, "If-Modified-Since", a.LastModified)
 	}
 	cookie, login := c.jar.Header(a.URL), c.logins.Authorization(a.URL.Hostname(), a.Named)
+	if a.NoCookies {
+		cookie = ""
+	}
 	if cookie == "" && login == "" && len(a.Header) == 0 {
 		return public, public
 	}

@@ -44,8 +44,8 @@ func sections() []section {
 			{"ignore-traps", "", "", "scope.ignore_traps", "follow links that look endless"},
 		}},
 		{"Pace", []setting{
-			{"concurrency", "j", "N", "stages.fetch.concurrency", "requests in flight"},
-			{"per-host", "", "N", "stages.fetch.per_host", "requests in flight to one host, lowered while it pushes back"},
+			{"concurrency", "j", "N", "stages.fetch.concurrency", "the most requests in flight (default automatic)"},
+			{"per-host", "", "N", "stages.fetch.per_host", "the most for one host (default 6, more if it has room)"},
 			{"delay", "", "TIME", "stages.fetch.delay", "least time between requests to one host"},
 			{"limit-rate", "", "BYTES", "stages.fetch.limit_rate", "most bytes a second, such as 2MB"},
 			{"timeout", "", "TIME", "stages.fetch.timeout", "longest attempt at one URL"},

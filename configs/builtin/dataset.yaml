@@ -2,6 +2,6 @@
 extends: site
 scope: {depth: 0, links: none, assets: false, drop_params: []}
 stages:
-  fetch: {concurrency: 256, timeout: 10s, retries: 1}
+  fetch: {timeout: 2m, stall_timeout: 10s, retries: 1}
 files: none
 images: {enabled: true, sizes: [256], format: jpeg, quality: 95, fit: pad, enlarge: true}

@@ -2,6 +2,6 @@
 extends: site
 scope: {depth: 0, links: pictures, assets: false}
 stages:
-  fetch: {timeout: 30s}
+  fetch: {timeout: 2m}
 files: none
 images: {enabled: true, sizes: [1600]}

@@ -11,7 +11,7 @@ scope:
     phpsessid, jsessionid, "aspsessionid*", cfid, cftoken, oscsid, zenid]
 stages:
   discover: {queue: 64, timeout: 1m}
-  fetch: {concurrency: 32, queue: 64, timeout: 5m, per_host: 6, stall_timeout: 30s, retries: 3}
+  fetch: {queue: 64, timeout: 5m, stall_timeout: 30s, retries: 3}
   render: {queue: 64, timeout: 30s}
   process: {queue: 64, timeout: 5m}
 limits: {max_download: 10GB, max_page_size: 64MiB, min_free_disk: 256MB}

@@ -41,16 +41,16 @@ type Kind uint8
 
 // The ways a request ends.
 const (
-	Answered    Kind = iota // a response that is none of the below
-	Refused                 // 429 or 503
-	Unreachable             // a network error, a timeout or a server error
-	Abandoned               // cancelled or never sent, which says nothing of the host
+	Answered  Kind = iota // a response that is none of the below
+	Refused               // 429 or 503
+	Failed                // a network error, a timeout or a server error
+	Abandoned             // cancelled or never sent, which says nothing of the host
 )
 
 // Outcome is what one request showed of its host.
 type Outcome struct {
 	Kind Kind
-	// RetryAfter is the wait that a refusal named, or 0.
+	// RetryAfter is the wait that a refusal named, or 0. It is obeyed whatever the Kind.
 	RetryAfter time.Duration
 	// Latency is the time to the response's header. It is 0 if unknown, or if the response is not a typical one.
 	Latency time.Duration
@@ -65,7 +65,7 @@ func OutcomeOf(status int, retryAfter, latency time.Duration) Outcome {
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
 		return Outcome{Kind: Refused, RetryAfter: retryAfter}
 	case retry.ForStatus(status, 0) == retry.Temporary:
-		return Outcome{Kind: Unreachable}
+		return Outcome{Kind: Failed}
 	case status/100 == 2 || status == http.StatusNotModified:
 		return Outcome{Kind: Answered, Latency: latency}
 	}
@@ -178,6 +178,10 @@ func (p *Pace) Start(class Class, now time.Time) Permit {
 
 // Finish returns a permit and learns from how its request went.
 func (p *Pace) Finish(permit Permit, outcome Outcome, now time.Time) {
+	wait := min(max(outcome.RetryAfter, 0), retry.MaxRetryAfter)
+	if wait > 0 {
+		p.pause(now.Add(wait), WaitRetryAfter)
+	}
 	switch outcome.Kind {
 	case Answered:
 		p.streams = outcome.Streams
@@ -185,15 +189,12 @@ func (p *Pace) Finish(permit Permit, outcome Outcome, now time.Time) {
 		p.window.answered(permit, outcome.Latency, p.ceiling())
 		p.throttle.answered(permit, outcome.Latency, min(p.window.limit, p.ceiling()), now)
 	case Refused:
-		wait := min(max(outcome.RetryAfter, 0), retry.MaxRetryAfter)
 		p.window.refused()
 		p.throttle.refused(permit, p.inFlight, wait, now)
-		if wait > 0 {
-			p.pause(now.Add(wait), WaitRetryAfter)
-		} else {
+		if wait == 0 {
 			p.pause(now.Add(p.throttle.backoff), WaitBackoff)
 		}
-	case Unreachable:
+	case Failed:
 		p.window.failed(permit)
 	case Abandoned:
 	}
@@ -213,9 +214,3 @@ func later(a, b time.Time) time.Time {
 	}
 	return a
 }
-
-// MaxRetryAfter is [retry.MaxRetryAfter].
-const MaxRetryAfter = retry.MaxRetryAfter
-
-// Backoff is [retry.Backoff].
-func Backoff(n int) time.Duration { return retry.Backoff(n) }

@@ -62,6 +62,8 @@ func (f *Frontier) Postpone(ctx context.Context, hosts []Host) error {
 type HostBatch struct {
 	Host  string
 	Count int
+	// Skip passes over so many entries first.
+	Skip int64
 }
 
 // Take marks the wanted entries as taken and returns them, each host's in order of
@@ -71,11 +73,13 @@ func (f *Frontier) Take(ctx context.Context, wants []HostBatch) ([]*Entry, error
 	err := f.write(ctx, func(c *change) error {
 		entries = nil
 		var heads []Host
+		skipped := false // if so, the entries say nothing of their hosts' highest priority
 		reader := newEntryReader()
 		err := c.Query(`SELECT `+entryColumns+` FROM urls WHERE host = $1 AND state = 'pending'
-			ORDER BY priority DESC, id LIMIT $2`,
-			len(wants), func(i int) []any { return []any{wants[i].Host, wants[i].Count} },
-			func(_ int, r Scanner) error {
+			ORDER BY priority DESC, id LIMIT $2 OFFSET $3`,
+			len(wants), func(i int) []any { return []any{wants[i].Host, wants[i].Count, wants[i].Skip} },
+			func(i int, r Scanner) error {
+				skipped = skipped || wants[i].Skip > 0
 				e, err := reader.read(r)
 				entries = append(entries, e)
 				return err
@@ -84,7 +88,7 @@ func (f *Frontier) Take(ctx context.Context, wants []HostBatch) ([]*Entry, error
 			return err
 		}
 		for i, e := range entries {
-			if i+1 == len(entries) || entries[i+1].Host != e.Host {
+			if !skipped && (i+1 == len(entries) || entries[i+1].Host != e.Host) {
 				heads = append(heads, Host{Name: e.Host, Priority: e.Priority})
 			}
 		}

@@ -75,8 +75,8 @@ func (d *Dispatcher) serveWaiters(now time.Time) {
 func (d *Dispatcher) serveWaiter(w *waiter, now time.Time) bool {
 	h, t := w.host, w.ticket
 	t.Named = h.named
-	if h.health.down(now) {
-		t.Kind, t.Refusal = Refused, h.health.refusal
+	if h.health.stateAt(now) == down {
+		t.Kind, t.Failure = Refused, h.health.failure
 		return true
 	}
 	at, ok := d.readyAt(h, t.To, now)
@@ -84,7 +84,7 @@ func (d *Dispatcher) serveWaiter(w *waiter, now time.Time) bool {
 		w.timer.Reset(at.Sub(now))
 		return false
 	}
-	if !ok || d.offline || d.inFlight >= d.Concurrency {
+	if !ok || d.offline || !d.hasFreeSlot() {
 		return false
 	}
 	d.grant(h, t, now)

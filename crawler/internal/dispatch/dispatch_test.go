@@ -13,10 +13,14 @@ import (
 	"time"
 
 	"example.com/crawl/fetch/hosts"
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/fetch/robots"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
+
+// timeout is how long a request waits for a silent host.
+const timeout = 30 * time.Second
 
 // rig plays the rest of the pipeline, on a real frontier and a fake clock.
 type rig struct {
@@ -25,11 +29,13 @@ type rig struct {
 	began time.Time
 	// robotsText is every host's robots.txt, which takes a second to fetch.
 	robotsText string
-	// wait, if set, is how long each request takes. One that waits in vain then fails, unless it was a probe.
-	wait func(*Ticket) time.Duration
+	// latency is how long each request takes. Default 1s.
+	latency time.Duration
 
-	mu  sync.Mutex
-	log []string // "TIME HOST/PATH" for each request; a refusal has its cause too
+	mu       sync.Mutex
+	log      []string // "TIME HOST/PATH" for each request; a refusal has its cause too
+	done     int
+	lastDone time.Duration
 }
 
 func simulate(t *testing.T, cfg Config, perHost int, delay time.Duration, test func(*rig)) {
@@ -41,7 +47,8 @@ func simulate(t *testing.T, cfg Config, perHost int, delay time.Duration, test f
 		r.must(err)
 		defer cfg.Frontier.Close()
 		cfg.Lookahead = cmp.Or(cfg.Lookahead, 4)
-		cfg.Limits = func(weburl.URL) (int, time.Duration) { return perHost, delay }
+		cfg.Limits = func(weburl.URL) hosts.Limits { return hosts.Limits{Max: perHost, Delay: delay} }
+		cfg.Resize = func(int) {}
 		cfg.Local = func(context.Context, *frontier.Entry) bool { return false }
 		r.Dispatcher = New(cfg)
 		test(r)
@@ -60,7 +67,9 @@ func (r *rig) add(priority int, urls ...string) {
 	var batch frontier.Batch
 	for _, text := range urls {
 		u := weburl.Trusted("http://" + text)
-		batch.Links = append(batch.Links, frontier.Link{URL: u.String(), Host: u.Host(), State: frontier.Pending, Reach: frontier.Reach{Priority: priority}})
+		batch.Links = append(batch.Links, frontier.Link{
+			URL: u.String(), Host: u.Host(), State: frontier.Pending, Reach: frontier.Reach{Priority: priority},
+		})
 	}
 	r.must(r.Frontier.Add(r.Context(), batch))
 }
@@ -72,8 +81,7 @@ func numbered(format string, n int) (urls []string) {
 	return urls
 }
 
-// run runs the job to its end. Each request takes a second and ends as answer says;
-// one that is not answered is queued again.
+// run runs the job to its end. Each request ends as answer says, and is retried as in a crawl.
 func (r *rig) run(answer func(*Ticket) Outcome) {
 	var group sync.WaitGroup
 	defer group.Wait()
@@ -82,7 +90,8 @@ func (r *rig) run(answer func(*Ticket) Outcome) {
 	synctest.Wait()
 	for t := range r.Tickets(r.Context()) {
 		r.mu.Lock()
-		r.log = append(r.log, strings.TrimSpace(fmt.Sprint(time.Since(r.began), " ", t.To.Host(), t.To.Path(), " ", t.Refusal.Cause)))
+		line := fmt.Sprintf("%v %s%s %s", time.Since(r.began), t.To.Host(), t.To.Path(), t.Failure.Cause)
+		r.log = append(r.log, strings.TrimSpace(line))
 		r.mu.Unlock()
 		group.Go(func() { r.handle(t, answer) })
 	}
@@ -94,31 +103,57 @@ func (r *rig) handle(t *Ticket, answer func(*Ticket) Outcome) {
 		r.FinishRobots(t, Outcome{}, robots.Parse([]byte(r.robotsText), "crawl"))
 		return
 	}
-	state := t.Refusal.State
-	if t.Kind == Request {
-		state = r.request(t, answer)
+	if t.Kind == Probe {
+		r.request(t, answer)
+		return
 	}
+	var due time.Time
 	ended := *t.Entry
-	ended.State = state
-	r.must(r.Frontier.Commit(r.Context(), []frontier.Completion{{Entry: &ended}}, nil))
+	ended.State = t.Failure.State()
+	if t.Kind == Request {
+		ended.Fetch.Attempts++
+		outcome, excused := r.request(t, answer)
+		switch {
+		case outcome.Kind == hosts.Answered:
+			ended.State = frontier.Done
+		case excused:
+			ended.State = frontier.Pending
+		default:
+			used := retry.Counts{Retries: ended.Fetch.Retries, Refusals: ended.Fetch.Waits}
+			kind := retry.Temporary
+			if outcome.Kind == hosts.Refused {
+				kind = retry.Refusal
+			}
+			wait, again := retry.Limits{Retries: r.Retries, Refusals: retry.DefaultRefusals}.Next(&used, kind, 0)
+			ended.Fetch.Retries, ended.Fetch.Waits = used.Retries, used.Refusals
+			if again {
+				ended.State, due = frontier.Waiting, time.Now().Add(wait)
+			}
+		}
+	}
+	r.must(r.Frontier.Commit(r.Context(), []frontier.Completion{{Entry: &ended, Due: due}}, nil))
+	r.mu.Lock()
+	if ended.State == frontier.Done {
+		r.done, r.lastDone = r.done+1, time.Since(r.began)
+	}
+	r.mu.Unlock()
 	r.Committed(1)
 }
 
-func (r *rig) request(t *Ticket, answer func(*Ticket) Outcome) frontier.State {
-	wait := time.Second
-	if r.wait != nil {
-		wait = r.wait(t)
+func (r *rig) request(t *Ticket, answer func(*Ticket) Outcome) (outcome Outcome, excused bool) {
+	outcome, wait := answer(t), cmp.Or(r.latency, time.Second)
+	switch outcome.Fault {
+	case Silence:
+		wait = timeout
+	case NoConnection, HangUp:
+		wait = time.Millisecond
 	}
 	time.Sleep(wait)
-	outcome := answer(t)
-	r.Finish(t, outcome)
-	switch {
-	case outcome.Kind == hosts.Answered:
-		return frontier.Done
-	case r.wait != nil && t.Patience == 0:
-		return frontier.Failed
+	if outcome.Fault == NoFault {
+		r.Responding(t)
+		outcome.Repeatable = true
 	}
-	return frontier.Pending
+	return outcome, r.Finish(t, outcome)
 }
 
 func answered(*Ticket) Outcome { return Outcome{} }
@@ -149,7 +184,8 @@ func TestAnUrgentURLOvertakesThoseAlreadyInMemory(t *testing.T) {
 		simulate(t, Config{Concurrency: 1}, 6, 0, func(r *rig) {
 			r.add(0, numbered("a/%d", 30)...)
 			time.AfterFunc(1500*time.Millisecond, func() { r.add(1, urgent) })
-			if r.run(answered); r.log[2] != "2s "+urgent || r.count(urgent) != 1 {
+			r.run(answered)
+			if r.log[2] != "2s "+urgent || r.count(urgent) != 1 {
 				r.Errorf("the requests are %v", r.log)
 			}
 		})
@@ -161,7 +197,8 @@ func TestAListSortedByHostKeepsEveryHostBusy(t *testing.T) {
 		for _, host := range []string{"a", "b", "c"} {
 			r.add(0, numbered(host+"/%d", 100)...)
 		}
-		if r.run(answered); len(r.log) != 300 || !strings.HasPrefix(r.log[299], "49s ") || !strings.HasPrefix(r.log[6], "1s ") {
+		r.run(answered)
+		if len(r.log) != 300 || !strings.HasPrefix(r.log[299], "49s ") || !strings.HasPrefix(r.log[6], "1s ") {
 			r.Errorf("the requests are %v", r.log)
 		}
 	})
@@ -172,7 +209,7 @@ func TestAHostThatAsksForAWaitHoldsNoWorker(t *testing.T) {
 		r.add(1, "a/0")
 		r.add(0, "b/0", "b/1")
 		r.run(func(*Ticket) Outcome {
-			if time.Since(r.began) == time.Second {
+			if time.Since(r.began) == 0 {
 				return Outcome{Outcome: hosts.Outcome{Kind: hosts.Refused, RetryAfter: time.Minute}}
 			}
 			return Outcome{}
@@ -194,93 +231,6 @@ func TestRobotsComesFirstAndSetsThePace(t *testing.T) {
 			r.logged(want)
 		})
 	}
-}
-
-func TestADeadHostCostsAFewRequests(t *testing.T) {
-	for name, c := range map[string]struct {
-		outcome Outcome
-		most    int
-	}{
-		"refusing":     {Outcome{Outcome: hosts.Outcome{Kind: hosts.Unreachable}}, 6 + 3},
-		"no such name": {Outcome{Outcome: hosts.Outcome{Kind: hosts.Unreachable}, Final: true}, 6},
-		"overloaded":   {Outcome{Outcome: hosts.Outcome{Kind: hosts.Refused}}, mostRefusals + 12},
-	} {
-		simulate(t, Config{Concurrency: 32, Retries: 3}, 6, 0, func(r *rig) {
-			c.outcome.Refusal = Refusal{State: frontier.Failed, Cause: "down"}
-			r.add(0, numbered("a/%d", 100)...)
-			r.run(func(*Ticket) Outcome { return c.outcome })
-			if failed := r.count("down"); failed != 100 || len(r.log)-failed > c.most {
-				r.Errorf("%s: %d URLs failed after %d requests", name, failed, len(r.log)-failed)
-			}
-		})
-	}
-}
-
-func TestSilence(t *testing.T) {
-	const timeout = 30 * time.Second
-	hangs := func(n int64, rest time.Duration) func(*Ticket) time.Duration {
-		return func(t *Ticket) time.Duration {
-			if t.ID <= n {
-				return time.Hour
-			}
-			return rest
-		}
-	}
-	// After six answers, the next n URLs hang.
-	hangsLater := func(first time.Duration, n int64, rest time.Duration) func(*Ticket) time.Duration {
-		return func(t *Ticket) time.Duration {
-			if t.ID <= 6 {
-				return first
-			}
-			return hangs(6+n, rest)(t)
-		}
-	}
-	for name, c := range map[string]struct {
-		perHost int
-		latency func(*Ticket) time.Duration
-		// condemned is when the host is found to be down, or zero.
-		condemned time.Duration
-	}{
-		"a silent host":                               {6, hangs(100, 0), timeout + timeout/10},
-		"a slow host":                                 {6, hangs(0, timeout-time.Second), 0},
-		"a quick host whose first URLs hang":          {6, hangs(11, time.Second), 0},
-		"a slow host whose first URLs hang":           {6, hangs(5, timeout-time.Second), 0},
-		"one at a time, and the first URL hangs":      {1, hangs(1, timeout-time.Second), 0},
-		"a host that falls silent":                    {6, hangsLater(time.Second/2, 100, 0), time.Second/2 + 2*timeout + 2*timeout/10},
-		"a quick host with a run of URLs that hang":   {6, hangsLater(time.Second/2, 23, time.Second), 0},
-		"a host that turns slow after some URLs hang": {6, hangsLater(time.Second/2, 11, timeout-time.Second), 0},
-		"a slow host with a run of URLs that hang":    {6, hangsLater(5*time.Second, 23, 15*time.Second), 0},
-	} {
-		simulate(t, Config{Concurrency: 32}, c.perHost, 0, func(r *rig) {
-			r.add(0, numbered("a/%d", 100)...)
-			r.wait = func(t *Ticket) time.Duration { return min(c.latency(t), cmp.Or(t.Patience, timeout)) }
-			r.run(func(t *Ticket) Outcome {
-				if c.latency(t) == r.wait(t) {
-					return Outcome{Outcome: hosts.Outcome{Latency: c.latency(t)}}
-				}
-				return Outcome{Outcome: hosts.Outcome{Kind: hosts.Unreachable}, Silent: true, Refusal: Refusal{State: frontier.Failed, Cause: "down"}}
-			})
-			last := r.log[len(r.log)-1]
-			if down := r.count("down") > 0; down != (c.condemned > 0) || down && !strings.HasPrefix(last, c.condemned.String()) {
-				r.Errorf("%s: %d URLs failed unasked, and the last line is %s", name, r.count("down"), last)
-			}
-		})
-	}
-}
-
-func TestAHostThatRestartsLosesNoURL(t *testing.T) {
-	simulate(t, Config{Concurrency: 32, Retries: 3}, 6, 0, func(r *rig) {
-		r.add(0, numbered("a/%d", 50)...)
-		r.run(func(*Ticket) Outcome {
-			if at := time.Since(r.began); at > time.Second && at < 20*time.Second {
-				return Outcome{Outcome: hosts.Outcome{Kind: hosts.Unreachable}, Refusal: Refusal{State: frontier.Failed, Cause: "down"}}
-			}
-			return Outcome{}
-		})
-		if n := r.count("down"); n > 0 {
-			r.Errorf("%d URLs failed", n)
-		}
-	})
 }
 
 func TestNothingStartsWhileOffline(t *testing.T) {

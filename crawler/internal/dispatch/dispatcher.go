@@ -2,7 +2,8 @@
 // frontier's queues in memory, one for each host, and hands out a URL only when its
 // host can be asked, so that a waiting host holds no worker.
 //
-// The order is priority, then the host's backlog, then arrival.
+// The order is priority, then the host's backlog, then arrival. Each host has a pace, from package hosts, and a
+// health, which health.go describes.
 package dispatch
 
 import (
@@ -13,6 +14,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"example.com/crawl/fetch/hosts"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
@@ -29,10 +31,14 @@ type Config struct {
 	Frontier *frontier.Frontier
 	// Concurrency is the most requests in flight over all hosts.
 	Concurrency int
+	// Spare is how many more there may be while as many are overdue or go to suspect hosts. If it is above 0, Resize is
+	// told each new total. Resize must be quick, and must not call the dispatcher.
+	Spare  int
+	Resize func(slots int)
 	// Lookahead is how many of a host's URLs are read ahead at first. A host that is
 	// faster than the frontier gets more.
 	Lookahead int
-	// Retries is how often an unreachable host or robots.txt is tried again.
+	// Retries is how often an unreachable host or robots.txt is tried again. With 0, no outage is waited for.
 	Retries int
 	// Robots makes each origin's robots.txt come first, and binds its URLs.
 	Robots bool
@@ -40,8 +46,8 @@ type Config struct {
 	MaxURLs int
 	// Shared is set for a worker among others, which serves only the lanes that it is given.
 	Shared bool
-	// Limits gives the most requests at once, and their least spacing, at a URL's host.
-	Limits func(weburl.URL) (int, time.Duration)
+	// Limits gives the user's bounds for a URL's host.
+	Limits func(weburl.URL) hosts.Limits
 	// Local reports whether an entry can be handled without a request.
 	Local func(context.Context, *frontier.Entry) bool
 }
@@ -57,12 +63,13 @@ type Dispatcher struct {
 	hosts    map[string]*host              // those with work
 	idle     *simplelru.LRU[string, *host] // those without
 	ready    indexedHeap[*host]
+	suspects indexedHeap[*host] // ready too, but under suspicion
 	sleeping indexedHeap[*host]
 	feeding  feedState
 	share    share
 	waiters  []*waiter // the calls to Acquire, oldest first
 
-	inFlight    int // permits out
+	slots       slots
 	held        int // entries taken from the frontier and not yet given back or committed
 	urlsStarted int // URLs that count towards MaxURLs
 	seeded      bool
@@ -80,6 +87,7 @@ func New(cfg Config) *Dispatcher {
 		hosts:    map[string]*host{},
 		idle:     idle,
 		ready:    indexedHeap[*host]{before: (*host).goesBefore},
+		suspects: indexedHeap[*host]{before: func(a, b *host) bool { return a.wakeAt.Before(b.wakeAt) }},
 		sleeping: indexedHeap[*host]{before: func(a, b *host) bool { return a.wakeAt.Before(b.wakeAt) }},
 		feeding:  feedState{more: true, due: time.Now()},
 	}
@@ -123,19 +131,23 @@ func (d *Dispatcher) Tickets(ctx context.Context) iter.Seq[*Ticket] {
 func (d *Dispatcher) next(now time.Time) (ticket *Ticket, wakeAt time.Time, ended bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.ended || d.offline || d.inFlight >= d.Concurrency || d.Shared && now.After(d.share.until) {
+	if d.ended || d.offline || !d.hasFreeSlot() || d.Shared && now.After(d.share.until) {
 		return nil, time.Time{}, d.ended
 	}
 	for d.sleeping.Len() > 0 && !d.sleeping.first().wakeAt.After(now) {
 		d.schedule(d.sleeping.first(), now)
 	}
-	if d.ready.Len() == 0 {
-		if d.sleeping.Len() > 0 {
-			wakeAt = d.sleeping.first().wakeAt
-		}
-		return nil, wakeAt, false
+	var h *host
+	switch {
+	case d.suspects.Len() > 0 && d.hasSlotForSuspect():
+		h = d.suspects.first()
+	case d.ready.Len() > 0:
+		h = d.ready.first()
+	case d.sleeping.Len() > 0:
+		return nil, d.sleeping.first().wakeAt, false
+	default:
+		return nil, time.Time{}, false
 	}
-	h := d.ready.first()
 	d.unschedule(h)
 	ticket = d.issue(h, now)
 	if ticket.Kind == Request && ticket.Fetch.Attempts == 0 && ticket.Fetch.NextURL == "" {
@@ -193,11 +205,12 @@ func (d *Dispatcher) ReachedMaxURLs() bool {
 	return d.MaxURLs > 0 && d.urlsStarted >= d.MaxURLs
 }
 
-// SetConcurrency changes Config.Concurrency.
+// SetConcurrency makes n the most requests in flight, without spare slots.
 func (d *Dispatcher) SetConcurrency(n int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.Concurrency = n
+	d.Concurrency, d.Spare = n, 0
+	d.serveWaiters(time.Now())
 	signal(d.changed)
 }
 

@@ -23,6 +23,7 @@ const (
 // feedState is what Feed has to do.
 type feedState struct {
 	refills   []*host // the hosts whose queues in memory run low
+	samples   []*host // those that need URLs to be probed with
 	postponed []frontier.Host
 	surplus   []int64   // entries to give back
 	more      bool      // the frontier may hold work for hosts that are not in memory
@@ -40,7 +41,9 @@ func (d *Dispatcher) hasRoom() bool { return len(d.hosts) <= d.capacity()*3/4 }
 func (d *Dispatcher) Feed(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	steps := []func(context.Context) error{d.wake, d.releaseSurplus, d.loadHosts, d.loadEntries, d.checkFinished}
+	steps := []func(context.Context) error{
+		d.wake, d.releaseSurplus, d.loadHosts, d.loadEntries, d.loadSamples, d.checkFinished,
+	}
 	for polled := time.Now(); ; {
 		if now := time.Now(); now.Sub(polled) >= pollInterval {
 			polled = now
@@ -160,16 +163,9 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 	}
 	d.mu.Unlock()
 
-	entries, err := d.Frontier.Take(ctx, wants)
+	tickets, err := d.take(ctx, wants)
 	if err != nil {
 		return err
-	}
-	tickets := make([]*Ticket, len(entries)) // one by one, so that a slow URL holds no other in memory
-	for i, e := range entries {
-		tickets[i] = &Ticket{Entry: e, To: weburl.Trusted(cmp.Or(e.Fetch.NextURL, e.URL))}
-		if d.Local(ctx, e) {
-			tickets[i].Kind = Local
-		}
 	}
 
 	d.mu.Lock()
@@ -194,6 +190,22 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 		d.schedule(h, now)
 	}
 	return nil
+}
+
+// take makes tickets of the wanted entries.
+func (d *Dispatcher) take(ctx context.Context, wants []frontier.HostBatch) ([]*Ticket, error) {
+	entries, err := d.Frontier.Take(ctx, wants)
+	if err != nil {
+		return nil, err
+	}
+	tickets := make([]*Ticket, len(entries)) // allocated one by one, so that a slow URL holds no other in memory
+	for i, e := range entries {
+		tickets[i] = &Ticket{Entry: e, To: weburl.Trusted(cmp.Or(e.Fetch.NextURL, e.URL))}
+		if d.Local(ctx, e) {
+			tickets[i].Kind = Local
+		}
+	}
+	return tickets, nil
 }
 
 // checkFinished ends dispatching if the job is over. Nothing else decides that.

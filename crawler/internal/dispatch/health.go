@@ -1,157 +1,219 @@
 package dispatch
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
+	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/fetch/hosts"
+	"example.com/crawl/fetch/retry"
+	"example.com/crawl/fetch/weburl"
+)
+
+// healthState is one of:
+//
+//	          no connection, or                  probes keep
+//	          failures in a row                  failing
+//	healthy ────────────────────▶ suspect ────────────────────▶ down
+//	   ▲                           │   ▲                          │
+//	   └──────── an answer ────────┘   └───── after a minute ─────┘
+//
+// A suspect host gets only probes, which tell a bad host from some bad URLs. A probe asks again for a URL that the
+// host has served or, if there is none, for one from elsewhere in its queue. No URL uses up a retry for a probe.
+// The URLs of a host that is down fail without a request.
+type healthState uint8
+
+const (
+	healthy healthState = iota
+	suspect
+	down
 )
 
 const (
-	// leastProbes is the fewest times that an unreachable host is tried again before
-	// its whole queue fails, and graceProbes how many more a host gets that has
-	// answered before. Together they outlast a restart of about twenty seconds.
-	leastProbes = 2
-	graceProbes = 3
-	// mostSilences is how many URLs in a row may go unanswered before the host is held to be down.
-	// Half as many do for a host that has never answered.
-	mostSilences = 24
-	// mostRefusals is how many times in a row a host may ask us to wait, serving nothing in between.
-	mostRefusals = 30
-	// downTime is how long a host's URLs fail unasked before it is tried again.
-	downTime = time.Minute
-	// A host that has let a request wait in vain for over longSilence, answering no other,
-	// gets a tenth of that wait for each further sign of life. It gets leastPatience at
-	// least, and slowFactor times as long as its slowest answer took.
-	longSilence   = 4 * time.Second
-	leastPatience = 2 * time.Second
-	slowFactor    = 4
+	// failuresToSuspect in a row make a host suspect. If its queue is empty, lastFailuresToSuspect do, so that the
+	// last URL's retries are not all spent on an outage.
+	failuresToSuspect     = 6
+	lastFailuresToSuspect = 3
+	// A host that has served nothing is probed only if it has this many URLs. Fewer can all have their own retries.
+	longQueue = 16
+	// sampleProbes are the fewest URLs of its queue that must fail for a host to be down.
+	sampleProbes = 6
+	// outageLimit is how long a host that may come back is probed for.
+	outageLimit = 65 * time.Second
+	// connectLimit ends the tries to connect to a host that has never answered, if each of them is slow.
+	connectLimit = 20 * time.Second
+	// The pause after a failed probe doubles between these.
+	firstProbePause = 100 * time.Millisecond
+	maxProbePause   = 5 * time.Second
+	downTime        = time.Minute
 )
 
-// health notices that a host is down, so that its queue costs a few
-// timeouts, and not one for each URL.
+// Fault is how a request failed, if its host may be to blame.
+type Fault uint8
+
+// The faults. Only the first is certainly the host's. Those from Unavailable on come with a response.
+const (
+	NoFault      Fault = iota
+	NoConnection       // no address, refused, or no reply to the handshake
+	Silence            // connected, and nothing arrived in time
+	HangUp             // connected, and closed without a response
+	Unavailable        // 502, 503 or 504
+	ServerError        // another status that may pass, such as 500
+	RateLimited        // 429
+)
+
+// Outcome is what a request showed of its host.
+type Outcome struct {
+	hosts.Outcome
+	Fault Fault
+	// Failure is what the host's other URLs end with, if the host turns out to be down.
+	Failure cause.Failure
+	// Final says that trying again cannot help, as for a name that does not exist.
+	Final bool
+	// Repeatable says that the request was a plain GET, which may be sent again as a probe.
+	Repeatable bool
+}
+
+// Abandoned returns the outcome of a request that says nothing of its host.
+func Abandoned() Outcome { return Outcome{Outcome: hosts.Outcome{Kind: hosts.Abandoned}} }
+
+// health follows whether a host works.
 type health struct {
-	heard   time.Time     // its latest answer or refusal; zero if there has been none
-	slowest time.Duration // of its answers
-	// misses counts the times in a row that the host was unreachable. Requests that
-	// were in flight together count once.
-	misses   int
-	lastMiss time.Time
-	silent   []int64 // the entries that went unanswered in a row
-	refusals int     // in a row, counted like misses
-	// patience is set once the host is suspected of being down.
-	patience time.Duration
+	state    healthState
+	answered bool
+	// served is a URL that the host has answered. One that is made on demand is preferred, since a web server's files
+	// stay up when the application behind it is down.
+	served         weburl.URL
+	servedOnDemand bool
 
-	downUntil time.Time
-	told      bool // the host itself named that time
-	refusal   Refusal
+	failures                  int // in a row
+	firstFailure, lastFailure time.Time
+	outageStart               time.Time // when the request that failed first had started
+	fault                     Fault     // of the latest
+	failure                   cause.Failure
+
+	probing, failedProbes int
+	nextProbe             time.Time
+	downUntil             time.Time
+	toldToStayAway        bool // the host itself named downUntil
 }
 
-func (h *health) down(now time.Time) bool { return now.Before(h.downUntil) }
-
-func (h *health) answered() bool { return !h.heard.IsZero() }
-
-// doubtful reports whether the host should get one request at a time.
-func (h *health) doubtful() bool { return h.misses > 0 }
-
-// awaits reports whether the requests in flight are enough to show that the host is down.
-func (h *health) awaits(inFlight int) bool {
-	if h.doubtful() {
-		return inFlight > 0
+// stateAt returns the state, which time alone can change from down to suspect.
+func (h *health) stateAt(now time.Time) healthState {
+	if h.state == down && !now.Before(h.downUntil) {
+		h.state, h.toldToStayAway = suspect, false
 	}
-	suspect := (!h.answered() || h.patience > 0) && len(h.silent) > 0
-	return suspect && inFlight > 0 && len(h.silent)+inFlight >= h.mostSilences()
+	return h.state
 }
 
-func (h *health) mostSilences() int {
-	if h.answered() {
-		return mostSilences
-	}
-	return mostSilences / 2
+// probesWithServed reports whether a probe asks for the served URL. Any URL will do to try a connection.
+func (h *health) probesWithServed() bool { return h.fault != NoConnection && !h.served.IsZero() }
+
+// needsSamples reports whether the host is being probed with URLs from all over its queue.
+func (h *health) needsSamples() bool {
+	return h.state == suspect && h.fault != NoConnection && h.served.IsZero()
 }
 
-// telling reports whether silence on t would be news of the host, and not only of t's URL.
-func (h *health) telling(t *Ticket) bool {
-	return t.Entry != nil && t.Fetch.Retries == 0 && !slices.Contains(h.silent, t.ID)
+// hasRoomForProbe lets probes go one at a time, unless each takes a whole timeout and several are needed.
+func (h *health) hasRoomForProbe() bool {
+	if h.fault == Silence && h.needsSamples() {
+		return h.probing == 0 || h.probing+h.failedProbes < sampleProbes
+	}
+	return h.probing == 0
 }
 
-// patienceFor returns the [Ticket.Patience] of t. A short queue is not worth the risk of
-// haste. A URL that has met silence gets the full time, in which a slow host can answer.
-// So do the first half of the URLs that it takes to condemn a host that has answered.
-func (h *health) patienceFor(t *Ticket, backlog int64) time.Duration {
-	if h.patience == 0 || backlog < mostSilences {
-		return 0
+func (h *health) noteAnswer(t *Ticket, outcome Outcome) {
+	h.answered = true
+	onDemand := outcome.Source == hosts.OnDemand
+	if outcome.Repeatable && (onDemand || !h.servedOnDemand) {
+		h.served, h.servedOnDemand = t.To, onDemand
 	}
-	early := h.answered() && len(h.silent)+t.host.pace.InFlight() <= mostSilences/2
-	if h.doubtful() || !early && (t.Kind == Robots || h.telling(t)) {
-		return h.patience
-	}
-	return 0
-}
-
-// observe learns from one request, and returns how long to leave the host alone.
-func (h *health) observe(t *Ticket, outcome Outcome, retries int, now time.Time) time.Duration {
-	if h.told && now.Add(outcome.RetryAfter).Before(h.downUntil) {
-		return 0 // a request that was in flight then does not shorten the wait
-	}
-	switch outcome.Kind {
-	case hosts.Abandoned:
-	case hosts.Answered:
-		*h = health{heard: now, slowest: max(h.slowest, outcome.Latency)}
-	case hosts.Refused:
-		h.refused(t, outcome, now)
-	case hosts.Unreachable:
-		h.refusal = cmp.Or(outcome.Refusal, h.refusal)
-		h.suspect(now.Sub(t.started), now)
-		if !outcome.Silent || t.Patience > 0 && h.doubtful() {
-			return h.missed(t, outcome.Final, retries, now)
-		}
-		if h.telling(t) && len(h.silent) < h.mostSilences() {
-			h.silent = append(h.silent, t.ID)
-		}
-		if len(h.silent) == h.mostSilences() {
-			h.condemn(now.Add(downTime))
-		}
-	}
-	return 0
-}
-
-// suspect sets the patience after a request has waited in vain, if that would save time.
-func (h *health) suspect(waited time.Duration, now time.Time) {
-	patience := max(waited/10, leastPatience, slowFactor*h.slowest)
-	if h.patience == 0 && min(waited, now.Sub(h.heard)) > longSilence && patience < waited {
-		h.patience = patience
+	// A slow response that was asked for before the trouble began does not show that it is over.
+	if h.state == healthy || !t.started.Before(h.firstFailure) && !h.toldToStayAway {
+		h.state, h.failures, h.failedProbes = healthy, 0, 0
 	}
 }
 
-func (h *health) refused(t *Ticket, outcome Outcome, now time.Time) {
-	h.heard, h.misses, h.silent, h.patience = now, 0, nil, 0
-	if !t.started.Before(h.lastMiss) {
-		h.refusals, h.lastMiss = h.refusals+1, now
+// noteFailure takes a failed request to a host with so many URLs queued. retries is the user's setting.
+func (h *health) noteFailure(t *Ticket, outcome Outcome, queued int64, retries int, now time.Time) {
+	if h.toldToStayAway && now.Add(outcome.RetryAfter).Before(h.downUntil) {
+		return
 	}
-	if h.refusals > mostRefusals || outcome.RetryAfter > hosts.MaxRetryAfter {
-		h.refusal = outcome.Refusal
-		h.condemn(now.Add(max(downTime, outcome.RetryAfter)))
-		h.told = outcome.RetryAfter > downTime
+	if h.state == healthy && outcome.Fault == RateLimited && h.failures > 0 && t.started.Before(h.lastFailure) &&
+		outcome.RetryAfter <= retry.MaxRetryAfter {
+		return // refusals of requests that were sent together count once, since the pace deals with crowding
+	}
+	if h.failures == 0 {
+		h.firstFailure, h.outageStart = now, t.started
+	}
+	h.failures++
+	h.answered = h.answered || outcome.Fault >= Unavailable
+	h.lastFailure, h.fault, h.failure = now, outcome.Fault, outcome.Failure
+	switch {
+	case outcome.RetryAfter > retry.MaxRetryAfter:
+		h.state, h.downUntil, h.toldToStayAway = down, now.Add(outcome.RetryAfter), true
+	case outcome.Final && outcome.Fault == NoConnection && !h.answered:
+		h.state, h.downUntil = down, now.Add(downTime)
+	case h.state == healthy && h.looksBad(queued):
+		h.state = suspect
+		h.pauseProbes(now)
+	case h.state == suspect && t.probe:
+		h.noteFailedProbe(t, retries, now)
 	}
 }
 
-func (h *health) missed(t *Ticket, final bool, retries int, now time.Time) time.Duration {
-	if t.started.Before(h.lastMiss) {
-		return 0
+func (h *health) noteFailedProbe(t *Ticket, retries int, now time.Time) {
+	h.failedProbes++
+	h.pauseProbes(now)
+	switch {
+	case h.mayComeBack(retries) && t.started.Sub(h.outageStart) < outageLimit:
+	case h.probesWithServed(): // that URL may have gone bad alone, so the queue has the last word
+		h.served, h.servedOnDemand, h.failedProbes = weburl.URL{}, false, 0
+	case h.fault != NoConnection && h.failedProbes >= sampleProbes,
+		h.fault == NoConnection && (h.failedProbes >= max(retries, 2) || now.Sub(h.firstFailure) > connectLimit):
+		h.state, h.downUntil = down, now.Add(downTime)
 	}
-	h.misses, h.lastMiss = h.misses+1, now
-	probes := max(retries, leastProbes)
-	if h.answered() {
-		probes += graceProbes
-	}
-	if h.misses > probes || final && !h.answered() {
-		h.condemn(now.Add(downTime))
-		return 0
-	}
-	return hosts.Backoff(h.misses)
 }
 
-// condemn holds the host to be down. The request that tries it again gets the full time.
-func (h *health) condemn(until time.Time) { h.downUntil, h.told, h.patience = until, false, 0 }
+// looksBad reports whether the failures so far make a healthy host suspect.
+func (h *health) looksBad(queued int64) bool {
+	switch {
+	case h.fault == NoConnection:
+		return true
+	case h.served.IsZero() && queued < longQueue:
+		return false
+	case h.fault == HangUp || h.fault == Unavailable:
+		return h.failures >= failuresToSuspect || int64(h.failures) >= lastFailuresToSuspect+queued
+	}
+	return h.failures >= failuresToSuspect
+}
+
+func (h *health) pauseProbes(now time.Time) {
+	switch {
+	case h.fault == NoConnection && !h.answered:
+		h.nextProbe = now.Add(retry.Backoff(h.failedProbes + 1))
+	case h.failedProbes > 0:
+		h.nextProbe = now.Add(min(firstProbePause<<min(h.failedProbes-1, 8), maxProbePause))
+	}
+}
+
+// mayComeBack reports whether an outage is worth waiting for: the host has worked, or something there still responds.
+func (h *health) mayComeBack(retries int) bool {
+	if retries == 0 {
+		return false
+	}
+	switch h.fault {
+	case NoConnection:
+		return h.answered
+	case Silence, HangUp:
+		return !h.served.IsZero()
+	}
+	return true
+}
+
+// excuses reports whether the failure just noted is put down to the host, so that it costs the URL no retry.
+func (h *health) excuses(t *Ticket, retries int) bool {
+	if h.fault == NoConnection {
+		return h.state == suspect && h.mayComeBack(retries)
+	}
+	return t.probe && h.state != down
+}

@@ -1,25 +1,146 @@
 package dispatch
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
+	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/fetch/hosts"
 )
 
-func TestRequestsInFlightDoNotShortenALongRetryAfter(t *testing.T) {
-	began := time.Unix(1e9, 0)
-	told := Outcome{Outcome: hosts.Outcome{Kind: hosts.Refused, RetryAfter: time.Hour}, Refusal: Refusal{Cause: "told"}}
-	for name, later := range map[string]Outcome{
-		"an answer":      {},
-		"a shorter wait": {Outcome: hosts.Outcome{Kind: hosts.Refused, RetryAfter: 2 * hosts.MaxRetryAfter}},
-		"no connection":  {Outcome: hosts.Outcome{Kind: hosts.Unreachable}, Refusal: Refusal{Cause: "down"}},
-	} {
-		var h health
-		h.observe(&Ticket{started: began}, told, 3, began)
-		h.observe(&Ticket{started: began}, later, 3, began.Add(time.Second))
-		if !h.down(began.Add(time.Hour-time.Second)) || h.down(began.Add(time.Hour)) || h.refusal != told.Refusal {
-			t.Errorf("after %s, the host is left alone for %v, with the cause %q", name, h.downUntil.Sub(began), h.refusal.Cause)
-		}
+func failed(fault Fault) Outcome {
+	outcome := Outcome{Outcome: hosts.Outcome{Kind: hosts.Failed}, Fault: fault, Failure: cause.Fail("down", "")}
+	if fault == RateLimited {
+		outcome.Kind = hosts.Refused
 	}
+	return outcome
+}
+
+// eachFault runs a test on one host of so many URLs, for each way in which a request can fail.
+func eachFault(t *testing.T, urls int, test func(r *rig, fault Fault)) {
+	for name, fault := range map[string]Fault{
+		"no connection": NoConnection, "silence": Silence, "hang-up": HangUp,
+		"502": Unavailable, "500": ServerError, "429": RateLimited,
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, Config{Concurrency: 32, Retries: 3, Lookahead: 16}, 6, 0, func(r *rig) {
+				r.latency = 50 * time.Millisecond
+				r.add(0, numbered("a/%d", urls)...)
+				test(r, fault)
+			})
+		})
+	}
+}
+
+func number(t *Ticket) int {
+	n, _ := strconv.Atoi(t.To.Path()[1:])
+	return n
+}
+
+func TestAnOutageOfAMinuteLosesNothing(t *testing.T) {
+	const urls, from, outage = 60, 200 * time.Millisecond, time.Minute
+	eachFault(t, urls, func(r *rig, fault Fault) {
+		r.run(func(*Ticket) Outcome {
+			if at := time.Since(r.began); at > from && at < from+outage {
+				return failed(fault)
+			}
+			return Outcome{}
+		})
+		// The requests in flight and their successors, and then one for every two seconds.
+		if wasted := len(r.log) - urls; r.done != urls || wasted > 2*6+int(outage.Seconds())/2 {
+			r.Errorf("%d URLs are done, and %d requests were wasted", r.done, wasted)
+		}
+	})
+}
+
+func TestAnOutageThatMeetsOnlyTheLastURLLosesNothing(t *testing.T) {
+	simulate(t, Config{Concurrency: 1, Retries: 3}, 6, 0, func(r *rig) {
+		r.add(0, "a/0", "a/1")
+		r.run(func(*Ticket) Outcome {
+			if at := time.Since(r.began); at > 0 && at < time.Minute {
+				return failed(Unavailable)
+			}
+			return Outcome{}
+		})
+		if r.done != 2 {
+			r.Errorf("the requests are %v", r.log)
+		}
+	})
+}
+
+func TestBadURLsFailAlone(t *testing.T) {
+	const urls, bad = 80, 40 // more than are in memory
+	for _, first := range []int{0, 10, urls - bad} {
+		eachFault(t, urls, func(r *rig, fault Fault) {
+			if fault == NoConnection {
+				return // no URL can cause that
+			}
+			r.run(func(t *Ticket) Outcome {
+				if n := number(t); n >= first && n < first+bad {
+					return failed(fault)
+				}
+				return Outcome{}
+			})
+			if r.done != urls-bad || r.count("down") > 0 {
+				r.Errorf("from %d: %d URLs are done, and %d failed without a request", first, r.done, r.count("down"))
+			}
+		})
+	}
+}
+
+func TestADeadHostCostsAFewRequests(t *testing.T) {
+	const urls = 100
+	for _, served := range []int{0, 10} {
+		eachFault(t, urls, func(r *rig, fault Fault) {
+			r.run(func(t *Ticket) Outcome {
+				if time.Since(r.began) < r.latency*time.Duration(served)/6 {
+					return Outcome{}
+				}
+				return failed(fault)
+			})
+			wasted := len(r.log) - r.count("down") - r.done
+			if took := time.Since(r.began); wasted > urls/2 || took > 6*timeout {
+				r.Errorf("after %d answers, it took %v and %d requests", r.done, took, wasted)
+			}
+		})
+	}
+}
+
+func TestALongRetryAfterIsNotShortenedByRequestsInFlight(t *testing.T) {
+	began := time.Unix(1e9, 0)
+	told, ticket := failed(RateLimited), &Ticket{started: began}
+	told.RetryAfter = time.Hour
+	shorter := told
+	shorter.RetryAfter = time.Hour / 2
+
+	var h health
+	h.noteFailure(ticket, told, 100, 3, began)
+	h.noteAnswer(ticket, Outcome{})
+	h.noteFailure(ticket, shorter, 100, 3, began)
+	h.noteFailure(ticket, failed(NoConnection), 100, 3, began)
+	if h.stateAt(began.Add(time.Hour-time.Second)) != down || h.stateAt(began.Add(time.Hour)) == down {
+		t.Errorf("the host is left alone for %v", h.downUntil.Sub(began))
+	}
+}
+
+func TestSilentHostsKeepNoOtherWaiting(t *testing.T) {
+	const slots, healthyURLs, latency = 8, 400, 100 * time.Millisecond
+	simulate(t, Config{Concurrency: slots, Spare: 3 * slots}, 6, 0, func(r *rig) {
+		r.latency = latency
+		for _, path := range []string{"/0", "/1"} {
+			r.add(0, numbered("silent%d"+path, slots+2)...)
+			r.add(0, numbered("good%d"+path, healthyURLs/2)...)
+		}
+		r.run(func(t *Ticket) Outcome {
+			if strings.HasPrefix(t.To.Host(), "silent") {
+				return failed(Silence)
+			}
+			return Outcome{}
+		})
+		if alone := healthyURLs * latency / slots; r.done != healthyURLs || r.lastDone > alone*13/10 {
+			r.Errorf("%d URLs were done after %v, against %v alone", r.done, r.lastDone, alone)
+		}
+	})
 }

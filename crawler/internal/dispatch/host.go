@@ -21,15 +21,16 @@ type host struct {
 
 	lastURL    weburl.URL // of the latest request
 	pace       *hosts.Pace
-	most       int // the limits that pace was last given
-	delay      time.Duration
-	due        time.Time // no request starts before
+	delay      time.Duration // that the user set
+	overdue    int           // requests
+	sampling   bool          // the feeder is taking URLs from far down its queue
+	due        time.Time     // no request starts before
 	health     health
 	robots     [2]robotsState // for http and https
 	crawlDelay time.Duration
 	waiters    int // calls to Acquire, which go before its queue
 
-	in     *indexedHeap[*host] // ready, sleeping or nil
+	in     *indexedHeap[*host] // ready, suspects, sleeping or nil
 	index  int
 	wakeAt time.Time
 }
@@ -42,6 +43,14 @@ func (h *host) heapIndex() *int { return &h.index }
 func (h *host) backlog() int64  { return h.queued + int64(h.head.Len()) }
 func (h *host) busy() bool      { return h.pace != nil && h.pace.InFlight() > 0 }
 
+// underSuspicion reports whether a request to the host is likely to wait in vain.
+func (h *host) underSuspicion() bool {
+	return h.health.state == suspect || !h.health.answered && h.overdue+h.health.failures > 0
+}
+
+// unproven reports whether the host has yet to answer the request that it has.
+func (h *host) unproven() bool { return !h.health.answered && h.busy() }
+
 func (h *host) push(t *Ticket) {
 	if h.head.Len() == 0 || t.Priority < h.lowest {
 		h.lowest = t.Priority
@@ -51,34 +60,43 @@ func (h *host) push(t *Ticket) {
 
 func (h *host) goesBefore(other *host) bool {
 	mine, theirs := h.head.first(), other.head.first()
-	if mine.Priority == theirs.Priority && h.backlog() != other.backlog() {
+	switch {
+	case mine.Priority != theirs.Priority:
+		return mine.Priority > theirs.Priority
+	case h.unproven() != other.unproven(): // so that a silent host holds one slot, not six
+		return other.unproven()
+	case h.backlog() != other.backlog():
 		return h.backlog() > other.backlog()
 	}
-	return mine.goesBefore(theirs)
+	return mine.ID < theirs.ID
 }
 
 // readyAt returns when a request for u may start, if that depends on time alone.
 func (d *Dispatcher) readyAt(h *host, u weburl.URL, now time.Time) (at time.Time, ok bool) {
-	most, delay := d.Limits(u)
-	delay = max(delay, h.crawlDelay)
+	limits := d.Limits(u)
+	h.delay = limits.Delay
+	limits.Delay = max(limits.Delay, h.crawlDelay)
 	if h.pace == nil {
-		h.pace = hosts.NewPace(hosts.Limits{})
+		h.pace = hosts.NewPace(limits)
 	}
-	if most != h.most || delay != h.delay {
-		h.most, h.delay = most, delay
-		h.pace.SetLimits(hosts.Limits{Max: most, Delay: delay})
-	}
-	if h.health.awaits(h.pace.InFlight()) {
-		return time.Time{}, false
-	}
+	h.pace.SetLimits(limits)
 	at, ok = h.pace.ReadyAt(now)
-	if at.Before(h.due) {
-		at = h.due
+	at = later(at, h.due)
+	if h.health.state == suspect {
+		at = later(at, h.health.nextProbe)
+		ok = ok && h.health.hasRoomForProbe() && !h.sampling
 	}
-	return at, ok
+	return at, ok && h.pace.Admits(hosts.ClassOf(u.Path()))
 }
 
-// schedule puts a host where it now belongs: among the ready, among the sleeping, on
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// schedule puts a host where it now belongs: among the ready, the suspects or the sleeping, on
 // the feeder's list, or away. It is called after every change to a host.
 func (d *Dispatcher) schedule(h *host, now time.Time) {
 	d.unschedule(h)
@@ -87,7 +105,7 @@ func (d *Dispatcher) schedule(h *host, now time.Time) {
 		return
 	}
 	if h.head.Len() == 0 {
-		if h.queued == 0 && !h.refilling && !h.busy() {
+		if h.queued == 0 && !h.refilling && !h.sampling && !h.busy() {
 			d.retire(h)
 		}
 		return
@@ -95,8 +113,9 @@ func (d *Dispatcher) schedule(h *host, now time.Time) {
 
 	at, ok := now, true
 	first := h.head.first()
-	switch kind, _ := d.kind(h, first, now); kind {
-	case Request:
+	kind, _ := d.kind(h, first, now)
+	switch kind {
+	case Request, Probe:
 		at, ok = d.readyAt(h, first.To, now)
 	case Robots:
 		at, ok = d.readyAt(h, first.To, now)
@@ -109,6 +128,8 @@ func (d *Dispatcher) schedule(h *host, now time.Time) {
 	h.in, h.wakeAt = &d.ready, at
 	if at.After(now) {
 		h.in = &d.sleeping
+	} else if (kind == Request || kind == Robots) && h.underSuspicion() {
+		h.in = &d.suspects
 	}
 	h.in.add(h)
 	signal(d.changed)

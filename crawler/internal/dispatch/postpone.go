@@ -15,7 +15,7 @@ func (d *Dispatcher) poll(now time.Time) {
 	defer d.mu.Unlock()
 	if d.feeding.more && !d.hasRoom() {
 		for _, h := range slices.Clone(d.sleeping.elements) {
-			if h.wakeAt.Sub(now) > longWait && !h.refilling && !h.busy() {
+			if h.wakeAt.Sub(now) > longWait && !h.refilling && !h.sampling && !h.busy() {
 				d.unschedule(h)
 				d.postpone(h, h.wakeAt)
 				d.trim(h, 0)

@@ -1,14 +1,13 @@
 package dispatch
 
 import (
-	"cmp"
 	"time"
 
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/fetch/hosts"
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/fetch/robots"
 	"example.com/crawl/fetch/weburl"
-	"example.com/crawl/storage/frontier"
 )
 
 const (
@@ -20,12 +19,13 @@ const (
 
 // robotsState is what is known of one origin's robots.txt.
 type robotsState struct {
-	fetching bool
-	failures int
-	expires  time.Time
-	// Until it expires, either rules or the refusal applies.
+	fetching     bool
+	failures     int
+	firstFailure time.Time
+	expires      time.Time
+	// Until it expires, either the rules or the failure applies.
 	rules   *robots.Rules
-	refusal Refusal
+	failure cause.Failure
 }
 
 func (h *host) robotsFor(u weburl.URL) *robotsState {
@@ -35,17 +35,17 @@ func (h *host) robotsFor(u weburl.URL) *robotsState {
 	return &h.robots[0]
 }
 
-func (s *robotsState) judge(u weburl.URL, now time.Time) (Kind, Refusal) {
+func (s *robotsState) judge(u weburl.URL, now time.Time) (Kind, cause.Failure) {
 	switch {
 	case !now.Before(s.expires):
-		return Robots, Refusal{}
+		return Robots, cause.Failure{}
 	case s.rules == nil:
-		return Refused, s.refusal
+		return Refused, s.failure
 	}
 	if rule := s.rules.Refusal(u.RequestURI()); rule != "" {
-		return Refused, Refusal{frontier.Skipped, cause.Robots, "robots.txt says " + rule + " (--ignore-robots overrides it)"}
+		return Refused, cause.Skip(cause.Robots, "robots.txt says "+rule+" (http.ignore_robots overrides it)")
 	}
-	return Request, Refusal{}
+	return Request, cause.Failure{}
 }
 
 // AwaitHop returns how long a Robots ticket must wait before it follows a redirect to
@@ -66,7 +66,7 @@ func (d *Dispatcher) AwaitHop(t *Ticket) time.Duration {
 
 // FinishRobots is Finish for a Robots ticket. If rules is nil the file could not be
 // had: nothing is fetched from the origin until it can be, and once the retries are
-// used up the origin's URLs end with the outcome's Refusal.
+// used up the origin's URLs end with the outcome's Failure.
 func (d *Dispatcher) FinishRobots(t *Ticket, outcome Outcome, rules *robots.Rules) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -75,16 +75,21 @@ func (d *Dispatcher) FinishRobots(t *Ticket, outcome Outcome, rules *robots.Rule
 		return
 	}
 	s := h.robotsFor(t.To)
-	s.refusal = cmp.Or(outcome.Refusal, s.refusal, h.health.refusal)
+	if s.failures == 0 {
+		s.firstFailure = now
+	}
+	// With many URLs at stake, an outage is waited for as it would be later in the job.
+	outage := outcome.Fault == Unavailable || outcome.Fault == RateLimited
+	keepTrying := outage && d.Retries > 0 && h.backlog() >= longQueue && now.Sub(s.firstFailure) < outageLimit
 	switch {
 	case rules != nil:
 		*s = robotsState{rules: rules, expires: now.Add(robotsLife)}
 		h.crawlDelay = min(rules.CrawlDelay(), MaxCrawlDelay)
-	case outcome.Final || outcome.Kind != hosts.Abandoned && s.failures >= d.Retries:
-		*s = robotsState{refusal: s.refusal, expires: now.Add(downTime)}
-	case outcome.Kind != hosts.Abandoned:
+	case outcome.Final || s.failures >= d.Retries && !keepTrying:
+		*s = robotsState{failure: outcome.Failure, expires: now.Add(downTime)}
+	default:
 		s.failures++
-		h.due = now.Add(hosts.Backoff(s.failures))
+		h.due = now.Add(min(retry.Backoff(s.failures), 2*maxProbePause))
 	}
 	d.finish(t, outcome, now)
 }

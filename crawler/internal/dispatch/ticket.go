@@ -3,6 +3,7 @@ package dispatch
 import (
 	"time"
 
+	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/fetch/hosts"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
@@ -11,12 +12,13 @@ import (
 // Kind says what is to be done with a ticket.
 type Kind uint8
 
-// The kinds of ticket. The first two hold a permit, to be returned with Finish.
+// The kinds of ticket. The first three hold a permit, to be returned with Finish.
 const (
 	Request Kind = iota // fetch To
 	Robots              // fetch the robots.txt at To, and report it with FinishRobots; there is no entry
+	Probe               // ask for To only to learn whether its host works; there is no entry
 	Local               // the job's own copy serves
-	Refused             // the entry ends for the Refusal, with no request
+	Refused             // the entry ends with the Failure, without a request
 )
 
 // Ticket is one turn of an entry in the pipeline.
@@ -27,21 +29,16 @@ type Ticket struct {
 	To weburl.URL
 	// Named says that the user named To's host in a seed.
 	Named   bool
-	Refusal Refusal
-	// Patience, if set, is how long to wait for the answer to begin: the request is a
-	// probe of a host that seems to be down. Running out of it is no fault of the URL.
-	Patience time.Duration
+	Failure cause.Failure
 
-	index   int
+	index  int
+	sample bool // taken from far down the queue, to probe the host with
+
 	host    *host // set while the ticket holds a permit
 	permit  hosts.Permit
 	started time.Time
-}
-
-// Refusal is why a URL is not requested.
-type Refusal struct {
-	State         frontier.State
-	Cause, Reason string
+	probe   bool // the host was suspect then
+	request slotUse
 }
 
 // Started returns when the ticket was last given a permit.
@@ -50,89 +47,94 @@ func (t *Ticket) Started() time.Time { return t.started }
 func (t *Ticket) heapIndex() *int { return &t.index }
 
 func (t *Ticket) goesBefore(other *Ticket) bool {
-	if t.Priority != other.Priority {
+	switch {
+	case t.sample != other.sample:
+		return t.sample
+	case t.Priority != other.Priority:
 		return t.Priority > other.Priority
 	}
 	return t.ID < other.ID
 }
 
-// Outcome is what a request showed of its host.
-type Outcome struct {
-	hosts.Outcome
-	// Silent is set when the host took the connection and then never answered.
-	Silent bool
-	// Refusal is what the host's other URLs end with if this outcome shows it to be
-	// down. If Final is set, it does so at once. A probe that runs out of patience leaves
-	// it empty, and the refusal of the longer wait before it stands.
-	Refusal Refusal
-	Final   bool
-}
-
-// kind decides what the first ticket of a host's queue calls for.
-func (d *Dispatcher) kind(h *host, t *Ticket, now time.Time) (Kind, Refusal) {
+// kind decides what a ticket of a host's queue calls for.
+func (d *Dispatcher) kind(h *host, t *Ticket, now time.Time) (Kind, cause.Failure) {
 	switch {
 	case t.Kind == Local:
-		return Local, Refusal{}
-	case h.health.down(now):
-		return Refused, h.health.refusal
+		return Local, cause.Failure{}
+	case h.health.stateAt(now) == down:
+		return Refused, h.health.failure
 	case d.Robots:
 		return h.robotsFor(t.To).judge(t.To, now)
 	}
-	return Request, Refusal{}
+	return Request, cause.Failure{}
 }
 
 // issue returns the ticket that a ready host calls for.
 func (d *Dispatcher) issue(h *host, now time.Time) *Ticket {
 	t := h.head.first()
-	kind, refusal := d.kind(h, t, now)
-	if kind == Robots {
+	kind, failure := d.kind(h, t, now)
+	probing := kind == Request && h.health.state == suspect
+	switch {
+	case kind == Robots:
 		h.robotsFor(t.To).fetching = true
 		t = &Ticket{To: weburl.Trusted(t.To.Origin() + "/robots.txt")}
-	} else {
+	case probing && h.health.probesWithServed():
+		kind, t = Probe, &Ticket{To: h.health.served}
+	case probing && h.health.needsSamples():
+		t = d.chooseProbe(h, now)
+		h.head.remove(t)
+	default:
 		h.head.remove(t)
 	}
-	t.Kind, t.Refusal, t.Named = kind, refusal, h.named
-	if kind == Request || kind == Robots {
+	t.Kind, t.Failure, t.Named = kind, failure, h.named
+	if kind != Local && kind != Refused {
 		d.grant(h, t, now)
 	}
 	return t
 }
 
+// grant gives a ticket a permit. Every request gets its permit here.
 func (d *Dispatcher) grant(h *host, t *Ticket, now time.Time) {
-	t.host, t.permit, t.started = h, h.pace.Start(hosts.ClassOf(t.To.Path()), now), now
-	h.lastURL, t.Patience = t.To, h.health.patienceFor(t, h.backlog())
-	d.inFlight++
+	t.host, t.started, t.probe = h, now, h.health.state == suspect
+	t.permit = h.pace.Start(hosts.ClassOf(t.To.Path()), now)
+	h.lastURL = t.To
+	if t.probe {
+		h.health.probing++
+	}
+	d.takeSlot(t, h.underSuspicion())
 }
 
-// Finish returns a ticket's permit, if it holds one.
-func (d *Dispatcher) Finish(t *Ticket, outcome Outcome) {
+// Finish returns a ticket's permit, if it holds one. It reports whether a failure is put down to the host, in which
+// case the URL should go back to its queue without using up a retry.
+func (d *Dispatcher) Finish(t *Ticket, outcome Outcome) (excused bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.finish(t, outcome, time.Now())
+	return d.finish(t, outcome, time.Now())
 }
 
-func (d *Dispatcher) finish(t *Ticket, outcome Outcome, now time.Time) {
+func (d *Dispatcher) finish(t *Ticket, outcome Outcome, now time.Time) (excused bool) {
 	h := t.host
 	if h == nil {
-		return
+		return false
 	}
+	d.freeSlot(t)
 	t.host = nil
-	d.inFlight--
-	if d.inFlight == d.Concurrency-1 {
-		signal(d.changed)
-	}
 	if t.Kind == Robots {
 		h.robotsFor(t.To).fetching = false
 	}
-	h.pace.Finish(t.permit, outcome.Outcome, now)
-	if wait := h.health.observe(t, outcome, d.Retries, now); wait > 0 {
-		h.due = now.Add(wait)
+	forPace := outcome.Outcome
+	// A URL that is refused again and again is probably refused at any pace.
+	if outcome.Kind == hosts.Refused && t.Entry != nil && t.Fetch.Waits >= 2 {
+		forPace.Kind = hosts.Abandoned
 	}
-	if outcome.Kind == hosts.Refused && outcome.RetryAfter > longWait && !h.health.down(now) {
+	h.pace.Finish(t.permit, forPace, now)
+	excused = d.observe(h, t, outcome, now)
+	if outcome.RetryAfter > longWait && h.health.state != down {
 		d.postpone(h, now.Add(outcome.RetryAfter))
 	}
 	d.schedule(h, now)
 	d.serveWaiters(now)
+	return excused
 }
 
 // Continue gives a finished ticket a permit for the target of a redirect, if that
@@ -158,15 +160,16 @@ func (d *Dispatcher) Borrow(t *Ticket) (release func(), ok bool) {
 	if h == nil || d.ready.Len() > 0 || !d.grantNow(h, extra, now) {
 		return nil, false
 	}
+	if extra.request.timer != nil {
+		extra.request.timer.Stop() // the host is already sending the file
+	}
 	d.schedule(h, now)
 	return func() { d.Finish(extra, Abandoned()) }, true
 }
 
-// Abandoned returns the outcome of a request that says nothing of its host.
-func Abandoned() Outcome { return Outcome{Outcome: hosts.Outcome{Kind: hosts.Abandoned}} }
-
 func (d *Dispatcher) grantNow(h *host, t *Ticket, now time.Time) bool {
-	if kind, _ := d.kind(h, t, now); kind != Request || d.inFlight >= d.Concurrency || d.Shared && now.After(d.share.until) {
+	kind, _ := d.kind(h, t, now)
+	if kind != Request || h.health.state != healthy || !d.hasFreeSlot() || d.Shared && now.After(d.share.until) {
 		return false
 	}
 	if at, ok := d.readyAt(h, t.To, now); !ok || at.After(now) {

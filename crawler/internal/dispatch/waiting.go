@@ -43,19 +43,25 @@ func (d *Dispatcher) Waiting(limit int) []Waiting {
 		}
 	}
 	d.mu.Unlock()
-	slices.SortFunc(list, func(a, b Waiting) int { return cmp.Or(cmp.Compare(b.Queued, a.Queued), cmp.Compare(a.Host, b.Host)) })
+	slices.SortFunc(list, func(a, b Waiting) int {
+		return cmp.Or(cmp.Compare(b.Queued, a.Queued), cmp.Compare(a.Host, b.Host))
+	})
 	return list[:min(len(list), limit)]
 }
 
 func (h *host) waiting(now time.Time) hosts.Wait {
 	robots, why := h.robotsFor(h.head.first().To), h.pace.Waiting(now)
 	switch {
-	case h.health.doubtful() || h.health.patience > 0:
+	case why == hosts.WaitRetryAfter:
+		return why
+	case h.health.state == suspect || h.in != nil && h.underSuspicion():
 		return WaitNoAnswer
 	case robots.fetching || robots.failures > 0:
 		return WaitRobots
 	case why == hosts.WaitDelay && h.crawlDelay >= h.delay:
 		return WaitCrawlDelay
+	case why == hosts.NotWaiting && h.in == nil && h.busy(): // its pages are made on demand
+		return hosts.WaitBusy
 	case why == hosts.NotWaiting && h.due.After(now):
 		return hosts.WaitRetryAfter // as an earlier run was told
 	}

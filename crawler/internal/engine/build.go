@@ -21,7 +21,6 @@ import (
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch"
-	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/pipeline"
 	"example.com/crawl/storage/frontier"
 )
@@ -63,13 +62,14 @@ type Engine struct {
 	filters    []part.OutputFilter
 	fetch      *pipeline.Stage[*dispatch.Ticket, *task.Task]
 	stages     []*stage // those after fetch, in order
+	backlog    *backlog
 	counts     counters
 }
 
 // New puts a run's parts together. It makes no request. The caller closes the engine.
 func New(ctx context.Context, config Config) (_ *Engine, err error) {
 	env, p := config.Env, config.Env.Policy
-	e := &Engine{Config: config, began: time.Now(), inbox: inbox.New(env.Frontier)}
+	e := &Engine{Config: config, began: time.Now(), inbox: inbox.New(env.Frontier), backlog: newBacklog()}
 	env.Client, err = e.newClient()
 	if err != nil {
 		return nil, err
@@ -112,16 +112,15 @@ func (e *Engine) stepsOf(list []part.Step) task.Steps {
 
 func (e *Engine) newDispatcher(reuse *fetching.Reuse) *dispatch.Dispatcher {
 	p := e.Env.Policy
+	slots, spare := p.FetchSlots()
 	config := dispatch.Config{
-		Frontier: e.Env.Frontier, Concurrency: p.Stages.Fetch.Concurrency, Lookahead: p.Stages.Fetch.Queue,
+		Frontier: e.Env.Frontier, Concurrency: slots, Spare: spare, Lookahead: p.Stages.Fetch.Queue,
 		Retries: p.Stages.Fetch.Retries, Robots: !p.HTTP.IgnoreRobots, MaxURLs: p.Limits.MaxPages,
 		Local: func(ctx context.Context, entry *frontier.Entry) bool {
 			return e.Cancelled.Covers(entry) || reuse.NeedsNoTurn(ctx, entry)
 		},
-		Limits: func(u weburl.URL) (int, time.Duration) {
-			settings := p.Settings(u)
-			return settings.PerHost, settings.Delay
-		},
+		Limits: p.HostLimits,
+		Resize: func(slots int) { e.fetch.SetConcurrency(slots) },
 	}
 	if e.Dispatch != nil {
 		e.Dispatch(&config)
@@ -141,11 +140,12 @@ func (e *Engine) newClient() (*fetch.Client, error) {
 
 // ClientOptions returns the settings of the HTTP client that a profile asks for.
 func ClientOptions(p *policy.Policy) fetch.Options {
+	slots, _ := p.FetchSlots()
 	options := fetch.Options{
 		UserAgent: p.Agent(), Proxy: p.HTTP.Proxy.Reveal(), CACert: p.HTTP.CACert, Insecure: p.HTTP.Insecure,
 		AllowPrivate: p.HTTP.AllowPrivate, CookieFile: p.HTTP.Cookies,
 		StallTimeout: p.Stages.Fetch.StallTimeout, LimitRate: int64(p.Stages.Fetch.LimitRate),
-		MinFreeDisk: int64(p.Limits.MinFreeDisk), MaxIdleConns: max(2*p.Stages.Fetch.Concurrency, 256),
+		MinFreeDisk: int64(p.Limits.MinFreeDisk), MaxIdleConns: max(2*slots, 256),
 	}
 	if p.HTTP.Netrc {
 		home, _ := os.UserHomeDir() // without one, the message names the file that is missing

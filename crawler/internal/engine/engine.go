@@ -59,6 +59,11 @@ func (e *Engine) Run(ctx context.Context, duties ...Duty) error {
 	waits := []func(){start(func() error {
 		return e.fetch.Run(ctx, e.tickets(ctx), func(r pipeline.Result[*dispatch.Ticket, *task.Task]) {
 			t, err := e.fetched(r)
+			if t != nil {
+				weight := t.Weight()
+				e.backlog.add(weight)
+				defer e.backlog.remove(weight)
+			}
 			pass(t, err, e.stages)
 		})
 	})}

@@ -38,7 +38,8 @@ type stage struct {
 
 func (e *Engine) newStages() {
 	settings := e.Env.Policy.Stages
-	e.fetch = e.newFetchStage(settings.Fetch.Concurrency)
+	slots, _ := e.Env.Policy.FetchSlots()
+	e.fetch = e.newFetchStage(slots)
 	planned := func(steps task.Steps, t *task.Task) bool {
 		if len(steps.List) == 0 || t.Body == nil {
 			return false
@@ -150,7 +151,7 @@ func (e *Engine) fetched(r pipeline.Result[*dispatch.Ticket, *task.Task]) (*task
 	if r.Err != nil {
 		e.Dispatcher.Finish(r.In, dispatch.Abandoned()) // in case the work never ran, or still does
 	}
-	if r.In.Kind == dispatch.Robots {
+	if r.In.Entry == nil {
 		if _, late := errors.AsType[*scheduler.TimeoutError](r.Err); late {
 			return nil, nil
 		}

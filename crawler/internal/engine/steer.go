@@ -112,13 +112,12 @@ func (e *Engine) tickets(ctx context.Context) iter.Seq[*dispatch.Ticket] {
 			if e.Cancelled.Covers(ticket.Entry) {
 				e.Dispatcher.Finish(ticket, dispatch.Abandoned())
 				ticket.Kind = dispatch.Refused
-				ticket.Refusal = dispatch.Refusal{
-					State: frontier.Skipped, Cause: cause.Cancelled, Reason: e.Cancelled.Reason(ticket.URL),
-				}
+				ticket.Failure = cause.Skip(cause.Cancelled, e.Cancelled.Reason(ticket.URL))
 			}
 			if !yield(ticket) {
 				return
 			}
+			e.backlog.awaitRoom(ctx)
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 // shortestLife is how long a signed address is taken to last at least.
 const shortestLife = time.Second
 
-// history is what a run has seen so far. The zero value is ready.
+// history holds when the run began and when it last received a body. The zero value is ready.
 type history struct {
 	begin    sync.Once
 	began    time.Time
@@ -25,8 +25,8 @@ func (h *history) start() { h.begin.Do(func() { h.began = time.Now().Truncate(ti
 // out of date. A signed address can run out while its URL waits in the queue of the host
 // that it is on, or between two runs.
 //
-// A second refusal in one run is believed, unless the URL has had to wait for other
-// downloads again. Those come to an end, so the asking does too.
+// A second refusal in one run is final, unless the URL has had to wait for other downloads
+// again. There are only so many of those, so the retries end.
 func (s *Stage) expired(t *dispatch.Ticket, status int) bool {
 	if t.Fetch.Redirects == 0 || status/100 != 4 || status == http.StatusNotFound {
 		return false

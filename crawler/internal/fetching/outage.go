@@ -18,11 +18,11 @@ import (
 const (
 	// MaxOutage is how long a job waits for a lost network before it stops.
 	MaxOutage = 15 * time.Minute
-	// witnesses is how many hosts are asked whether the network works.
-	witnesses = 4
+	// knownHosts is how many hosts are asked whether the network works.
+	knownHosts = 4
 	// answerWait is how long a failed request waits for another's answer before it probes.
 	answerWait = 250 * time.Millisecond
-	// probeTimeout bounds a connection to a witness, and probeInterval spaces them in an outage.
+	// probeTimeout bounds a connection to a target, and probeInterval spaces them in an outage.
 	probeTimeout  = 5 * time.Second
 	probeInterval = time.Second
 	// smallJob is the number of open URLs up to which a job that has never reached a
@@ -31,7 +31,8 @@ const (
 )
 
 // ErrOutage stops a job whose network has not come back.
-var ErrOutage = fmt.Errorf("no host could be reached for %s; no URL was failed for it, and running the job again continues it", MaxOutage)
+var ErrOutage = fmt.Errorf("no host could be reached for %s; "+
+	"no URL was failed for it, and running the job again continues it", MaxOutage)
 
 // Network tells a dead host from a lost network. When a host cannot be reached, it
 // connects to others that answered lately. If none of those can be reached either,
@@ -43,26 +44,27 @@ type Network struct {
 	hold func(offline bool)
 
 	checks singleflight.Group
-	began  chan []witness // an outage, with the hosts that can show its end
+	began  chan []target // an outage, with the hosts that can show its end
 
 	mu       sync.Mutex
-	known    []witness     // the latest last
+	known    []target      // the latest last
 	worked   time.Time     // when the latest success began
-	news     chan struct{} // closed at the next success; nil while nobody waits
+	success  chan struct{} // closed at the next success; nil while nobody waits
 	regained time.Time     // when the latest outage ended
 	offline  bool
 }
 
-type witness struct {
+// target is a host to try the network with.
+type target struct {
 	url   weburl.URL
 	named bool
 }
 
-func (w witness) sameHost(other witness) bool { return w.url.Host() == other.url.Host() }
+func (t target) sameHost(other target) bool { return t.url.Host() == other.url.Host() }
 
 // NewNetwork returns a network that is thought to work.
 func NewNetwork(client *fetch.Client, open func() int64, hold func(offline bool)) *Network {
-	return &Network{client: client, open: open, hold: hold, began: make(chan []witness, 1)}
+	return &Network{client: client, open: open, hold: hold, began: make(chan []target, 1)}
 }
 
 // Offline reports whether the job is waiting for the network.
@@ -73,12 +75,12 @@ func (n *Network) Offline() bool {
 }
 
 // answered notes an answer to a request that began at the given time.
-func (n *Network) answered(w witness, began time.Time) {
+func (n *Network) answered(w target, began time.Time) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.workedAt(began)
 	if !slices.ContainsFunc(n.known, w.sameHost) {
-		n.known = append(n.known[max(len(n.known)-witnesses+1, 0):], w)
+		n.known = append(n.known[max(len(n.known)-knownHosts+1, 0):], w)
 	}
 }
 
@@ -86,9 +88,9 @@ func (n *Network) workedAt(t time.Time) {
 	if t.After(n.worked) {
 		n.worked = t
 	}
-	if n.news != nil {
-		close(n.news)
-		n.news = nil
+	if n.success != nil {
+		close(n.success)
+		n.success = nil
 	}
 }
 
@@ -97,20 +99,20 @@ func (n *Network) workedAt(t time.Time) {
 func (n *Network) workedSince(t time.Time) (bool, <-chan struct{}) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.news == nil {
-		n.news = make(chan struct{})
+	if n.success == nil {
+		n.success = make(chan struct{})
 	}
-	return !n.worked.Before(t), n.news
+	return !n.worked.Before(t), n.success
 }
 
 // lost reports whether a failure to reach a host, just now, is the network's. Only a
-// success that began later clears the network: a whole list can fail in the moment
-// after the last answer.
+// success that began later shows that the network works, since a whole list can fail in
+// the moment after the last answer.
 //
-// If suspicious is set, the error itself pointed at the network. So does that of one
-// host without a route, which is why hosts that have not answered yet are asked too.
-func (n *Network) lost(ctx context.Context, t *dispatch.Ticket, suspicious bool, strangers func() []witness) bool {
-	failed, failedAt := witness{t.To, t.Named}, time.Now()
+// If looksOffline is set, the error itself pointed at the network. One host without a
+// route gives the same error, so hosts that have not answered yet are tried too.
+func (n *Network) lost(ctx context.Context, t *dispatch.Ticket, looksOffline bool, queued func() []target) bool {
+	failed, failedAt := target{t.To, t.Named}, time.Now()
 	n.mu.Lock()
 	known := slices.Clone(n.known)
 	n.mu.Unlock()
@@ -118,27 +120,28 @@ func (n *Network) lost(ctx context.Context, t *dispatch.Ticket, suspicious bool,
 	if n.outageSince(t.Started()) {
 		return true
 	}
-	if !suspicious && others == 0 || len(known) == 0 && n.open() <= smallJob {
+	if !looksOffline && others == 0 || len(known) == 0 && n.open() <= smallJob {
 		return false
 	}
 	if others < 2 {
-		known = append(known, strangers()...)
+		known = append(known, queued()...)
 	}
-	for patience := time.After(answerWait); ; {
-		worked, news := n.workedSince(failedAt)
+	for probeNow := time.After(answerWait); ; {
+		worked, success := n.workedSince(failedAt)
 		if lost := n.outageSince(t.Started()); lost || worked {
 			return lost
 		}
 		select {
-		case <-news:
-		case <-patience:
+		case <-success:
+		case <-probeNow:
 			// Other tasks share the probe, so it outlasts this one.
-			works, _, _ := n.checks.Do("", func() (any, error) { return n.probe(context.WithoutCancel(ctx), known), nil })
+			probe := func() (any, error) { return n.probe(context.WithoutCancel(ctx), known), nil }
+			works, _, _ := n.checks.Do("", probe)
 			if !works.(bool) {
 				n.beginOutage(append(known, failed))
 				return true
 			}
-			patience = time.After(0) // the probe that was joined may have begun too early to count
+			probeNow = time.After(0) // the probe that was joined may have begun too early to count
 		case <-ctx.Done():
 			return false
 		}
@@ -152,24 +155,24 @@ func (n *Network) outageSince(t time.Time) bool {
 	return n.offline || n.regained.After(t)
 }
 
-func (n *Network) beginOutage(ask []witness) {
+func (n *Network) beginOutage(targets []target) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if !n.offline {
 		n.offline = true
 		n.hold(true)
-		n.began <- ask
+		n.began <- targets
 	}
 }
 
-// probe reports whether any of the witnesses can be reached.
-func (n *Network) probe(ctx context.Context, ask []witness) bool {
+// probe reports whether any of the knownHosts can be reached.
+func (n *Network) probe(ctx context.Context, targets []target) bool {
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	var reached atomic.Bool
 	var group sync.WaitGroup
-	for _, w := range ask {
+	for _, w := range targets {
 		group.Go(func() {
 			if n.client.Probe(ctx, w.url, w.named) == nil {
 				reached.Store(true)
@@ -177,7 +180,8 @@ func (n *Network) probe(ctx context.Context, ask []witness) bool {
 			}
 		})
 	}
-	if group.Wait(); reached.Load() {
+	group.Wait()
+	if reached.Load() {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		n.workedAt(began)
@@ -188,9 +192,9 @@ func (n *Network) probe(ctx context.Context, ask []witness) bool {
 // Watch ends each outage once a host can be reached, until ctx ends.
 func (n *Network) Watch(ctx context.Context) error {
 	for {
-		var ask []witness
+		var targets []target
 		select {
-		case ask = <-n.began:
+		case targets = <-n.began:
 		case <-ctx.Done():
 			return nil
 		}
@@ -201,7 +205,7 @@ func (n *Network) Watch(ctx context.Context) error {
 				return nil
 			}
 			n.mu.Lock()
-			all := slices.Concat(ask, n.known) // requests that were in flight may have been answered
+			all := slices.Concat(targets, n.known) // requests that were in flight may have been answered
 			n.mu.Unlock()
 			if n.probe(ctx, all) {
 				break

@@ -8,6 +8,7 @@ import (
 	"example.com/crawl/crawler/internal/dispatch"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/fetch"
+	"example.com/crawl/fetch/weburl"
 )
 
 // Requester implements [part.Requester].
@@ -17,6 +18,9 @@ type Requester struct {
 	Client      *fetch.Client
 	Dispatcher  *dispatch.Dispatcher
 }
+
+// RobotsForbids implements [part.Requester].
+func (r *Requester) RobotsForbids(u weburl.URL) bool { return r.Dispatcher.RobotsForbids(u) }
 
 // Request returns a [cause.Failure] if the URL is excluded or its host is down.
 func (r *Requester) Request(ctx context.Context, request fetch.Request) (*fetch.Response, error) {
@@ -29,7 +33,7 @@ func (r *Requester) Request(ctx context.Context, request fetch.Request) (*fetch.
 	}
 	defer r.Dispatcher.Finish(ticket, dispatch.Abandoned())
 	if ticket.Kind == dispatch.Refused {
-		return nil, failureOf(ticket.Refusal)
+		return nil, ticket.Failure
 	}
 	if header := r.Credentials.Header(request.URL, request.URL, ticket.Named); len(header) > 0 {
 		maps.Copy(header, request.Header)

@@ -1,7 +1,6 @@
 package fetching
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -12,40 +11,31 @@ import (
 	"example.com/crawl/crawler/internal/dispatch"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch"
-	"example.com/crawl/fetch/hosts"
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
 
-const (
-	// MaxWaits is how often a URL may be told to wait without using up its retries.
-	MaxWaits = 10
-	// keptFailures is how many of a URL's failed attempts are remembered.
-	keptFailures = 16
-)
+// keptFailures is how many of a URL's failed attempts are remembered.
+const keptFailures = 16
 
 // unanswered decides what follows an attempt that ended in an error.
-func (s *Stage) unanswered(ticket *dispatch.Ticket, t *task.Task, request fetch.Request, met fault) error {
-	s.Dispatcher.Finish(ticket, met.outcome)
-	failure := met.failure
+func (s *Stage) unanswered(ticket *dispatch.Ticket, t *task.Task, request fetch.Request, failed failedRequest) error {
+	excused := s.Dispatcher.Finish(ticket, failed.outcome)
+	failure := failed.err
 	switch {
 	case failure == nil:
 		if t.Fetch.Redirects == 0 {
 			t.Fetch.Attempts--
 		}
 		requeue(t, ticket.To)
-	case errors.Is(failure, errImpatient):
+	case failure.Retryable && (failure.Progressed || excused && !hasMirrorLeft(t)):
 		noteAttempt(t, failure.Error())
-		requeue(t, ticket.To)
-	case failure.Progressed && failure.Retryable:
-		noteAttempt(t, failure.Error())
-		restart(t) // where it was sent on to may have been good for one request
+		restart(t) // the address that it was redirected to may have been good for one request
 	case failure.Retryable:
-		s.retry(t, failureOf(refusalOf(failure)))
+		s.retry(t, failureOf(failure))
 	default:
-		final := failureOf(refusalOf(failure))
-		final.Temporary = false
-		s.giveUp(t, final)
+		s.giveUp(t, failureOf(failure))
 	}
 	// What a long transfer has so far is kept for the next run.
 	if t.State == frontier.Failed && (!s.Policy.LongTransfers() || !failure.Retryable) {
@@ -54,22 +44,8 @@ func (s *Stage) unanswered(ticket *dispatch.Ticket, t *task.Task, request fetch.
 	return nil
 }
 
-func refusalOf(failure *fetch.Error) dispatch.Refusal {
-	refusal := dispatch.Refusal{State: frontier.Failed, Cause: string(failure.Cause), Reason: failure.Error()}
-	if failure.Cause == fetch.CausePrivateAddress {
-		refusal.State = frontier.Skipped
-	}
-	return refusal
-}
-
-// failureOf returns the failure of a URL whose host cannot be asked now.
-func failureOf(refusal dispatch.Refusal) cause.Failure {
-	skipped := refusal.State == frontier.Skipped
-	return cause.Failure{Cause: frontier.Cause(refusal.Cause), Reason: refusal.Reason, Skipped: skipped, Temporary: !skipped}
-}
-
 // badStatus decides what follows an answer that is neither a body nor a redirect.
-func (s *Stage) badStatus(ticket *dispatch.Ticket, t *task.Task, r *fetch.Response) {
+func (s *Stage) badStatus(ticket *dispatch.Ticket, t *task.Task, r *fetch.Response, excused bool) {
 	failure := cause.Fail(cause.HTTP(r.Status), statusText(r.Status))
 	if r.LocationErr != nil {
 		failure.Reason += ", but its Location is a " + r.LocationErr.Error()
@@ -77,17 +53,14 @@ func (s *Stage) badStatus(ticket *dispatch.Ticket, t *task.Task, r *fetch.Respon
 		failure.Reason += ", with no Location"
 	}
 	outcome := outcomeOf(r)
-	toldToWait := r.Status == http.StatusTooManyRequests || outcome.RetryAfter > 0
+	kind := retry.ForStatus(r.Status, outcome.RetryAfter)
 	switch {
-	case outcome.RetryAfter > hosts.MaxRetryAfter:
-		s.giveUp(t, failureOf(outcome.Refusal))
-	case toldToWait && t.Fetch.Waits < MaxWaits:
-		t.Fetch.Waits++
+	case excused && !hasMirrorLeft(t):
 		noteAttempt(t, failure.Reason)
 		requeue(t, ticket.To)
-	case toldToWait:
-		s.retry(t, failureOf(outcome.Refusal))
-	case mayPass(r.Status):
+	case kind == retry.Refusal:
+		s.refused(ticket, t, failure.Reason, outcome)
+	case kind == retry.Temporary:
 		s.retry(t, failure)
 	case s.expired(ticket, r.Status):
 		noteAttempt(t, failure.Reason)
@@ -103,35 +76,37 @@ func (s *Stage) badStatus(ticket *dispatch.Ticket, t *task.Task, r *fetch.Respon
 	}
 }
 
-// mayPass reports whether a status tells of a fault that another attempt may not meet.
-func mayPass(status int) bool {
-	return status == http.StatusRequestTimeout || status == http.StatusTooEarly ||
-		status/100 == 5 && status != http.StatusNotImplemented && status != http.StatusHTTPVersionNotSupported
+// refused sends a URL back to its queue after the server has asked for a slower pace, until that has happened too often.
+func (s *Stage) refused(ticket *dispatch.Ticket, t *task.Task, reason string, outcome dispatch.Outcome) {
+	wait, again := s.nextTry(t, retry.Refusal, outcome.RetryAfter)
+	if !again {
+		s.giveUp(t, outcome.Failure)
+		return
+	}
+	noteAttempt(t, reason)
+	requeue(t, ticket.To)
+	switch {
+	case outcome.RetryAfter == 0:
+		t.State, t.Due = frontier.Waiting, time.Now().Add(wait)
+	case t.Fetch.Waits > 1: // the whole host waits too, and then other URLs should go first
+		t.State, t.Due = frontier.Waiting, time.Now().Add(wait+retry.Backoff(1))
+	}
 }
+
+// nextTry applies the retry rule to a task, and counts the try if there is to be one.
+func (s *Stage) nextTry(t *task.Task, kind retry.Kind, retryAfter time.Duration) (wait time.Duration, again bool) {
+	retries := s.Policy.Settings(t.Requested).Retries
+	limits := retry.Limits{Retries: retries, Refusals: retry.DefaultRefusals + retries}
+	used := retry.Counts{Retries: t.Fetch.Retries, Refusals: t.Fetch.Waits}
+	wait, again = limits.Next(&used, kind, retryAfter)
+	t.Fetch.Retries, t.Fetch.Waits = used.Retries, used.Refusals
+	return wait, again
+}
+
+func hasMirrorLeft(t *task.Task) bool { return t.Fetch.Mirror < len(t.Options.Mirrors) }
 
 func statusText(status int) string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
-}
-
-// outcomeOf returns what an answer shows of its host.
-func outcomeOf(r *fetch.Response) dispatch.Outcome {
-	if r.Status != http.StatusTooManyRequests && r.Status != http.StatusServiceUnavailable {
-		return dispatch.Outcome{Outcome: hosts.Outcome{Kind: hosts.Answered, Latency: r.Latency}}
-	}
-	wait := fetch.RetryAfter(r.Header, time.Now())
-	outcome := dispatch.Outcome{
-		Outcome: hosts.Outcome{Kind: hosts.Refused, RetryAfter: wait},
-		Refusal: dispatch.Refusal{
-			State: frontier.Failed, Cause: cause.RateLimited, Reason: "the host keeps answering " + statusText(r.Status),
-		},
-	}
-	if r.Status == http.StatusServiceUnavailable {
-		outcome.Refusal.Cause = string(cause.HTTP(r.Status))
-	}
-	if wait > hosts.MaxRetryAfter {
-		outcome.Refusal.Reason = "the host asks for a wait of " + wait.Round(time.Second).String() + ": run again after it"
-	}
-	return outcome
 }
 
 // retry is giveUp for a failure that may pass.
@@ -145,17 +120,18 @@ func (s *Stage) giveUp(t *task.Task, failure cause.Failure) {
 	if t.Fetch.Attempts > 0 {
 		noteAttempt(t, failure.Reason)
 	}
-	if t.Fetch.Mirror < len(t.Options.Mirrors) {
+	if hasMirrorLeft(t) {
 		t.Fetch.Mirror++
 		restart(t)
 		return
 	}
-	retriesLeft := t.Fetch.Retries < s.Policy.Settings(t.Requested).Retries
-	if t.Fetch.Retryable && failure.Cause != cause.Cancelled && retriesLeft {
-		t.Fetch.Retries, t.Fetch.Mirror, t.Fetch.Retryable = t.Fetch.Retries+1, 0, false
-		restart(t)
-		t.State, t.Due = frontier.Waiting, time.Now().Add(hosts.Backoff(t.Fetch.Retries))
-		return
+	if t.Fetch.Retryable && failure.Cause != cause.Cancelled {
+		if wait, again := s.nextTry(t, retry.Temporary, 0); again {
+			t.Fetch.Mirror, t.Fetch.Retryable = 0, false
+			restart(t)
+			t.State, t.Due = frontier.Waiting, time.Now().Add(wait)
+			return
+		}
 	}
 	failure.Temporary = failure.Temporary || t.Fetch.Retryable
 	switch {
@@ -191,6 +167,8 @@ func requeue(t *task.Task, to weburl.URL) {
 
 func noteAttempt(t *task.Task, reason string) {
 	earlier := t.Fetch.Failures[max(len(t.Fetch.Failures)-keptFailures+1, 0):]
-	latest := frontier.FailedAttempt{At: time.Now().Round(time.Millisecond), Reason: reason, HTTPStatus: t.Result.HTTPStatus}
+	latest := frontier.FailedAttempt{
+		At: time.Now().Round(time.Millisecond), Reason: reason, HTTPStatus: t.Result.HTTPStatus,
+	}
 	t.Fetch.Failures = append(slices.Clip(earlier), latest)
 }

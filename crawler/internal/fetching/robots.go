@@ -2,7 +2,6 @@ package fetching
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/hosts"
 	"example.com/crawl/fetch/robots"
-	"example.com/crawl/storage/frontier"
 )
 
 const (
@@ -23,72 +21,73 @@ const (
 
 // robots fetches an origin's robots.txt and tells the dispatcher what it says.
 func (s *Stage) robots(ctx context.Context, t *dispatch.Ticket) error {
-	allowAll := new(robots.Rules)
 	request := fetch.Request{URL: t.To, Named: t.Named, Timeout: s.Timeout(t), Enough: robots.MaxSize + 1}
-	for hop := 0; ; hop++ {
+	for redirects := 0; ; redirects++ {
 		request.Header = s.Credentials.Header(request.URL, request.URL, request.Named)
-		response, met, err := s.send(ctx, t, request)
+		response, failed, err := s.send(ctx, t, request)
 		if response == nil {
-			s.robotsUnanswered(t, hop > 0, met)
+			s.robotsUnanswered(t, redirects > 0, failed)
 			return err
 		}
-		rules, err := s.parseRobots(response)
+		next := response.Location
+		follow := !next.IsZero() && redirects < robotsRedirects &&
+			(next.Hostname() == t.To.Hostname() || s.Policy.Excluded(next, false).IsZero())
+		if !follow {
+			return s.robotsAnswered(t, response)
+		}
+		response.Body.Close()
+		if next.Host() == t.To.Host() {
+			select {
+			case <-time.After(s.Dispatcher.AwaitHop(t)):
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		request.URL = next
+		if request.Named, err = s.Frontier.Named(ctx, next.Host()); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Stage) robotsAnswered(t *dispatch.Ticket, r *fetch.Response) error {
+	defer r.Body.Close()
+	outcome := outcomeOf(r)
+	// This one file says little about the rest of the host.
+	outcome.Latency, outcome.Source = 0, hosts.UnknownSource
+	rules := new(robots.Rules) // allows everything
+	switch {
+	case r.Status/100 == 2:
+		text, err := r.Body.Bytes()
 		if err != nil {
 			return err
 		}
-		outcome := outcomeOf(response)
-		switch {
-		case response.Status/100 == 5 || response.Status == http.StatusTooManyRequests:
-			if response.Status != http.StatusTooManyRequests {
-				outcome.Refusal.Cause = cause.RobotsUnavailable
-			}
-			outcome.Refusal.State = frontier.Failed
-			outcome.Refusal.Reason = "robots.txt answers " + statusText(response.Status) + ", which forbids the whole host (http.ignore_robots overrides it)"
-			rules = nil
-		case response.Status/100 == 2:
-		case !response.Location.IsZero() && hop < robotsRedirects &&
-			(response.Location.Hostname() == t.To.Hostname() || s.Policy.Excluded(response.Location, false).Cause == ""):
-			if response.Location.Host() == t.To.Host() {
-				select {
-				case <-time.After(s.Dispatcher.AwaitHop(t)):
-				case <-ctx.Done():
-					return ctx.Err()
-				}
-			}
-			request.URL, t.Patience = response.Location, 0
-			if request.Named, err = s.Frontier.Named(ctx, request.URL.Host()); err != nil {
-				return err
-			}
-			continue
-		default:
-			rules = allowAll
+		rules = robots.Parse(slices.Clone(text), s.Policy.Agent())
+	case r.Status/100 == 5 || r.Status == http.StatusTooManyRequests:
+		rules = nil
+		reason := "robots.txt answers " + statusText(r.Status) +
+			", which forbids the whole host (http.ignore_robots overrides it)"
+		outcome.Failure = cause.Failure{Cause: cause.RobotsUnavailable, Reason: reason, Temporary: true}
+		if r.Status == http.StatusTooManyRequests {
+			outcome.Failure.Cause = cause.RateLimited
 		}
-		s.Dispatcher.FinishRobots(t, outcome, rules)
-		return nil
 	}
+	s.Dispatcher.FinishRobots(t, outcome, rules)
+	return nil
 }
 
-func (s *Stage) parseRobots(r *fetch.Response) (*robots.Rules, error) {
-	defer r.Body.Close()
-	text, err := r.Body.Bytes()
-	return robots.Parse(slices.Clone(text), s.Policy.Agent()), err
-}
-
-// robotsUnanswered handles a fault in fetching a robots.txt. One that is met after a
-// redirect says nothing of the host itself.
-func (s *Stage) robotsUnanswered(t *dispatch.Ticket, redirected bool, met fault) {
-	failure, outcome := met.failure, met.outcome
-	if failure == nil {
+// robotsUnanswered handles a failed request for a robots.txt.
+func (s *Stage) robotsUnanswered(t *dispatch.Ticket, redirected bool, failed failedRequest) {
+	err, outcome := failed.err, failed.outcome
+	if err == nil {
 		return
 	}
-	if redirected || outcome.Kind == hosts.Abandoned {
-		outcome = dispatch.Outcome{} // the host answered, after a fashion
+	if redirected || outcome.Fault == dispatch.NoFault {
+		outcome = dispatch.Outcome{} // the host itself did respond
 	}
-	if !errors.Is(failure, errImpatient) {
-		outcome.Refusal, outcome.Final = refusalOf(failure), !failure.Retryable
-		if redirected || !failure.Unreachable && failure.Retryable {
-			outcome.Refusal.Reason = "robots.txt cannot be fetched, which forbids the whole host: " + outcome.Refusal.Reason
-		}
+	outcome.Failure, outcome.Final = failureOf(err), !err.Retryable
+	if redirected || !err.Unreachable && err.Retryable {
+		outcome.Failure.Reason = "robots.txt cannot be fetched, which forbids the whole host: " + outcome.Failure.Reason
 	}
 	s.Dispatcher.FinishRobots(t, outcome, nil)
 }

@@ -36,18 +36,21 @@ type Stage struct {
 	// reports whether the job can go on with fewer.
 	OutOfFiles func() bool
 
-	Transfers Transfers
-	shortage  shortage
-	history   history
+	Transfers    Transfers
+	fileShortage fileShortage
+	history      history
 }
 
-// Work handles one ticket and returns its permit. The task is nil for a robots.txt
-// ticket. An error means that the job cannot go on, or that ctx has ended.
+// Work handles one ticket and returns its permit. The task is nil for a ticket without
+// an entry. An error means that the job cannot go on, or that ctx has ended.
 func (s *Stage) Work(ctx context.Context, ticket *dispatch.Ticket) (*task.Task, error) {
 	defer s.Dispatcher.Finish(ticket, dispatch.Abandoned())
 	s.history.start()
-	if ticket.Kind == dispatch.Robots {
+	switch ticket.Kind {
+	case dispatch.Robots:
 		return nil, s.robots(ctx, ticket)
+	case dispatch.Probe:
+		return nil, s.probe(ctx, ticket)
 	}
 	t := task.New(ticket.Entry, s.Policy)
 	var err error
@@ -61,7 +64,7 @@ func (s *Stage) Work(ctx context.Context, ticket *dispatch.Ticket) (*task.Task, 
 	case ticket.To.Host() != ticket.Host:
 		requeue(t, ticket.To)
 	case ticket.Kind == dispatch.Refused:
-		s.giveUp(t, failureOf(ticket.Refusal))
+		s.giveUp(t, ticket.Failure)
 	case ticket.Options.Secret && !s.Credentials.Knows(t.Requested):
 		t.Fail(cause.Fail(cause.Credentials,
 			"its list gave it headers or a login, which are never stored: name that list again"))
@@ -87,7 +90,7 @@ func (s *Stage) request(ctx context.Context, ticket *dispatch.Ticket, t *task.Ta
 	for {
 		t.Final = ticket.To
 		request := s.newRequest(ctx, ticket, t)
-		response, fault, err := s.send(ctx, ticket, request)
+		response, failed, err := s.send(ctx, ticket, request)
 		s.Transfers.end(t.ID)
 		if failure, ok := errors.AsType[cause.Failure](err); ok {
 			t.Fail(failure)
@@ -97,9 +100,9 @@ func (s *Stage) request(ctx context.Context, ticket *dispatch.Ticket, t *task.Ta
 			return err
 		}
 		if response == nil {
-			return s.unanswered(ticket, t, request, fault)
+			return s.unanswered(ticket, t, request, failed)
 		}
-		s.Dispatcher.Finish(ticket, outcomeOf(response))
+		excused := s.finish(ticket, request, response)
 		t.Response, t.Result.HTTPStatus = response, response.Status
 		t.SetBody(response.Body, nil)
 		if response.Status/100 == 2 {
@@ -115,7 +118,7 @@ func (s *Stage) request(ctx context.Context, ticket *dispatch.Ticket, t *task.Ta
 		case response.Status == http.StatusNotModified && request.ETag+request.LastModified != "":
 			return s.reuse(ctx, t)
 		case response.Location.IsZero():
-			s.badStatus(ticket, t, response)
+			s.badStatus(ticket, t, response, excused)
 			return nil
 		}
 		next, err := s.redirected(ctx, t, response.Location)
@@ -145,12 +148,12 @@ func (s *Stage) record(t *task.Task) error {
 
 // Timeout returns the time that one attempt at a ticket may take, or 0 for no limit.
 func (s *Stage) Timeout(ticket *dispatch.Ticket) time.Duration {
-	if ticket.Kind == dispatch.Robots {
+	if ticket.Entry == nil {
 		stage := &s.Policy.Stages.Fetch
 		longest := max(2*stage.StallTimeout, robotsTimeout)
 		return min(cmp.Or(stage.Timeout, longest), longest)
 	}
-	return cmp.Or(ticket.Options.Timeout, s.Policy.Settings(weburl.Trusted(ticket.URL)).Timeout)
+	return s.Policy.Settings(weburl.Trusted(ticket.URL)).Timeout
 }
 
 func (s *Stage) newRequest(ctx context.Context, ticket *dispatch.Ticket, t *task.Task) fetch.Request {
@@ -159,12 +162,13 @@ func (s *Stage) newRequest(ctx context.Context, ticket *dispatch.Ticket, t *task
 		Header: s.Credentials.Header(t.Requested, ticket.To, ticket.Named),
 		Named:  ticket.Named,
 		// The count of redirects keeps a server that only redirects from being asked for a range.
-		Partial:  t.Key() + " " + strconv.Itoa(t.Fetch.Redirects),
-		Timeout:  s.Timeout(ticket),
-		MaxBytes: int64(s.Policy.Limits.MaxDownload),
-		Want:     func(r *fetch.Response) (int64, bool) { return s.wantBody(t, r) },
-		Extra:    func() (func(), bool) { return s.Dispatcher.Borrow(ticket) },
-		Progress: func(done, total int64) { s.Transfers.update(t.ID, Transfer{t.URL, done, total}) },
+		Partial:      t.Key() + " " + strconv.Itoa(t.Fetch.Redirects),
+		Timeout:      s.Timeout(ticket),
+		StallTimeout: t.Options.Timeout,
+		MaxBytes:     int64(s.Policy.Limits.MaxDownload),
+		Want:         func(r *fetch.Response) (int64, bool) { return s.wantBody(t, r) },
+		Extra:        func() (func(), bool) { return s.Dispatcher.Borrow(ticket) },
+		Progress:     func(done, total int64) { s.Transfers.update(t.ID, Transfer{t.URL, done, total}) },
 	}
 	if t.Request.Method != "" && !t.Fetch.AsGet {
 		request.Method, request.Body, request.ContentType = t.Request.Method, t.Request.Body, t.Request.ContentType

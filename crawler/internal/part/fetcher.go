@@ -28,4 +28,6 @@ type Requester interface {
 	// Request waits for its turn at the host and makes one attempt. It follows no redirect.
 	// The caller closes the response's body.
 	Request(ctx context.Context, request fetch.Request) (*fetch.Response, error)
+	// RobotsForbids reports whether a robots.txt that has already been read forbids u.
+	RobotsForbids(u weburl.URL) bool
 }

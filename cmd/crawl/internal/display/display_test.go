@@ -106,7 +106,7 @@ func TestOpening(t *testing.T) {
 	}
 	got := Opening(p, crawler.Start{Continues: true, Counts: crawler.Counts{Pending: 1200}})
 	want := "Continuing the site job in crawl-out (1,200 URLs left): pages under the folder of https://a.test/docs/, to depth 2, " +
-		"with assets; 32 at once, 6 per host; stopping after 1h"
+		"with assets; pace set by each host; stopping after 1h"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

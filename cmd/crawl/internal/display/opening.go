@@ -101,12 +101,15 @@ func reach(p *configs.Profile) string {
 
 func limits(p *configs.Profile) []string {
 	fetch := p.Stages.Fetch
-	parts := []string{fmt.Sprintf("%d at once, %d per host", fetch.Concurrency, min(fetch.PerHost, fetch.Concurrency))}
+	var parts []string
 	add := func(applies bool, text string) {
 		if applies {
 			parts = append(parts, text)
 		}
 	}
+	add(fetch.Concurrency > 0, fmt.Sprintf("%d at once", fetch.Concurrency))
+	add(fetch.PerHost > 0, fmt.Sprintf("%d per host", fetch.PerHost))
+	add(fetch.PerHost == 0, "pace set by each host")
 	add(fetch.Delay > 0, p.Get("stages.fetch.delay")+" apart")
 	add(fetch.LimitRate > 0, "at most "+fetch.LimitRate.String()+"/s")
 	add(p.Limits.MaxPages > 0, "stopping after "+crawler.Plural(int64(p.Limits.MaxPages), "URL"))

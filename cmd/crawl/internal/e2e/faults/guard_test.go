@@ -31,7 +31,7 @@ func TestAPublicPageCannotLeadToAPrivateAddress(t *testing.T) {
 	job, d := w.job(t, "extends: site", "http://site.test/")
 	run(t, job)
 	for _, url := range inward {
-		d.Ended(url, "skipped private-address", "--allow-private")
+		d.Ended(url, "skipped private-address", "http.allow_private")
 	}
 	d.Saved("http://both.test/a", "/a")
 	if got := w.reached(); got != public+":80" {
@@ -65,7 +65,7 @@ func TestANamedHostAndPortMayBePrivate(t *testing.T) {
 	}
 	d.Saved("http://10.0.0.5:8000/a", "/a")
 	d.Ended("http://10.0.0.5:8001/a", "skipped private-address")
-	d.Ended("http://169.254.7.7/", "skipped private-address", "link-local", "--allow-private")
+	d.Ended("http://169.254.7.7/", "skipped private-address", "link-local", "http.allow_private")
 }
 
 func TestATargetIsCheckedBeforeItGoesToAProxy(t *testing.T) {

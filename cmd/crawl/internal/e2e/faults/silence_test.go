@@ -8,15 +8,15 @@ import (
 	"example.com/crawl/cmd/crawl/internal/e2e"
 )
 
-func TestASilentHostIsWaitedForOnce(t *testing.T) {
+func TestASilentHostCostsAFewRequests(t *testing.T) {
 	t.Parallel()
-	for profile, says := range map[string]string{"download": "no answer to a short probe of 2s", "site": "robots.txt cannot be fetched"} {
+	for profile, says := range map[string]string{"download": "the host is down", "site": "robots.txt cannot be fetched"} {
 		t.Run(profile, func(t *testing.T) {
 			t.Parallel()
 			silent, d := e2e.NewServer(t, e2e.Routes{"*": e2e.Hang}), e2e.NewDir(t)
 			d.Write("urls.txt", silent.List("/%d", 100))
-			d.Run(3, "-v", "-p", profile, "--stall-timeout", "4500ms", "--retries", "1", "urls.txt").Says("100 stall", says)
-			d.Ended(silent.URL+"/99", "failed stall", "nothing arrived for 4.5s")
+			d.Run(3, "-p", profile, "--stall-timeout", "500ms", "--retries", "1", "urls.txt").Says("100 stall")
+			d.Ended(silent.URL+"/60", "failed stall", says, "nothing arrived for 500ms")
 			if n := len(silent.Hits("")); n > 24 {
 				t.Errorf("%d requests", n)
 			}

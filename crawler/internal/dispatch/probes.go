@@ -1,0 +1,96 @@
+package dispatch
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"example.com/crawl/fetch/hosts"
+	"example.com/crawl/storage/frontier"
+)
+
+// observe updates a host's health after a request, and reports whether a failure is excused.
+func (d *Dispatcher) observe(h *host, t *Ticket, outcome Outcome, now time.Time) (excused bool) {
+	if t.probe {
+		h.health.probing--
+	}
+	switch {
+	case outcome.Fault != NoFault:
+		wasSampling := h.health.needsSamples()
+		h.health.noteFailure(t, outcome, h.backlog(), d.Retries, now)
+		if !wasSampling && h.health.needsSamples() {
+			d.requestSamples(h)
+		}
+		return h.health.excuses(t, d.Retries)
+	case outcome.Kind != hosts.Abandoned:
+		h.health.noteAnswer(t, outcome)
+	}
+	return false
+}
+
+// requestSamples asks the feeder for URLs from the part of a host's queue that is not in memory.
+func (d *Dispatcher) requestSamples(h *host) {
+	if h.queued >= sampleProbes && !h.sampling && !d.Shared {
+		h.sampling = true
+		d.feeding.samples = append(d.feeding.samples, h)
+		signal(d.feedWake)
+	}
+}
+
+// loadSamples takes URLs at even distances through each queue that requestSamples named.
+func (d *Dispatcher) loadSamples(ctx context.Context) error {
+	d.mu.Lock()
+	sampled := d.feeding.samples
+	d.feeding.samples = nil
+	var wants []frontier.HostBatch
+	for _, h := range sampled {
+		for i := int64(1); i <= sampleProbes && h.queued >= sampleProbes; i++ {
+			wants = append(wants, frontier.HostBatch{Host: h.name, Count: 1, Skip: h.queued*i/sampleProbes - 1})
+		}
+	}
+	d.mu.Unlock()
+	if len(sampled) == 0 {
+		return nil
+	}
+	tickets, err := d.take(ctx, wants)
+	if err != nil {
+		return err
+	}
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.held += len(tickets)
+	for _, h := range sampled {
+		d.unschedule(h)
+	}
+	for _, t := range tickets {
+		t.sample = true
+		d.hosts[t.Host].push(t)
+	}
+	for _, h := range sampled {
+		h.sampling = false
+		d.schedule(h, time.Now())
+	}
+	return nil
+}
+
+// chooseProbe returns the ticket to probe a host with: a sample, or else any of those that were tried least.
+func (d *Dispatcher) chooseProbe(h *host, now time.Time) *Ticket {
+	chosen, ties := h.head.first(), 0
+	if chosen.sample {
+		return chosen
+	}
+	for _, t := range h.head.elements {
+		if kind, _ := d.kind(h, t, now); kind != Request || t.Fetch.Attempts > chosen.Fetch.Attempts {
+			continue
+		}
+		if t.Fetch.Attempts < chosen.Fetch.Attempts {
+			ties = 0
+		}
+		ties++
+		if rand.N(ties) == 0 {
+			chosen = t
+		}
+	}
+	return chosen
+}

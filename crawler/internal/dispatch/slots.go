@@ -1,0 +1,111 @@
+package dispatch
+
+import (
+	"time"
+)
+
+// A request is overdue when no response has begun after overdueFactor times the usual wait, and minOverdue at least.
+const (
+	overdueFactor = 4
+	minOverdue    = 500 * time.Millisecond
+)
+
+// slots counts the requests in flight over all hosts. Those that only wait, for a silent or a suspect host, move to
+// Config.Spare if there is room, so that they keep no other host from its turn.
+type slots struct {
+	inFlight  int
+	overdue   int // those to suspect hosts count from their start
+	toSuspect int
+	usualWait time.Duration // for a response to begin; a moving mean
+}
+
+func (s *slots) overdueAfter() time.Duration { return max(overdueFactor*s.usualWait, minOverdue) }
+
+// slotCount returns how many requests may be in flight now.
+func (d *Dispatcher) slotCount() int { return d.Concurrency + min(d.slots.overdue, d.Spare) }
+
+func (d *Dispatcher) hasFreeSlot() bool { return d.slots.inFlight < d.slotCount() }
+
+// hasSlotForSuspect keeps the hosts under suspicion to a small share, unless no other host has any use for the slots.
+func (d *Dispatcher) hasSlotForSuspect() bool {
+	share := d.Concurrency/4 + d.Spare/3
+	if d.ready.Len() == 0 && d.slots.inFlight == d.slots.overdue {
+		share = (d.Concurrency + d.Spare) * 3 / 4
+	}
+	return d.slots.toSuspect < max(share, 1)
+}
+
+// takeSlot counts a ticket's request, and watches for it to become overdue.
+func (d *Dispatcher) takeSlot(t *Ticket, toSuspect bool) {
+	d.slots.inFlight++
+	request := &t.request
+	request.toSuspect = toSuspect
+	if toSuspect {
+		d.slots.toSuspect++
+		d.markOverdue(t)
+		return
+	}
+	number := request.number
+	request.timer = time.AfterFunc(d.slots.overdueAfter(), func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if t.host != nil && request.number == number {
+			d.markOverdue(t)
+			now := time.Now()
+			d.schedule(t.host, now)
+			d.serveWaiters(now)
+		}
+	})
+}
+
+func (d *Dispatcher) markOverdue(t *Ticket) {
+	t.request.overdue = true
+	t.host.overdue++
+	d.slots.overdue++
+	d.resize()
+	signal(d.changed)
+}
+
+// Responding says that the response to a ticket's request has begun, however long its body may take.
+func (d *Dispatcher) Responding(t *Ticket) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if t.request.timer != nil {
+		t.request.timer.Stop()
+	}
+	waited := min(time.Since(t.started), 2*d.slots.overdueAfter())
+	d.slots.usualWait += (waited - d.slots.usualWait) / 64
+}
+
+func (d *Dispatcher) freeSlot(t *Ticket) {
+	request := t.request
+	t.request = slotUse{number: request.number + 1}
+	if request.timer != nil {
+		request.timer.Stop()
+	}
+	d.slots.inFlight--
+	if request.toSuspect {
+		d.slots.toSuspect--
+	}
+	if request.overdue {
+		t.host.overdue--
+		d.slots.overdue--
+		d.resize()
+	}
+	if d.ready.Len()+d.suspects.Len()+d.sleeping.Len() > 0 {
+		signal(d.changed)
+	}
+}
+
+// slotUse is how a ticket's present request counts in the slots.
+type slotUse struct {
+	number             int // a ticket makes one request for each redirect
+	timer              *time.Timer
+	overdue, toSuspect bool
+}
+
+func (d *Dispatcher) resize() {
+	if d.Spare > 0 {
+		d.Resize(d.slotCount())
+	}
+}
