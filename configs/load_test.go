@@ -81,7 +81,7 @@ func TestFileOverridesOnlyWhatItNames(t *testing.T) {
 	}
 	got := []any{p.Stages.Fetch, p.Rules, []ExtractField(p.Extract[0].Fields)}
 	want := []any{
-		FetchStage{Concurrency: 6, Queue: 64, Timeout: 30 * time.Second, StallTimeout: 30 * time.Second, Retries: 3},
+		FetchStage{Concurrency: 6, Queue: 64, Timeout: 30 * time.Second, PerHost: 6, StallTimeout: 30 * time.Second, Retries: 3},
 		[]Rule{{Match: "*/product/*", Priority: 10, Timeout: 3 * time.Second, Retries: new(0)}},
 		[]ExtractField{{Name: "title", Selector: "h2"}, {Name: "price", CSS: ".price", Type: "number"}, {Name: "link", CSS: "a", Attr: "href"}},
 	}
