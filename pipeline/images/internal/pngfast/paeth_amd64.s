@@ -2,12 +2,12 @@
 
 #include "textflag.h"
 
-// func paethAVX(row, above, in *byte, pixels, step int, fill uint32)
+// func paethVector(row, above, in *byte, pixels, step int, fill uint32)
 //
 // This is paeth in unfilter.go on a pixel's four samples at once, one to a word.
 // Each pixel waits for the one to its left, so the speed is set by the five
 // instructions between one value of X0 and the next.
-TEXT ·paethAVX(SB), NOSPLIT, $0-44
+TEXT ·paethVector(SB), NOSPLIT, $0-44
 	MOVQ  row+0(FP), DI
 	MOVQ  above+8(FP), DX
 	MOVQ  in+16(FP), SI

@@ -1,6 +1,6 @@
 // Package resample resizes planes of 8-bit pixels with a Lanczos filter.
 //
-// Processors with AVX2 get a fixed-point resize in assembly that agrees with
+// Processors with AVX2 or NEON get a fixed-point resize in assembly that agrees with
 // imaging.Resize to within rounding. Other processors, and builds with the
 // purego tag, use imaging.Resize itself.
 package resample
@@ -26,7 +26,7 @@ type Window struct {
 //
 // Pixels that the window does not touch have no effect, as if they had been
 // cropped away first; any part of the window outside src is dropped. Without
-// AVX2 the window's edges are rounded to whole pixels.
+// vector instructions the window's edges are rounded to whole pixels.
 //
 // Resize is safe for concurrent use. It fails only on impossible geometry.
 func Resize(dst, src Plane, window Window) error {
@@ -105,4 +105,12 @@ func resizePortable(dst, src Plane, x, y span) {
 			to[x] = from[4*x]
 		}
 	}
+}
+
+// ScratchPerPixel returns the bytes that Resize allocates for each pixel of its source.
+func ScratchPerPixel() float64 {
+	if hasVectors() {
+		return 0
+	}
+	return 8
 }

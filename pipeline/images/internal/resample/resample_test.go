@@ -208,3 +208,17 @@ func BenchmarkResize(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkKernel shrinks 160 × 128 pixels to 100 × 80. "make arm" counts its instructions.
+func BenchmarkKernel(b *testing.B) {
+	for _, k := range kinds() {
+		b.Run(k.name, func(b *testing.B) {
+			src, dst := NewPlane(nil, 160, 128, k.channels), NewPlane(nil, 100, 80, k.channels)
+			src.Alpha = k.alpha
+			copy(src.Pix, bytes.Repeat([]byte{200}, len(src.Pix)))
+			for b.Loop() {
+				mustResize(b, dst, src, Window{})
+			}
+		})
+	}
+}

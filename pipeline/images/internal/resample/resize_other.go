@@ -1,5 +1,7 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package resample
 
 func resize(dst, src Plane, x, y span) { resizePortable(dst, src, x, y) }
+
+func hasVectors() bool { return false }

@@ -1,8 +1,9 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package resample
 
 import (
+	"runtime"
 	"sync"
 
 	"golang.org/x/sys/cpu"
@@ -16,7 +17,7 @@ import (
 //
 // As in imaging, the horizontal pass comes first and is rounded to 8 bits.
 
-// vectorBytes is the size of an AVX2 register.
+// vectorBytes is the size of an AVX2 register, or of two NEON registers.
 const vectorBytes = 32
 
 // resizer holds the filters and scratch memory of one resize at a time.
@@ -35,7 +36,7 @@ type resizer struct {
 var resizers = sync.Pool{New: func() any { return new(resizer) }}
 
 func resize(dst, src Plane, x, y span) {
-	if !cpu.X86.HasAVX2 {
+	if !hasVectors() {
 		resizePortable(dst, src, x, y)
 		return
 	}
@@ -115,3 +116,6 @@ func (r *resizer) writeRows(dst Plane, from, to int, rows lines) {
 		copy(dst.Row(y)[whole:], r.rowEnds[(y-from)*vectorBytes:])
 	}
 }
+
+// hasVectors reports whether the assembly can run. Every 64-bit Arm processor has NEON.
+func hasVectors() bool { return runtime.GOARCH == "arm64" || cpu.X86.HasAVX2 }

@@ -1,20 +1,17 @@
-//go:build !purego
-
 package resample
 
 import (
 	"math"
 	"testing"
 
-	"golang.org/x/sys/cpu"
 	"pgregory.net/rapid"
 )
 
 // A smooth picture has a known value between its pixels, so it shows whether a
 // fractional window lands where it should.
 func TestFractionalWindowIsExact(t *testing.T) {
-	if !cpu.X86.HasAVX2 {
-		t.Skip("without AVX2, windows are rounded to whole pixels")
+	if !hasVectors() {
+		t.Skip("without vector instructions, windows are rounded to whole pixels")
 	}
 	wave := func(x, y float64) float64 { return 128 + 55*math.Sin(x/3) + 55*math.Cos(y/3) }
 	src := NewPlane(nil, 100, 100, 1)
