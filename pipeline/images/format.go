@@ -2,7 +2,10 @@ package images
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
+	"path"
+	"slices"
 	"strings"
 
 	"example.com/crawl/pipeline/images/internal/container"
@@ -11,15 +14,21 @@ import (
 // Format is an image file format.
 type Format string
 
-// The formats. GIF is read, and written only by passing the original on.
+// The formats. HEIC, TIFF and BMP are only read, and an SVG is passed on as it is.
 const (
-	// Keep, as [Options.Format], writes each image in its own format, and a still GIF as PNG.
+	// Keep, as a format to write, leaves JPEG, PNG, WebP, AVIF and animated GIF in their formats. A still GIF becomes
+	// PNG. HEIC, TIFF and BMP become PNG if they are transparent or flat graphics, and otherwise JPEG. An animated PNG
+	// or AVIF that has to change becomes WebP.
 	Keep Format = "keep"
 	JPEG        = Format(container.JPEG)
 	PNG         = Format(container.PNG)
 	GIF         = Format(container.GIF)
 	WebP        = Format(container.WebP)
 	AVIF        = Format(container.AVIF)
+	HEIC        = Format(container.HEIC)
+	TIFF        = Format(container.TIFF)
+	BMP         = Format(container.BMP)
+	SVG         = Format(container.SVG)
 )
 
 // Ext returns the format's file extension with its dot, such as ".jpg". Keep has none.
@@ -27,14 +36,34 @@ func (f Format) Ext() string {
 	switch f {
 	case JPEG:
 		return ".jpg"
-	case PNG, GIF, WebP, AVIF:
-		return "." + string(f)
-	default:
+	case Keep, "":
 		return ""
+	default:
+		return "." + string(f)
 	}
 }
 
-// SniffLen is how much of a file's start [Sniff] can use.
+func (f Format) checkWritable() error {
+	if !slices.Contains([]Format{Keep, JPEG, PNG, WebP, AVIF, GIF}, f) {
+		return fmt.Errorf("image format %q is not one of keep, jpeg, png, webp, avif and gif", f)
+	}
+	return nil
+}
+
+// Extensions returns the usual file extensions of the formats that are read, with their dots.
+func Extensions() []string {
+	return []string{
+		".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".apng", ".gif", ".webp", ".avif",
+		".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".svg",
+	}
+}
+
+// HasExtension reports whether a name or path ends in one of the [Extensions], in any case.
+func HasExtension(name string) bool {
+	return slices.Contains(Extensions(), strings.ToLower(path.Ext(name)))
+}
+
+// SniffLen is how much of a file's start [Sniff] needs, except for an SVG, whose first tag may come later.
 const SniffLen = 64
 
 // Sniff tells from a file's first bytes whether it is an image that [Processor.Process] reads.
@@ -51,14 +80,10 @@ func describe(data []byte) string {
 	switch {
 	case head == "":
 		return "an empty file"
-	case strings.HasPrefix(mediaType, "text/") && strings.Contains(head, "<svg") && !isHTMLPage:
-		return "SVG"
 	case mediaType == "text/html" || isHTMLPage:
 		return "HTML"
-	case container.HasBrand(data, "heic", "heix", "hevc", "mif1", "msf1"):
-		return "HEIC"
-	case strings.HasPrefix(head, "II*\x00"), strings.HasPrefix(head, "MM\x00*"):
-		return "TIFF"
+	case strings.HasPrefix(head, "II+\x00"), strings.HasPrefix(head, "MM\x00+"):
+		return "BigTIFF"
 	case strings.HasPrefix(head, "\xff\x0a"), strings.HasPrefix(head, "\x00\x00\x00\x0cJXL "):
 		return "JPEG XL"
 	case mediaType == "application/octet-stream":

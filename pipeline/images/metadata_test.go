@@ -9,7 +9,6 @@ import (
 	"image/color"
 	"image/color/palette"
 	"image/draw"
-	"image/gif"
 	"slices"
 	"testing"
 
@@ -112,38 +111,6 @@ func TestTurnedPNGKeepsItsPalette(t *testing.T) {
 		t.Errorf("%d bytes became %d", len(source), len(out.Data))
 	}
 	assertLooksLike(t, pixels(t, out), imaging.Rotate270(indexed), 0)
-}
-
-func animatedGIF() []byte {
-	colours := color.Palette{color.NRGBA{200, 40, 40, 255}, color.NRGBA{40, 180, 60, 255}, color.NRGBA{40, 60, 200, 255},
-		color.NRGBA{230, 220, 60, 255}}
-	first, second := image.NewPaletted(quadrants().Rect, colours), image.NewPaletted(quadrants().Rect, colours)
-	for i, m := 0, quadrants(); i < len(first.Pix); i++ {
-		first.Set(i%61, i/61, m.At(i%61, i/61))
-	}
-	var out bytes.Buffer
-	must(0, gif.EncodeAll(&out, &gif.GIF{Image: []*image.Paletted{first, second}, Delay: []int{10, 10}}))
-	return slices.Concat(out.Bytes()[:out.Len()-1], []byte("!\xfe\x0b"+gps+"\x00;"))
-}
-
-func TestAnimations(t *testing.T) {
-	withEachCodec(t, func(t *testing.T, opts Options) {
-		for format, file := range map[Format][]byte{GIF: animatedGIF(), WebP: fixture("animated.webp"),
-			PNG: fixture("animated.png")} {
-			opts.Format = Keep
-			kept := process(t, opts, file, Size{20, 20})
-			if kept.Note != NoteAnimationKept || kept.Format != format || kept.Width != 61 ||
-				bytes.Contains(kept.Data, []byte(gps)) {
-				t.Errorf("%s became %s, %d wide, %q", format, kept.Format, kept.Width, kept.Note)
-			}
-			opts.Format = JPEG
-			still := process(t, opts, kept.Data, Size{})
-			if still.Note != NoteFirstFrame {
-				t.Errorf("%s as JPEG has the note %q", format, still.Note)
-			}
-			assertLooksLike(t, pixels(t, still), quadrants(), 6)
-		}
-	})
 }
 
 func TestPNGColourChunks(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"image/color"
 	"slices"
+
+	"example.com/crawl/pipeline/images/internal/palette"
 )
 
 // Fit says how a picture meets the box of a [Size].
@@ -23,6 +25,13 @@ const (
 // so the zero Size compresses without resizing.
 type Size struct{ Width, Height int }
 
+// Target is one output to make.
+type Target struct {
+	Size Size
+	// Format defaults to [Options.Format].
+	Format Format
+}
+
 // Defaults of [Options].
 const (
 	DefaultMaxPixels   = 250_000_000
@@ -31,9 +40,10 @@ const (
 
 // Options configure a [Processor]. The zero value is ready to use.
 type Options struct {
-	// Format is the format to write: Keep (the default), JPEG, PNG, WebP or AVIF.
+	// Format is the format to write: Keep (the default), JPEG, PNG, WebP, AVIF or GIF.
 	Format Format
-	// Quality is 1 to 100. Zero means 85 for JPEG, 80 for WebP and 50 for AVIF. PNG is lossless and ignores it.
+	// Quality is 1 to 100. Zero means 85 for JPEG, 80 for WebP and 50 for AVIF.
+	// For PNG and GIF it sets the number of colours: 256 from 90 up, and for PNG all of them at zero or from 95 up.
 	Quality int
 	// Fit defaults to FitInside.
 	Fit Fit
@@ -50,12 +60,14 @@ type Options struct {
 	// MaxAspect, if not zero, filters out pictures whose long side is more than this many times the short one.
 	MaxAspect float64
 
-	// MaxPixels refuses a larger source or output before anything is decoded. Zero means DefaultMaxPixels.
+	// MaxPixels refuses a larger source or output before anything is decoded. The frames of an animation that is
+	// resized count together. It also bounds the memory for one picture, at three bytes for each of these pixels and at
+	// least 750 MB. Zero means DefaultMaxPixels.
 	MaxPixels int64
-	// PixelBudget bounds the pixels that all calls hold at once, each of up to four bytes. A picture
-	// above the budget runs alone. Zero means DefaultPixelBudget.
+	// PixelBudget bounds the memory that all calls hold at once, at four bytes for each of these pixels. Calls wait
+	// their turn, and a picture above the budget runs alone. Zero means DefaultPixelBudget.
 	PixelBudget int64
-	// FirstFrame makes a still of every animation. By default one whose format may stay is kept, at its own size.
+	// FirstFrame makes a still of every animation. By default only JPEG, PNG and AVIF outputs are stills.
 	FirstFrame bool
 	// Fingerprint asks for [Result.Fingerprint].
 	Fingerprint bool
@@ -76,8 +88,6 @@ func (o Options) withDefaults() Options {
 
 func (o Options) validate() error {
 	switch {
-	case !slices.Contains([]Format{Keep, JPEG, PNG, WebP, AVIF}, o.Format):
-		return fmt.Errorf("image format %q is not one of keep, jpeg, png, webp and avif", o.Format)
 	case !slices.Contains([]Fit{FitInside, FitCover, FitPad, FitShortSide}, o.Fit):
 		return fmt.Errorf("image fit %q is not one of inside, cover, pad and short-side", o.Fit)
 	case o.Quality < 0 || o.Quality > 100:
@@ -87,7 +97,7 @@ func (o Options) validate() error {
 	case min(o.TargetBytes, o.MaxPixels, o.PixelBudget, int64(o.MinWidth), int64(o.MinHeight)) < 0:
 		return errors.New("an image size or pixel limit is negative")
 	}
-	return nil
+	return o.Format.checkWritable()
 }
 
 func (o Options) quality(format Format) int {
@@ -99,6 +109,14 @@ func (o Options) quality(format Format) int {
 	default:
 		return cmp.Or(o.Quality, 85)
 	}
+}
+
+// colours returns the size of palette that Quality asks for, or zero if it asks for none.
+func (o Options) colours() int {
+	if o.Quality == 0 || o.Quality >= 95 {
+		return 0
+	}
+	return min(max(palette.MaxColours*o.Quality*o.Quality/(90*90), 2), palette.MaxColours)
 }
 
 // filter reports why an upright picture is not wanted, if it is not.

@@ -1,112 +1,130 @@
 package images
 
 import (
-	"cmp"
 	"context"
-	"math"
-	"strings"
+	"fmt"
+	"image"
+	"sync"
 
 	"example.com/crawl/pipeline/images/internal/codec"
 	"example.com/crawl/pipeline/images/internal/container"
+	"example.com/crawl/pipeline/images/internal/palette"
+	"example.com/crawl/pipeline/images/internal/raster"
 )
 
 // output makes one file: the original where that is the better answer, and otherwise a new one.
-func (j *job) output(ctx context.Context, l layout) (Output, error) {
-	source := Format(j.file.Format)
-	formatStays := j.opts.Format == Keep || j.opts.Format == source
-	if j.file.Animated && formatStays && !j.opts.FirstFrame {
-		if original := j.file.Stripped(); original != nil {
-			return j.noted(Output{Data: original, Width: j.file.Width, Height: j.file.Height, Format: source},
-				NoteAnimationKept), nil
-		}
+func (p *picture) output(ctx context.Context, plan outputPlan) (Output, error) {
+	out := Output{Size: plan.Size, Width: plan.canvas.X, Height: plan.canvas.Y, Format: Format(p.file.Format)}
+	if p.mayKeepAnimation(plan) {
+		out.Data = p.file.Stripped()
+		return p.withNotes(out, NoteAnimationKept), nil
 	}
-
-	m, err := j.render(l)
+	e, err := p.encoding(ctx, plan)
 	if err != nil {
-		return Output{}, err
+		return out, err
 	}
-	encode, err := j.codecs.Encoder(j.arena, m, container.Format(j.format))
+	made, err := p.bestFile(ctx, plan, e)
 	if err != nil {
-		return Output{}, err
+		return out, err
 	}
-	out := Output{Width: l.canvas.X, Height: l.canvas.Y, Format: j.format}
-	quality := j.opts.quality(j.format)
-	if out.Data, err = encode(quality); err != nil {
-		return Output{}, err
-	}
-
+	out.Data = made.data
 	var notes []string
-	limit := cmp.Or(j.opts.TargetBytes, math.MaxInt64)
-	if formatStays && l.picture == j.upright && l.canvas == j.upright {
-		// The output must be no heavier than a source of the same size and format.
-		original := j.reusable()
-		if original != nil && len(original) <= len(out.Data) && (int64(len(original)) <= limit || j.format == PNG) {
-			out.Data, out.Format = original, source
-			return j.noted(out, NoteOriginalKept), nil
-		}
-		limit = min(limit, int64(len(j.file.Data)))
+	if made.note != "" {
+		notes = append(notes, made.note)
 	}
-	if int64(len(out.Data)) > limit && j.format == PNG {
-		tight, err := codec.SmallestPNG(j.arena, m)
-		if err != nil {
-			return Output{}, err
-		}
-		if len(tight) < len(out.Data) {
-			out.Data = tight
-		}
-	} else if int64(len(out.Data)) > limit {
-		smaller, err := bestWithin(ctx, encode, quality-1, limit)
-		if err != nil {
-			return Output{}, err
-		}
-		// Where nothing fits, a target still gets the nearest. Matching the source's weight is not worth a ruined picture.
-		if smaller != nil && (int64(len(smaller)) <= limit || limit == j.opts.TargetBytes) {
-			out.Data = smaller
-		}
+	if made.note != NoteOriginalKept {
+		out.Format = e.format
 	}
-	if j.file.Animated {
+	if _, animated := p.animatedFormat(plan); p.file.Animated() && !animated {
 		notes = append(notes, NoteFirstFrame)
 	}
-	return j.noted(out, notes...), nil
+	if p.file.TIFF.MorePages {
+		notes = append(notes, NoteFirstPage)
+	}
+	return p.withNotes(out, notes...), nil
 }
 
-// reusable returns the source less its metadata if that can stand for an output, and otherwise nil.
-// It must be still, upright and sRGB for any reader. Only PNG, which has no quality to lower, may keep its colour
-// space.
-func (j *job) reusable() []byte {
-	converted := j.toSRGB != nil || j.file.Components == 4
-	if j.file.Animated || j.file.Orientation != (container.Orientation{}) || converted && j.format != PNG {
+// encoding holds the ways to encode one output. Each is nil if the format lacks it.
+type encoding struct {
+	format Format
+	// lossy takes a quality.
+	lossy codec.Encoder
+	// fastLossless and smallestLossless keep every colour.
+	fastLossless, smallestLossless func() ([]byte, error)
+	// paletted takes a number of colours. It also returns the error that they cause, in levels of a sample.
+	paletted func(colours int) ([]byte, float64, error)
+	// flatColours is as in picture.
+	flatColours func() int
+}
+
+func (p *picture) encoding(ctx context.Context, plan outputPlan) (encoding, error) {
+	format, animated := p.animatedFormat(plan)
+	if !animated {
+		format = p.stillFormat(plan, true)
+		if format != p.stillFormat(plan, false) && !p.sources[0].Transparent() && p.flatColours() == 0 &&
+			(plan.canvas == plan.picture || p.background.A == 255) {
+			format = p.stillFormat(plan, false)
+		}
+	}
+	if limit := codec.MaxSide(container.Format(format)); max(plan.canvas.X, plan.canvas.Y) > limit {
+		return encoding{}, fmt.Errorf("%d×%d is past the limit of %d px a side for %s: set a smaller size or another format",
+			plan.canvas.X, plan.canvas.Y, limit, format)
+	}
+	if animated {
+		return p.animationEncoding(ctx, plan.layout, format), nil
+	}
+	m, err := p.render(plan.layout, format)
+	if err != nil {
+		return encoding{}, err
+	}
+	return p.stillEncoding(m, format)
+}
+
+func (p *picture) stillEncoding(m raster.Image, format Format) (encoding, error) {
+	e := encoding{format: format, flatColours: p.flatColours}
+	if format == GIF {
+		e.paletted = gifEncoder(func(a codec.Animation) ([]byte, error) {
+			if err := a.Add(p.arena, m.RGBA(p.arena), 0); err != nil {
+				return nil, err
+			}
+			return a.Finish(1)
+		})
+		return e, nil
+	}
+	encode, err := p.codecs.Encoder(p.arena, m, container.Format(format))
+	switch format {
+	case PNG:
+		e.fastLossless = func() ([]byte, error) { return encode(0) }
+		e.smallestLossless = sync.OnceValues(func() ([]byte, error) { return codec.SmallestPNG(m.Image()) })
+		e.paletted = p.paletteEncoder(m, func(indexed *image.Paletted) ([]byte, error) { return codec.SmallestPNG(indexed) })
+	case WebP:
+		e.lossy = encode
+		if p.flatColours() > 0 {
+			e.paletted = p.paletteEncoder(m, p.codecs.LosslessWebP)
+		}
+	default:
+		e.lossy = encode
+	}
+	return e, err
+}
+
+func (p *picture) paletteEncoder(
+	m raster.Image, encode func(*image.Paletted) ([]byte, error),
+) func(colours int) ([]byte, float64, error) {
+	histogram := sync.OnceValue(func() *palette.Histogram { return palette.NewHistogram(m.RGBA(p.arena).Planes[0]) })
+	return func(colours int) ([]byte, float64, error) {
+		indexed, loss := histogram().Reduce(colours)
+		data, err := encode(indexed)
+		return data, loss, err
+	}
+}
+
+// reusable returns the source less its metadata if that can stand for the output, and otherwise nil. It must be still,
+// upright and sRGB for any reader. Only PNG, which has no quality to lower, may keep its colour space.
+func (j *job) reusable(plan outputPlan, format Format) []byte {
+	needsChange := j.file.Animated() || j.file.Orientation != (container.Orientation{}) || j.toSRGB != nil && format != PNG
+	if needsChange || !j.keepsFormat(plan) || !j.keepsSize(plan) {
 		return nil
 	}
 	return j.file.Stripped()
-}
-
-// bestWithin bisects for the highest quality up to highest whose file is within limit. If there is
-// none it returns the file of quality 1.
-func bestWithin(ctx context.Context, encode codec.Encoder, highest int, limit int64) ([]byte, error) {
-	var best []byte
-	for lowest := 1; lowest <= highest; {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		quality := (lowest + highest) / 2
-		data, err := encode(quality)
-		if err != nil {
-			return nil, err
-		}
-		if int64(len(data)) <= limit || quality == 1 {
-			best, lowest = data, quality+1
-		} else {
-			highest = quality - 1
-		}
-	}
-	return best, nil
-}
-
-func (j *job) noted(out Output, notes ...string) Output {
-	if j.opts.TargetBytes > 0 && int64(len(out.Data)) > j.opts.TargetBytes {
-		notes = append(notes, NoteTargetMissed)
-	}
-	out.Note = strings.Join(notes, "; ")
-	return out
 }

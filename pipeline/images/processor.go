@@ -1,16 +1,28 @@
 // Package images resizes and compresses pictures: bytes in, bytes out.
 //
-// It reads JPEG, PNG, GIF, WebP and AVIF, and writes all but GIF. Outputs look as the source does in
-// a browser: upright, in sRGB and with their transparency. They carry no EXIF or XMP. The system's
-// libjpeg-turbo, libwebp and libavif are loaded when first needed; without them, slower codecs built
-// into the program do the same work.
+// It reads JPEG, PNG, GIF, WebP, AVIF, HEIC, TIFF and BMP, writes the first five, and passes SVG on as it is. Outputs
+// look as the source does in a browser: upright, in sRGB and with their transparency. They carry no EXIF or XMP. The
+// system's libjpeg-turbo, libwebp, libavif, libheif and libdeflate are loaded when first needed; without them, slower
+// codecs built into the program do the same work. Their outputs look the same, but the bytes differ.
+//
+// JPEG is written baseline, as 4:2:0 or grey. PNG has 8 bits a sample or a palette. WebP is lossy, unless a flat
+// graphic is lighter without loss. AVIF is 4:4:4 with 8 bits a sample.
+//
+// Colours are converted by the ICC profile (RGB, grey or CMYK), by PNG's gAMA, cHRM and cICP, or by the primaries of
+// AVIF and HEIC. A damaged profile is ignored, and CMYK without one looks as in libvips. A PNG or an animation that is
+// passed on keeps its colour space. HDR is not tone-mapped, and AVIF's crop property is ignored.
+//
+// Arithmetic-coded JPEG, and JPEG with chroma subsampled by 3 or vertically by 4, need libjpeg-turbo; lossless JPEG
+// needs its version 3. HEIC with transparency or under 97 px wide needs libheif. Not read are BigTIFF, floating-point
+// TIFF, cameras' raw files, and BMP that is compressed or has 16 bits a pixel.
 package images
 
 import (
+	"bytes"
 	"context"
-	"fmt"
-	"image"
+	"errors"
 	"image/color"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -55,12 +67,21 @@ func (p *Processor) Codecs() string { return p.codecs.String() }
 // and with Portable, it is empty.
 func (p *Processor) Hint() string { return p.codecs.Hint() }
 
-// Process decodes data once and returns an Output for each size, in order. No sizes means the zero Size.
-//
-// The fault of an input is a [*NotImageError], [*FilteredError], [*TooManyPixelsError] or [*CorruptError].
-// Once the header has been read, the Result describes the source even if there is an error. ctx ends the
-// wait for the pixel budget and is checked between steps; a codec that has started runs to its end.
+// Process is [Processor.ProcessTargets] for sizes in the format of the options. No sizes means the zero Size.
 func (p *Processor) Process(ctx context.Context, data []byte, sizes []Size) (Result, error) {
+	targets := make([]Target, max(len(sizes), 1))
+	for i, size := range sizes {
+		targets[i].Size = size
+	}
+	return p.ProcessTargets(ctx, data, targets)
+}
+
+// ProcessTargets decodes data once and returns an Output for each target, in order.
+//
+// The fault of an input is a [*NotImageError], [*FilteredError], [*TooManyPixelsError], [*TooCostlyError] or
+// [*CorruptError]. Once the header has been read, the Result describes the source even if there is an error. ctx ends
+// the wait for the pixel budget and is checked between steps; a codec that has started runs to its end.
+func (p *Processor) ProcessTargets(ctx context.Context, data []byte, targets []Target) (Result, error) {
 	format, ok := container.Sniff(data)
 	if !ok {
 		return Result{}, &NotImageError{Kind: describe(data)}
@@ -71,58 +92,48 @@ func (p *Processor) Process(ctx context.Context, data []byte, sizes []Size) (Res
 		return result, &CorruptError{result.Format, err}
 	}
 	result.Width, result.Height = file.Orientation.Upright(file.Width, file.Height)
+	if format == container.SVG {
+		result.Outputs, err = p.keepSVG(file, targets)
+		return result, err
+	}
 	if err := p.opts.checkPixels(result.Width, result.Height); err != nil {
 		return result, err
 	}
 	if err := p.opts.filter(result.Width, result.Height); err != nil {
 		return result, err
 	}
-	if len(sizes) == 0 {
-		sizes = []Size{{}}
-	}
-	j, err := p.plan(file, image.Pt(result.Width, result.Height), sizes)
+	j, err := p.newJob(file, targets)
 	if err != nil {
 		return result, err
 	}
-
-	weight := min(j.pixels(), p.opts.PixelBudget)
-	if err := p.budget.Acquire(ctx, weight); err != nil {
-		return result, err
-	}
-	defer p.budget.Release(weight)
-	j.arena = p.arenas.Get().(*raster.Arena)
-	defer p.arenas.Put(j.arena)
-	defer j.arena.Reset()
-	result.Outputs, err = j.run(ctx)
-	if err == nil && p.opts.Fingerprint {
-		result.Fingerprint, err = j.fingerprint()
+	err = p.runWithinBudget(ctx, j, &result)
+	if errors.Is(err, codec.ErrUseBuiltIn) {
+		j.need.BuiltIn = true
+		err = p.runWithinBudget(ctx, j, &result)
 	}
 	return result, err
 }
 
-// plan settles from the header alone what is to be made.
-func (p *Processor) plan(file *container.File, upright image.Point, sizes []Size) (*job, error) {
-	j := &job{Processor: p, file: file, upright: upright, sizes: sizes, format: p.opts.Format, toSRGB: p.colours.For(file)}
-	if j.format == Keep {
-		j.format = Format(file.Format)
-	}
-	if j.format == GIF {
-		j.format = PNG
-	}
-	j.need.Planar = j.format == JPEG
-	for _, size := range sizes {
-		if min(size.Width, size.Height) < 0 {
-			return nil, fmt.Errorf("image size %d×%d is negative", size.Width, size.Height)
-		}
-		l := p.opts.layout(upright, size)
-		if err := p.opts.checkPixels(l.canvas.X, l.canvas.Y); err != nil {
+func (p *Processor) keepSVG(file *container.File, targets []Target) ([]Output, error) {
+	if file.Width > 0 {
+		if err := p.opts.filter(file.Width, file.Height); err != nil {
 			return nil, err
 		}
-		j.layouts = append(j.layouts, l)
-		j.need.Scale = max(j.need.Scale, l.scale)
 	}
-	if p.opts.Fingerprint {
-		j.need.Scale = max(j.need.Scale, 4*sampleSide/float64(min(upright.X, upright.Y)))
+	outputs := make([]Output, len(targets))
+	for i, target := range targets {
+		out := Output{Size: target.Size, Data: bytes.Clone(file.Data), Width: file.Width, Height: file.Height, Format: SVG}
+		outputs[i] = p.withNotes(out, NoteOriginalKept)
 	}
-	return j, nil
+	return outputs, nil
+}
+
+// withNotes completes an output's Note and TargetMissed.
+func (p *Processor) withNotes(out Output, notes ...string) Output {
+	out.TargetMissed = p.opts.TargetBytes > 0 && int64(len(out.Data)) > p.opts.TargetBytes
+	if out.TargetMissed {
+		notes = append(notes, NoteTargetMissed)
+	}
+	out.Note = strings.Join(notes, "; ")
+	return out
 }

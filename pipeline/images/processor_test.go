@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -70,7 +71,10 @@ func TestFitsAgreeWithImaging(t *testing.T) {
 
 func TestUnusualSources(t *testing.T) {
 	withEachCodec(t, func(t *testing.T, opts Options) {
-		for _, name := range []string{"411.jpg", "cmyk.jpg", "progressive.jpg", "lossless.webp", "turned.avif"} {
+		for _, name := range []string{
+			"411.jpg", "progressive.jpg", "lossless.webp", "turned.avif", "palette.tif", "packbits-alpha.tif",
+			"lzw-tiles.tif", "deflate-planes.tif", "jpeg.tif", "16-bit-big-endian.tif", "turned.tif", "two-pages.tif",
+		} {
 			for _, opts.Format = range []Format{JPEG, PNG} {
 				t.Run(name, func(t *testing.T) {
 					assertLooksLike(t, pixels(t, process(t, opts, fixture(name), Size{})), quadrants(), 7)
@@ -142,8 +146,7 @@ func TestRefusals(t *testing.T) {
 		want error
 	}{
 		{Options{}, "\n<!DOCTYPE html><html><svg></svg>Not found", &NotImageError{"HTML"}},
-		{Options{}, `<?xml version="1.0"?><svg xmlns="http://www.w3.org/2000/svg"/>`, &NotImageError{"SVG"}},
-		{Options{}, "\x00\x00\x00\x18ftypheic\x00\x00\x00\x00mif1heic", &NotImageError{"HEIC"}},
+		{Options{}, "\xff\x0a\x00\x00", &NotImageError{"JPEG XL"}},
 		{Options{}, "", &NotImageError{"an empty file"}},
 		{Options{}, string(bomb), &TooManyPixelsError{65535, 65535, DefaultMaxPixels}},
 		{Options{MaxPixels: 5000, Enlarge: true}, string(file), &TooManyPixelsError{122, 82, 5000}},
@@ -155,7 +158,7 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("(-want +got)\n%s", diff)
 		}
 	}
-	for _, opts := range []Options{{Format: GIF}, {Fit: "fill"}, {Quality: 101}, {MaxAspect: 0.5}, {MaxPixels: -1}} {
+	for _, opts := range []Options{{Format: TIFF}, {Fit: "fill"}, {Quality: 101}, {MaxAspect: 0.5}, {MaxPixels: -1}} {
 		if _, err := New(opts); err == nil {
 			t.Errorf("%+v was accepted", opts)
 		}
@@ -229,13 +232,17 @@ func FuzzProcess(f *testing.F) {
 		"animated.png", "turned.avif"} {
 		f.Add(fixture(name))
 	}
+	for _, path := range must(filepath.Glob("testdata/*.tif")) {
+		f.Add(fixture(filepath.Base(path)))
+	}
 	f.Add(animatedGIF())
 	f.Add(asJPEG(quadrants(), 90))
-	p := must(New(Options{Format: JPEG, MaxPixels: 1 << 16}))
+	p := must(New(Options{MaxPixels: 1 << 16}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, box := range []Size{{7, 7}, {}} {
 			result, err := p.Process(t.Context(), data, []Size{box})
-			if err != nil || result.Outputs[0].Note == NoteOriginalKept { // which keeps any damage that a decoder let pass
+			if err != nil || strings.HasSuffix(result.Outputs[0].Note,
+				"kept") { // which keeps any damage that a decoder let pass
 				continue
 			}
 			out := result.Outputs[0]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"image"
+	"iter"
 
 	wasmavif "github.com/gen2brain/avif"
 
@@ -16,29 +17,43 @@ const avifSpeed, avifWasmSpeed = 6, 8
 
 func (s *Set) decodeAVIF(a *raster.Arena, f *container.File) (raster.Image, error) {
 	if library := s.avif(); library != nil {
-		return library.Decode(a, f)
+		for m, err := range library.Frames(a, f) {
+			return m, err
+		}
 	}
-	return decodeAVIFInWasm(a, f)
+	m, err := decodeChecked(a, f, wasmavif.DecodeConfig, wasmavif.Decode)
+	if err != nil {
+		return m, err
+	}
+	return m, checkWasmAVIF(m, f)
 }
 
-func decodeAVIFInWasm(a *raster.Arena, f *container.File) (raster.Image, error) {
-	config, err := wasmavif.DecodeConfig(bytes.NewReader(f.Still))
-	if err != nil {
-		return raster.Image{}, err
-	}
-	if config.Width != f.Width || config.Height != f.Height {
-		return raster.Image{}, container.ErrWrongSize
-	}
-	decoded, err := wasmavif.Decode(bytes.NewReader(f.Still))
-	if err != nil {
-		return raster.Image{}, err
-	}
-	// This decoder answers a frame that it cannot read with transparent black and no error.
-	m := raster.FromImage(a, decoded)
+// checkWasmAVIF finds the frames that the built-in decoder could not read: it returns transparent black for them.
+func checkWasmAVIF(m raster.Image, f *container.File) error {
 	if m.Transparent() && !f.Alpha {
-		return m, errors.New("the pixel data is damaged or cut short")
+		return errors.New("the pixel data is damaged or cut short")
 	}
-	return m, nil
+	return nil
+}
+
+// avifFrames yields the whole frames of an animation.
+func (s *Set) avifFrames(a *raster.Arena, f *container.File) iter.Seq2[raster.Image, error] {
+	if library := s.avif(); library != nil {
+		return library.Frames(a, f)
+	}
+	return func(yield func(raster.Image, error) bool) {
+		animation, err := wasmavif.DecodeAll(bytes.NewReader(f.Still))
+		if err != nil {
+			yield(raster.Image{}, err)
+			return
+		}
+		for _, frame := range animation.Image {
+			m := raster.FromImage(a, frame)
+			if !yield(m, checkWasmAVIF(m, f)) {
+				return
+			}
+		}
+	}
 }
 
 func (s *Set) encodeAVIF(m raster.Image, quality int) ([]byte, error) {

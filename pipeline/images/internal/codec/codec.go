@@ -3,16 +3,21 @@
 package codec
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"image"
+	"io"
 	"runtime"
 	"sync"
 	"sync/atomic"
 
 	wasmavif "github.com/gen2brain/avif"
+	wasmheic "github.com/gen2brain/heic"
 	wasmwebp "github.com/gen2brain/webp"
 
 	"example.com/crawl/pipeline/images/internal/container"
+	"example.com/crawl/pipeline/images/internal/jpegdc"
 	"example.com/crawl/pipeline/images/internal/native"
 	"example.com/crawl/pipeline/images/internal/pngfast"
 	"example.com/crawl/pipeline/images/internal/raster"
@@ -25,6 +30,8 @@ type Set struct {
 	turbo    func() *native.TurboJPEG // each returns nil without its library
 	webp     func() *native.WebP
 	avif     func() *native.AVIF
+	heif     func() *native.HEIF
+	huffman  jpegdc.Optimizer
 	png      pngfast.Decoder
 	deflate  sync.Pool   // of *zlib.Writer
 	slowJPEG atomic.Bool // a JPEG went through Go's codec
@@ -37,6 +44,7 @@ func NewSet(portable bool) *Set {
 		turbo:    lazily(portable, native.LoadTurboJPEG),
 		webp:     lazily(portable, native.LoadWebP),
 		avif:     lazily(portable, native.LoadAVIF),
+		heif:     lazily(portable, native.LoadHEIF),
 		png:      pngfast.Decoder{NoSystemLibrary: portable},
 	}
 }
@@ -60,24 +68,17 @@ type Need struct {
 	Scale float64
 	// Planar says that the caller accepts YCbCr with its chroma as stored.
 	Planar bool
+	// BuiltIn rules out libjpeg-turbo. See [ErrUseBuiltIn].
+	BuiltIn bool
 }
 
-// Pixels estimates how many pixels Decode will hold.
-func (s *Set) Pixels(f *container.File, need Need) int64 {
-	pixels := int64(f.Width) * int64(f.Height)
-	if f.Format == container.JPEG && !f.Progressive && s.turbo() != nil {
-		return pixels / int64(need.shrink()*need.shrink())
-	}
-	return pixels
-}
+// ErrUseBuiltIn means that a file must be decoded again with [Need.BuiltIn], whose [Cost] is higher. The built-in
+// decoder ignores the harmless faults that libjpeg-turbo warns of, and reports the damage that a warning would hide.
+var ErrUseBuiltIn = native.ErrHarmlessWarning
 
 // Decode decodes a file's first frame, as stored: neither turned upright nor converted to sRGB.
 func (s *Set) Decode(a *raster.Arena, f *container.File, need Need) (m raster.Image, err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // a damaged file must fail alone, whatever it does to a decoder
-			err = fmt.Errorf("the decoder crashed: %v", cause)
-		}
-	}()
+	defer recoverAsError(&err)
 	switch f.Format {
 	case container.JPEG:
 		return s.decodeJPEG(a, f, need)
@@ -87,9 +88,43 @@ func (s *Set) Decode(a *raster.Arena, f *container.File, need Need) (m raster.Im
 		return decodeGIF(a, f)
 	case container.WebP:
 		return s.decodeWebP(a, f, need)
-	default:
+	case container.AVIF:
 		return s.decodeAVIF(a, f)
+	case container.HEIC:
+		return s.decodeHEIC(a, f)
+	case container.TIFF:
+		return s.decodeTIFF(a, f, need)
+	case container.BMP:
+		return decodeBMP(a, f)
+	default:
+		return m, errors.ErrUnsupported
 	}
+}
+
+// recoverAsError, when deferred, makes a damaged file fail alone, whatever it does to a decoder.
+func recoverAsError(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the decoder crashed: %v", cause)
+	}
+}
+
+// decodeChecked runs a Go decoder, once it has read the same size in the header as f holds.
+func decodeChecked(
+	a *raster.Arena, f *container.File,
+	decodeConfig func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error),
+) (raster.Image, error) {
+	config, err := decodeConfig(bytes.NewReader(f.Still))
+	if err != nil {
+		return raster.Image{}, err
+	}
+	if config.Width != f.Width || config.Height != f.Height {
+		return raster.Image{}, container.ErrWrongSize
+	}
+	decoded, err := decode(bytes.NewReader(f.Still))
+	if err != nil {
+		return raster.Image{}, err
+	}
+	return raster.FromImage(a, decoded), nil
 }
 
 // Encoder encodes one picture at a quality from 1 to 100.
@@ -98,10 +133,6 @@ type Encoder func(quality int) ([]byte, error)
 // Encoder prepares m, which is not CMYK, for a format other than GIF. For JPEG it must be opaque,
 // and for the others of full chroma.
 func (s *Set) Encoder(a *raster.Arena, m raster.Image, format container.Format) (Encoder, error) {
-	if limit := maxSide(format); max(m.Size().X, m.Size().Y) > limit {
-		return nil, fmt.Errorf("%d×%d is past the format's limit of %d px a side: set a smaller size or another format",
-			m.Size().X, m.Size().Y, limit)
-	}
 	switch format {
 	case container.JPEG:
 		m, err := m.WithChroma(a, raster.HalfChroma())
@@ -110,7 +141,7 @@ func (s *Set) Encoder(a *raster.Arena, m raster.Image, format container.Format) 
 		return func(int) ([]byte, error) { return s.encodePNG(a, m) }, nil
 	case container.WebP:
 		m = m.RGBA(a)
-		return func(quality int) ([]byte, error) { return s.encodeWebP(m, quality) }, nil
+		return func(quality int) ([]byte, error) { return s.encodeWebP(m, quality, false) }, nil
 	case container.AVIF:
 		m = m.RGBA(a)
 		return func(quality int) ([]byte, error) { return s.encodeAVIF(m, quality) }, nil
@@ -119,10 +150,13 @@ func (s *Set) Encoder(a *raster.Arena, m raster.Image, format container.Format) 
 	}
 }
 
-func maxSide(format container.Format) int {
+// MaxSide returns the greatest width or height that a format can hold.
+func MaxSide(format container.Format) int {
 	switch format {
 	case container.JPEG:
 		return 65500
+	case container.GIF:
+		return 65535
 	case container.WebP:
 		return 16383
 	case container.AVIF:
@@ -141,10 +175,11 @@ func (s *Set) String() string {
 		return "built in"
 	}
 	// Unless they are built with the tag nodynamic, the WebAssembly codecs too prefer a library that they find.
-	return fmt.Sprintf("JPEG: %s, PNG: %s, WebP: %s, AVIF: %s",
+	return fmt.Sprintf("JPEG: %s, PNG: %s, WebP: %s, AVIF: %s, HEIC: %s",
 		name(s.turbo() != nil, "libjpeg-turbo"), name(s.png.Library() != nil, "libdeflate"),
 		name(s.webp() != nil || wasmwebp.Dynamic() == nil, "libwebp"),
-		name(s.avif() != nil || wasmavif.Dynamic() == nil, "libavif"))
+		name(s.avif() != nil || wasmavif.Dynamic() == nil, "libavif"),
+		name(s.heif() != nil || wasmheic.Dynamic() == nil, "libheif"))
 }
 
 // Hint says how to get libjpeg-turbo once a JPEG has had to do without it, and is otherwise empty.

@@ -3,7 +3,6 @@ package codec
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"image"
 	"image/jpeg"
 
@@ -11,7 +10,6 @@ import (
 
 	"example.com/crawl/pipeline/images/internal/container"
 	"example.com/crawl/pipeline/images/internal/jpegdc"
-	"example.com/crawl/pipeline/images/internal/native"
 	"example.com/crawl/pipeline/images/internal/raster"
 )
 
@@ -31,34 +29,35 @@ func (s *Set) decodeJPEG(a *raster.Arena, f *container.File, need Need) (raster.
 			return m, nil
 		}
 	}
-	turbo := s.turbo()
-	if turbo == nil {
+	switch turbo := s.turbo(); {
+	case turbo == nil:
 		s.slowJPEG.Store(true)
-		return decodeJPEGInGo(a, f)
+	case !need.BuiltIn:
+		return turbo.Decode(a, f, need.shrink(), need.Planar)
 	}
-	m, err := turbo.Decode(a, f, need.shrink(), need.Planar)
-	if errors.Is(err, native.ErrHarmlessWarning) {
-		return decodeJPEGInGo(a, f) // which ignores the harmless faults and reports the others
+	m, err := decodeChecked(a, f, anysampling.DecodeConfig, anysampling.Decode)
+	if _, unsupported := errors.AsType[anysampling.UnsupportedError](err); unsupported {
+		err = container.UnsupportedError(err.Error() + ", which the built-in decoder lacks: libjpeg-turbo may read it")
 	}
 	return m, err
 }
 
-func decodeJPEGInGo(a *raster.Arena, f *container.File) (raster.Image, error) {
-	config, err := anysampling.DecodeConfig(bytes.NewReader(f.Still))
-	if err == nil && (config.Width != f.Width || config.Height != f.Height) {
-		return raster.Image{}, container.ErrWrongSize
-	}
-	m, err := anysampling.Decode(bytes.NewReader(f.Still))
-	if _, unsupported := errors.AsType[anysampling.UnsupportedError](err); unsupported {
-		err = fmt.Errorf("%w, which the built-in decoder lacks: libjpeg-turbo may read it", err)
-	}
-	if err != nil {
-		return raster.Image{}, err
-	}
-	return raster.FromImage(a, m), nil
-}
+// minOptimizedSide is the length from which a JPEG gets Huffman tables of its own. On a thumbnail they would cost a
+// tenth of the job's time to save a few hundred bytes.
+const minOptimizedSide = 400
+
+// maxTrimmedQuality is the highest quality at which faint coefficients are dropped, which saves about 1%.
+const maxTrimmedQuality = 90
 
 func (s *Set) encodeJPEG(a *raster.Arena, m raster.Image, quality int) ([]byte, error) {
+	data, err := s.encodeBaseline(a, m, quality)
+	if err != nil || max(m.Size().X, m.Size().Y) < minOptimizedSide {
+		return data, err
+	}
+	return s.huffman.Optimize(data, quality <= maxTrimmedQuality), nil
+}
+
+func (s *Set) encodeBaseline(a *raster.Arena, m raster.Image, quality int) ([]byte, error) {
 	if turbo := s.turbo(); turbo != nil {
 		return turbo.Encode(a, m, quality)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"image"
-	"image/color"
 	"image/png"
 
 	"github.com/klauspost/compress/zlib"
@@ -16,14 +15,10 @@ import (
 
 func (s *Set) decodePNG(a *raster.Arena, f *container.File) (raster.Image, error) {
 	if pngfast.Supports(f) {
-		plane, err := s.png.Decode(a.Bytes(4*f.Width*f.Height), f)
+		plane, err := s.png.Decode(a.Bytes(pngfast.Channels(f)*f.Width*f.Height), f)
 		return raster.FromPlane(plane), err
 	}
-	m, err := png.Decode(bytes.NewReader(f.Still))
-	if err != nil {
-		return raster.Image{}, err
-	}
-	return raster.FromImage(a, m), nil
+	return decodeChecked(a, f, png.DecodeConfig, png.Decode)
 }
 
 // pngPaeth is the number of the one row filter used.
@@ -67,37 +62,15 @@ func (s *Set) encodePNG(a *raster.Arena, m raster.Image) ([]byte, error) {
 	return container.WrapPNG(p.Width, p.Height, colourType, packed.Bytes()), nil
 }
 
-// SmallestPNG takes many times as long as an [Encoder] to make a PNG as small as it can, with a palette
-// if 256 colours are enough.
-func SmallestPNG(a *raster.Arena, m raster.Image) ([]byte, error) {
-	picture := m.Image()
-	if indexed := withPalette(m.RGBA(a).Planes[0].Image()); indexed != nil &&
-		(m.Model != raster.Grey || len(indexed.Palette) <= 16) {
-		picture = indexed
+// SmallestPNG takes several times as long as an [Encoder] to make a lighter file of the same pixels.
+func SmallestPNG(m image.Image) ([]byte, error) {
+	encoder := png.Encoder{CompressionLevel: png.BestCompression}
+	if size := m.Bounds().Size(); size.X*size.Y > 1<<18 {
+		encoder.CompressionLevel = png.DefaultCompression // the best would take seconds
 	}
 	var out bytes.Buffer
-	err := (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&out, picture)
+	err := encoder.Encode(&out, m)
 	return out.Bytes(), err
-}
-
-// withPalette returns m without loss, or nil if it has too many colours.
-func withPalette(m image.Image) *image.Paletted {
-	indexed, places := image.NewPaletted(m.Bounds(), nil), map[color.Color]int{}
-	for y := range m.Bounds().Dy() {
-		for x := range m.Bounds().Dx() {
-			c := m.At(x, y)
-			place, known := places[c]
-			if !known {
-				place = len(places)
-				if place == 256 {
-					return nil
-				}
-				places[c], indexed.Palette = place, append(indexed.Palette, c)
-			}
-			indexed.SetColorIndex(x, y, byte(place))
-		}
-	}
-	return indexed
 }
 
 // filterPaeth filters one channel of a row. Samples lie dstStep apart in dst, and step apart in row and above.

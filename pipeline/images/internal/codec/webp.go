@@ -35,6 +35,9 @@ func decodeWebPInGo(a *raster.Arena, f *container.File) (raster.Image, error) {
 	if err != nil {
 		return raster.Image{}, err
 	}
+	if decoded.Bounds().Size() != f.Frame.Size() {
+		return raster.Image{}, container.ErrWrongSize
+	}
 	withAlpha, ok := decoded.(*image.NYCbCrA)
 	if ok {
 		decoded = &withAlpha.YCbCr
@@ -59,7 +62,8 @@ func decodeWebPInGo(a *raster.Arena, f *container.File) (raster.Image, error) {
 	return raster.FromPlane(p), nil
 }
 
-// expandRange stretches lossy WebP's YCbCr, where black is 16 and white 235, to the full range, in place.
+// expandRange stretches the YCbCr of video and of lossy WebP, where black is 16 and white 235, to the full range, in
+// place.
 func expandRange(m raster.Image) {
 	if m.Model != raster.YCbCr {
 		return
@@ -74,11 +78,17 @@ func expandRange(m raster.Image) {
 	}
 }
 
-func (s *Set) encodeWebP(m raster.Image, quality int) ([]byte, error) {
+// LosslessWebP encodes a picture of few colours.
+func (s *Set) LosslessWebP(m *image.Paletted) ([]byte, error) {
+	const effort = 50
+	return s.encodeWebP(raster.FromImage(new(raster.Arena), m), effort, true)
+}
+
+func (s *Set) encodeWebP(m raster.Image, quality int, lossless bool) ([]byte, error) {
 	if library := s.webp(); library != nil {
-		return library.Encode(m, quality, webpMethod)
+		return library.Encode(m, quality, webpMethod, lossless)
 	}
 	var out bytes.Buffer
-	err := wasmwebp.Encode(&out, m.Image(), wasmwebp.Options{Quality: quality, Method: webpMethod})
+	err := wasmwebp.Encode(&out, m.Image(), wasmwebp.Options{Quality: quality, Method: webpMethod, Lossless: lossless})
 	return out.Bytes(), err
 }

@@ -38,15 +38,18 @@ func (c *Cache) For(f *container.File) Transform {
 	key := space{components: f.Components, gamma: f.Colour.Gamma, primaries: f.Colour.Primaries}
 	if len(f.Colour.ICC) > 0 {
 		key.profile = sha256.Sum256(f.Colour.ICC)
-	} else if key == (space{components: f.Components}) {
+	} else if key == (space{components: f.Components}) && f.Components != 4 {
 		return nil
 	}
 	t, ok := c.recent.Get(key)
 	if !ok {
 		if len(f.Colour.ICC) > 0 {
 			t = fromProfile(f.Colour.ICC, f.Components)
-		} else {
+		} else if f.Components != 4 {
 			t = fromPrimaries(key.gamma, key.primaries)
+		}
+		if t == nil && f.Components == 4 {
+			t = defaultInkTable()
 		}
 		c.recent.Add(key, t)
 	}

@@ -66,8 +66,11 @@ func (s *matrixTransform) Apply(a *raster.Arena, m raster.Image) raster.Image {
 
 func mapRGB(a *raster.Arena, m raster.Image, convert func(r, g, b byte) (byte, byte, byte)) raster.Image {
 	src := m.RGBA(a).Planes[0]
-	dst := a.Plane(src.Width, src.Height, 4)
-	dst.Alpha = src.Alpha
+	dst := src
+	if m.Model == raster.RGBA { // then src is m itself, which must stay as it is
+		dst = a.Plane(src.Width, src.Height, 4)
+		dst.Alpha = src.Alpha
+	}
 	for y := range src.Height {
 		from, to := src.Row(y), dst.Row(y)
 		for x := 0; x < len(from); x += 4 {

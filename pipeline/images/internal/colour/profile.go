@@ -44,9 +44,14 @@ func fromProfile(data []byte, components int) (t Transform) {
 				return light
 			})
 		}
-	case space == icc.ColorSpaceRGB && components != 4, space == icc.ColorSpaceCMYK && components == 4:
-		if toSRGB, err := profile.CreateTransformerToSRGB(intent, false, max(components, 3), true, false, true); err == nil {
+	case space == icc.ColorSpaceRGB && components != 4:
+		if toSRGB, err := profile.CreateTransformerToSRGB(intent, false, 3, true, false, true); err == nil {
 			return lookup{toSRGB}
+		}
+	case space == icc.ColorSpaceCMYK && components == 4:
+		const compensateBlackPoint = true // or else the darkest ink would be grey on a screen
+		if toSRGB, err := profile.CreateTransformerToSRGB(intent, compensateBlackPoint, 4, true, false, true); err == nil {
+			return newInkTable(toSRGB)
 		}
 	}
 	return nil
@@ -76,27 +81,12 @@ func tagNames(data []byte) (map[string]bool, bool) {
 	return names, true
 }
 
-// lookup evaluates a profile made of tables, as those of printers are, for every pixel.
+// lookup evaluates an RGB profile made of tables for every pixel.
 type lookup struct{ toSRGB *icc.Pipeline }
 
 func (l lookup) Apply(a *raster.Arena, m raster.Image) raster.Image {
-	if m.Model != raster.CMYK {
-		return mapRGB(a, m, func(r, g, b byte) (byte, byte, byte) {
-			x, y, z := l.toSRGB.Transform(float64(r)/255, float64(g)/255, float64(b)/255)
-			return toByte(x), toByte(y), toByte(z)
-		})
-	}
-	dst := a.Plane(m.Size().X, m.Size().Y, 4)
-	in, out := make([]float64, 4), make([]float64, 4)
-	for y := range dst.Height {
-		row := dst.Row(y)
-		for x := range dst.Width {
-			for i, ink := range m.Planes {
-				in[i] = float64(^ink.Pix[y*ink.Stride+x]) / 255
-			}
-			l.toSRGB.TransformGeneral(out, in)
-			*(*[4]byte)(row[4*x:]) = [4]byte{toByte(out[0]), toByte(out[1]), toByte(out[2]), 255}
-		}
-	}
-	return raster.FromPlane(dst)
+	return mapRGB(a, m, func(r, g, b byte) (byte, byte, byte) {
+		x, y, z := l.toSRGB.Transform(float64(r)/255, float64(g)/255, float64(b)/255)
+		return toByte(x), toByte(y), toByte(z)
+	})
 }

@@ -19,6 +19,10 @@ const (
 	GIF  Format = "gif"
 	WebP Format = "webp"
 	AVIF Format = "avif"
+	HEIC Format = "heic"
+	TIFF Format = "tiff"
+	BMP  Format = "bmp"
+	SVG  Format = "svg"
 )
 
 // File is an image file and the facts in its headers.
@@ -29,23 +33,39 @@ type File struct {
 	Orientation   Orientation
 	Colour        Colour
 	Components    int // 1 for grey, 3 for colour, 4 for CMYK
-	Animated      bool
+	// FrameCount is above one for an animation. Plays is how often that is shown, or zero for ever.
+	FrameCount, Plays int
 
 	// Still is a file for a decoder: the first frame, with the faults that browsers tolerate repaired.
 	Still []byte
-	// PNG is set for that format.
-	PNG PNGImage
+	// PNG and TIFF are set for those formats.
+	PNG  PNGImage
+	TIFF TIFFImage
 	// Frame is where a WebP's Still lies on the canvas.
 	Frame image.Rectangle
-	// Progressive is set for a JPEG whose decoder holds every coefficient, whatever the scale.
-	Progressive bool
+	// Progressive and Lossless are set for a JPEG of those kinds. MultiScan is set for any JPEG whose first scan is
+	// not the whole picture: its decoder holds every coefficient, whatever the scale.
+	Progressive, Lossless, MultiScan bool
 	// Chroma is how many pixels share a colour sample in a JPEG of the usual layouts, and zero in others.
 	Chroma image.Point
 	// LossyOpaque is set for a WebP that is lossy and has no alpha. Its pixels are limited-range YCbCr.
 	LossyOpaque bool
-	// Alpha is set for an AVIF with an auxiliary image.
+	// Alpha is set for an AVIF or HEIC with an alpha image.
 	Alpha bool
+	// Video describes the YCbCr of an AVIF or HEIC.
+	Video VideoCoding
 }
+
+// Animated reports whether the file has more than one frame.
+func (f *File) Animated() bool { return f.FrameCount > 1 }
+
+// Pixels returns the number of pixels in the picture, or in one frame of an animation.
+func (f *File) Pixels() int64 { return int64(f.Width) * int64(f.Height) }
+
+// UnsupportedError names a valid feature of a format that cannot be read here.
+type UnsupportedError string
+
+func (e UnsupportedError) Error() string { return string(e) }
 
 // Colour is a file's colour space. The zero value is sRGB.
 type Colour struct {
@@ -73,8 +93,16 @@ func Sniff(head []byte) (Format, bool) {
 		return GIF, true
 	case hasPrefix(head, "RIFF") && hasPrefix(from(head, 8), "WEBP"):
 		return WebP, true
-	case HasBrand(head, "avif", "avis"):
+	case hasBrand(head, "avif", "avis"):
 		return AVIF, true
+	case hasBrand(head, "heic", "heix", "heim", "heis", "hevc", "hevx"):
+		return HEIC, true
+	case hasPrefix(head, "II*\x00"), hasPrefix(head, "MM\x00*"):
+		return TIFF, true
+	case isBMP(head):
+		return BMP, true
+	case isSVG(head):
+		return SVG, true
 	}
 	return "", false
 }
@@ -92,8 +120,14 @@ func Read(format Format, data []byte) (*File, error) {
 		err = f.readGIF()
 	case WebP:
 		err = f.readWebP()
-	case AVIF:
-		f.readAVIF()
+	case AVIF, HEIC:
+		f.readHEIF()
+	case TIFF:
+		err = f.readTIFF()
+	case BMP:
+		f.readBMP()
+	case SVG:
+		return f, f.readSVG()
 	}
 	if err == nil && (f.Width <= 0 || f.Height <= 0) {
 		err = errors.New("the header gives no size")
@@ -113,8 +147,10 @@ func (f *File) Stripped() []byte {
 		return stripGIF(f.Data)
 	case WebP:
 		return stripWebP(f.Data)
-	default:
+	case AVIF:
 		return stripAVIF(f.Data)
+	default:
+		return nil
 	}
 }
 

@@ -2,8 +2,11 @@ package container
 
 import (
 	"encoding/binary"
+	"image"
+	"image/gif"
 	"iter"
 	"slices"
+	"time"
 )
 
 // The first bytes of GIF blocks.
@@ -41,18 +44,26 @@ func gifBlocks(data []byte) iter.Seq[[]byte] {
 
 func (f *File) readGIF() error {
 	var control, first []byte
+	f.Plays = 1
+	end := gifHeaderLen(f.Data)
 	for block := range gifBlocks(f.Data) {
-		if hasPrefix(block, gifImage) {
-			if first != nil {
-				f.Animated = true
-				break
+		end += len(block)
+		switch {
+		case hasPrefix(block, gifImage):
+			f.FrameCount++
+			if first == nil {
+				first = block
 			}
-			first = block
-		} else if hasPrefix(block, gifControl) && first == nil {
+		case hasPrefix(block, gifControl) && first == nil:
 			control = block
+		case hasPrefix(block, gifLoop):
+			f.Plays = 0
+			if repeats := littleEndian(block, len(gifLoop)+2, 2); repeats > 0 {
+				f.Plays = repeats + 1
+			}
 		}
 	}
-	if first == nil {
+	if first == nil || hasPrefix(from(f.Data, end), gifImage) {
 		return ErrCutShort
 	}
 	// Browsers widen the canvas to hold the first frame.
@@ -62,6 +73,37 @@ func (f *File) readGIF() error {
 	binary.LittleEndian.PutUint16(f.Still[6:], uint16(f.Width))
 	binary.LittleEndian.PutUint16(f.Still[8:], uint16(f.Height))
 	return nil
+}
+
+func (f *File) gifFrames(yield func(Frame) bool) {
+	header := f.Data[:gifHeaderLen(f.Data)]
+	var control []byte
+	for block := range gifBlocks(f.Data) {
+		if hasPrefix(block, gifControl) {
+			control = block
+		}
+		if !hasPrefix(block, gifImage) {
+			continue
+		}
+		position, size := block[1:5], block[5:9]
+		frame := Frame{
+			Still: slices.Concat(header[:6], size, header[10:], control,
+				[]byte(gifImage+"\x00\x00\x00\x00"), block[5:], []byte(gifTrailer)),
+			Origin:   image.Pt(littleEndian(position, 0, 2), littleEndian(position, 2, 2)),
+			Duration: time.Duration(littleEndian(control, 4, 2)) * 10 * time.Millisecond,
+			Blend:    true,
+		}
+		switch bigEndian(control, 3, 1) >> 2 & 7 {
+		case gif.DisposalBackground:
+			frame.Disposal = DisposeClear
+		case gif.DisposalPrevious:
+			frame.Disposal = DisposeRestore
+		}
+		if !yield(frame) {
+			return
+		}
+		control = nil
+	}
 }
 
 func stripGIF(data []byte) []byte {

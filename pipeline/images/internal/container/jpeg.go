@@ -78,6 +78,7 @@ func (f *File) readJPEG() error {
 		case s.Marker <= markerSOF15 && f.Width == 0:
 			f.readJPEGFrame(s)
 		case s.Marker == markerSOS:
+			f.MultiScan = f.Progressive || bigEndian(s.Body, 0, 1) < f.Components
 			slices.SortFunc(profile, bytes.Compare)
 			for _, part := range profile {
 				f.Colour.ICC = append(f.Colour.ICC, part[2:]...)
@@ -125,9 +126,20 @@ func (f *File) endJPEG() error {
 	return nil
 }
 
+// Scans counts the scans of a JPEG.
+func (f *File) Scans() int {
+	scans := 0
+	for s := range Segments(f.Still) {
+		if s.Marker == markerSOS {
+			scans++
+		}
+	}
+	return scans
+}
+
 func (f *File) readJPEGFrame(s Segment) {
 	f.Height, f.Width, f.Components = bigEndian(s.Body, 1, 2), bigEndian(s.Body, 3, 2), bigEndian(s.Body, 5, 1)
-	f.Progressive = s.Marker&3 == 2
+	f.Progressive, f.Lossless = s.Marker&3 == 2, s.Marker&3 == 3
 	sampling := func(component int) int { return bigEndian(s.Body, 7+3*component, 1) }
 	if f.Components == 3 && slices.Contains([]int{0x11, 0x12, 0x21, 0x22}, sampling(0)) && sampling(1) == 0x11 &&
 		sampling(2) == 0x11 {

@@ -33,26 +33,15 @@ func (o Orientation) turnedLeft() Orientation {
 
 const exifPrefix = "Exif\x00\x00"
 
-// exifOrientation reads tag 0x0112 from the first directory of an EXIF block.
+// exifOrientation reads the orientation in an EXIF block or a TIFF file.
 func exifOrientation(exif []byte) Orientation {
-	tiff := bytes.TrimPrefix(exif, []byte(exifPrefix))
-	number := bigEndian
-	if hasPrefix(tiff, "II") {
-		number = littleEndian
+	v := firstDirectory(bytes.TrimPrefix(exif, []byte(exifPrefix))).field(tagOrientation).At(0)
+	if v > 8 {
+		return Orientation{}
 	}
-	directory := from(tiff, number(tiff, 4, 4))
-	for i := range min(number(directory, 0, 2), len(directory)/12) {
-		entry := from(directory, 2+12*i)
-		if number(entry, 0, 2) != 0x0112 {
-			continue
-		}
-		if v := number(entry, 8, 2); v <= 8 {
-			return Orientation{
-				FlipX:     v == 2 || v == 3 || v == 7 || v == 8,
-				FlipY:     v == 3 || v == 4 || v == 6 || v == 7,
-				Transpose: v >= 5,
-			}
-		}
+	return Orientation{
+		FlipX:     v == 2 || v == 3 || v == 7 || v == 8,
+		FlipY:     v == 3 || v == 4 || v == 6 || v == 7,
+		Transpose: v >= 5,
 	}
-	return Orientation{}
 }

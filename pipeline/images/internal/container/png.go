@@ -67,7 +67,8 @@ func pngChunks(data []byte) iter.Seq2[chunk, bool] {
 
 func (f *File) readPNG() error {
 	var optional []chunk
-	size := len(pngSignature) + 12 // with IEND
+	frames, awaitsPixels := 0, false // of an animation
+	size := len(pngSignature) + 12   // with IEND
 	for c, intact := range pngChunks(f.Data) {
 		isOptional := c.name[0] >= 'a'
 		switch {
@@ -86,6 +87,12 @@ func (f *File) readPNG() error {
 			f.Components = 1 + int(f.PNG.ColourType&PNGRGB)
 		case c.name == "IDAT":
 			f.PNG.Data = append(f.PNG.Data, c.body)
+			awaitsPixels = false
+		case c.name == "fcTL":
+			frames++
+			awaitsPixels = true
+		case c.name == "fdAT":
+			awaitsPixels = false
 		case f.PNG.Data != nil: // browsers draw as they read, so they heed only what comes before the pixels
 		case c.name == "PLTE":
 			f.PNG.Palette = c.body
@@ -100,6 +107,9 @@ func (f *File) readPNG() error {
 		return ErrCutShort
 	}
 	f.readPNGOptions(optional)
+	if frames < f.FrameCount || awaitsPixels {
+		return ErrCutShort
+	}
 	if size != len(f.Data) { // a damaged optional chunk, or an irregular end
 		f.Still = stripPNG(f.Data)
 	}
@@ -111,7 +121,7 @@ func (f *File) readPNGOptions(chunks []chunk) {
 	for _, c := range chunks {
 		switch c.name {
 		case "acTL":
-			f.Animated = bigEndian(c.body, 0, 4) > 1
+			f.FrameCount, f.Plays = bigEndian(c.body, 0, 4), bigEndian(c.body, 4, 4)
 		case "eXIf":
 			f.Orientation = exifOrientation(c.body)
 		case "cICP":

@@ -3,11 +3,14 @@ package jpegdc
 // window is how many bits one table look-up sees. Two tables of this size fit the first-level cache.
 const window = 13
 
+// shortBits is the length of the longest code that is found by one look-up.
+const shortBits = 10
+
 // code is a Huffman table (T.81, annex C).
 type code struct {
-	short   [256]entry // by the next 8 bits; no length if the code is longer
-	limit   [17]int    // by length: one past the last code
-	offset  [17]int    // by length: from a code to its place in symbols
+	short   [1 << shortBits]entry // by the next bits; no length if the code is longer
+	limit   [17]int               // by length: one past the last code
+	offset  [17]int               // by length: from a code to its place in symbols
 	symbols []byte
 }
 
@@ -26,9 +29,9 @@ func newCode(table []byte) *code {
 			return nil
 		}
 		c.limit[length], c.offset[length] = next+count, index-next
-		if length <= 8 {
-			for i := range count << (8 - length) {
-				c.short[next<<(8-length)+i] = entry{c.symbols[index+i>>(8-length)], uint8(length)}
+		if length <= shortBits {
+			for i := range count << (shortBits - length) {
+				c.short[next<<(shortBits-length)+i] = entry{c.symbols[index+i>>(shortBits-length)], uint8(length)}
 			}
 		}
 		next, index = (next+count)<<1, index+count
@@ -38,10 +41,10 @@ func newCode(table []byte) *code {
 
 // decode reads the symbol at the top of bits. The length is zero if there is none.
 func (c *code) decode(bits uint64) entry {
-	if e := c.short[bits>>56]; e.length != 0 {
+	if e := c.short[bits>>(64-shortBits)]; e.length != 0 {
 		return e
 	}
-	for length := 9; length <= 16; length++ {
+	for length := shortBits + 1; length <= 16; length++ {
 		if prefix := int(bits >> (64 - length)); prefix < c.limit[length] {
 			return entry{c.symbols[prefix+c.offset[length]], uint8(length)}
 		}

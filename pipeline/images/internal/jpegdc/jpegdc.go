@@ -1,6 +1,8 @@
 // Package jpegdc decodes a baseline JPEG at an eighth of its size, where each pixel is the mean of a
 // block: its DC coefficient. Nearly all of the file is other coefficients, which a general decoder
 // reads one by one even at this scale. This one steps over several at a time.
+//
+// [Optimizer] uses the same reader to give an encoded file the Huffman tables that suit it best.
 package jpegdc
 
 import (
@@ -20,6 +22,7 @@ const (
 	markerSOF0  = 0xc0
 	markerDHT   = 0xc4
 	markerRST0  = 0xd0
+	markerEOI   = 0xd9
 	markerSOS   = 0xda
 	markerDQT   = 0xdb
 	markerDRI   = 0xdd
@@ -50,7 +53,7 @@ func Decode(a *raster.Arena, f *container.File) (raster.Image, bool) {
 		return raster.Image{}, false
 	}
 	h, ok := readHeader(f.Still)
-	if !ok {
+	if !ok || len(h.frame) != 15 {
 		return raster.Image{}, false
 	}
 	components, ok := h.components()
@@ -121,7 +124,8 @@ func readHeader(data []byte) (*header, bool) {
 			}
 		case markerSOS:
 			h.scan, h.coded = body, data[s.End:]
-			return h, len(h.frame) == 15 && h.frame[0] == 8 && len(h.scan) == 10
+			count := (len(h.frame) - 6) / 3
+			return h, count > 0 && h.frame[0] == 8 && len(h.scan) == 4+2*count
 		}
 	}
 	return nil, false

@@ -3,6 +3,7 @@ package native
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"runtime"
 	"strings"
 	"unsafe"
@@ -134,28 +135,40 @@ func (v *AVIF) convert(fn func(*avifImage, *avifRGB) int32, m *avifImage, p resa
 	return v.check(fn(m, rgb))
 }
 
-// Decode decodes f's first frame.
-func (v *AVIF) Decode(a *raster.Arena, f *container.File) (raster.Image, error) {
-	d := v.createDecoder()
-	defer runtime.KeepAlive(f) // the decoder reads the file until it is destroyed
-	defer v.destroyDecoder(d)
-	d.strictFlags = 0
-	// Limits the decoder to the size in the header, with room for the tiles of a small grid.
-	d.sizeLimit = uint32(min(max(f.Width*f.Height, 1<<22), int(d.sizeLimit)))
-	result := v.setInput(d, &f.Still[0], uintptr(len(f.Still)))
-	if result == 0 {
-		result = v.parse(d)
+// Frames yields f's frames without end, and so an error after the last. It yields nothing after an error.
+func (v *AVIF) Frames(a *raster.Arena, f *container.File) iter.Seq2[raster.Image, error] {
+	return func(yield func(raster.Image, error) bool) {
+		d := v.createDecoder()
+		defer runtime.KeepAlive(f) // the decoder reads the file until it is destroyed
+		defer v.destroyDecoder(d)
+		d.strictFlags = 0
+		// Limits the decoder to the size in the header, with room for the tiles of a small grid.
+		d.sizeLimit = uint32(min(max(f.Width*f.Height, 1<<22), int(d.sizeLimit)))
+		result := v.setInput(d, &f.Still[0], uintptr(len(f.Still)))
+		if result == 0 {
+			result = v.parse(d)
+		}
+		if err := v.check(result); err != nil {
+			yield(raster.Image{}, err)
+			return
+		}
+		for {
+			m, err := v.nextFrame(a, d, f)
+			if !yield(m, err) || err != nil {
+				return
+			}
+		}
 	}
-	if result == 0 {
-		result = v.next(d)
-	}
-	if err := v.check(result); err != nil {
+}
+
+func (v *AVIF) nextFrame(a *raster.Arena, d *avifDecoder, f *container.File) (raster.Image, error) {
+	if err := v.check(v.next(d)); err != nil {
 		return raster.Image{}, err
 	}
 	if int(d.image.width) != f.Width || int(d.image.height) != f.Height {
 		return raster.Image{}, container.ErrWrongSize
 	}
-	p := a.Plane(int(d.image.width), int(d.image.height), 4)
+	p := a.Plane(f.Width, f.Height, 4)
 	if err := v.convert(v.toRGB, d.image, p, false); err != nil {
 		return raster.Image{}, err
 	}

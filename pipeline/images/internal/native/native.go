@@ -1,5 +1,5 @@
-// Package native calls the system's libjpeg-turbo, libwebp, libavif and libdeflate, loaded at run time
-// with no C compiler.
+// Package native calls the system's libjpeg-turbo, libwebp, libavif, libheif and libdeflate,
+// loaded at run time with no C compiler.
 //
 // Its types are safe for concurrent use. A library, once loaded, stays for the life of the process.
 package native

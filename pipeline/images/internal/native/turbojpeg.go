@@ -136,10 +136,10 @@ func (t *TurboJPEG) Decode(a *raster.Arena, f *container.File, shrink int, plana
 	switch {
 	case err != nil:
 		return raster.Image{}, err
-	case int(header.width) != f.Width || int(header.height) != f.Height:
+	case int(header.width) != f.Width || int(header.height) != f.Height || header.lossless && !f.Lossless:
 		return raster.Image{}, container.ErrWrongSize
 	case header.precision != 8:
-		return raster.Image{}, fmt.Errorf("samples of %d bits are not supported", header.precision)
+		return raster.Image{}, container.UnsupportedError(fmt.Sprintf("its samples have %d bits", header.precision))
 	case header.lossless:
 		shrink = 1 // versions 3.0 to 3.1.2 accept a scaling factor, and then write the full picture
 	}

@@ -14,14 +14,16 @@ const webpEncoderABI = 0x020f
 
 // webpConfig is WebPConfig of encode.h.
 type webpConfig struct {
-	_      [2]int32
-	method int32
-	_      [26]int32
+	lossless int32
+	_        float32
+	method   int32
+	_        [26]int32
 }
 
 // webpPicture is WebPPicture of encode.h.
 type webpPicture struct {
-	_             [2]int32
+	useARGB       int32
+	_             int32
 	width, height int32
 	_             [10]uint64
 	writer        uintptr
@@ -103,12 +105,15 @@ func (w *WebP) Decode(a *raster.Arena, f *container.File, planar bool) (raster.I
 	return m, nil
 }
 
-// Encode encodes an RGBA image, lossy. method is libwebp's effort, from 0 to 6.
-func (w *WebP) Encode(m raster.Image, quality, method int) ([]byte, error) {
+// Encode encodes an RGBA image. If it is lossless, quality is effort too. method is libwebp's effort, from 0 to 6.
+func (w *WebP) Encode(m raster.Image, quality, method int, lossless bool) ([]byte, error) {
 	config, picture, output := new(webpConfig), new(webpPicture), new(webpWriter)
 	w.initConfig(config, 0, float32(quality), webpEncoderABI)
 	config.method = int32(method)
 	w.initPicture(picture, webpEncoderABI)
+	if lossless {
+		config.lossless, picture.useARGB = 1, 1
+	}
 	picture.width, picture.height = int32(m.Size().X), int32(m.Size().Y)
 	picture.writer, picture.output = w.write, output
 	defer w.freeWriter(output)

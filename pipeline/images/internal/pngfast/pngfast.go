@@ -32,8 +32,8 @@ type scratch struct {
 	wide []byte // rows with four bytes to a pixel
 }
 
-// Decode decodes a file that this package [Supports] into buf if buf has the capacity (width × height × 4 always
-// suffices), or else into new memory. Opaque grey gives one channel and all else four, with Alpha set only if some
+// Decode decodes a file that this package [Supports] into buf if buf has the capacity (width × height ×
+// [Channels]), or else into new memory. Opaque grey gives one channel and all else four, with Alpha set only if some
 // pixel is not opaque; the filler is 255.
 //
 // It inflates no more than the header's size calls for. The caller applies its limit on pixels first.
@@ -44,6 +44,14 @@ func (d *Decoder) Decode(buf []byte, source *container.File) (resample.Plane, er
 	}
 	defer d.pool.Put(s)
 	return d.decode(s, buf, source)
+}
+
+// Channels returns the number of bytes in a pixel that [Decoder.Decode] makes of source.
+func Channels(source *container.File) int {
+	if source.PNG.ColourType == container.PNGGrey {
+		return 1
+	}
+	return 4
 }
 
 // Library loads libdeflate, and returns nil if the decoder does without it.
@@ -66,11 +74,7 @@ func (d *Decoder) decode(s *scratch, buf []byte, source *container.File) (resamp
 	if err := s.start(d.Library(), s.compressed, 1+s.rowBytes(), s.height); err != nil {
 		return resample.Plane{}, err
 	}
-	channels := 4
-	if s.colour == container.PNGGrey {
-		channels = 1
-	}
-	plane := resample.NewPlane(buf, s.width, s.height, channels)
+	plane := resample.NewPlane(buf, s.width, s.height, Channels(source))
 	if err := s.readPixels(&plane); err != nil {
 		return resample.Plane{}, err
 	}

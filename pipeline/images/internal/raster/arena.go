@@ -4,7 +4,7 @@ import "example.com/crawl/pipeline/images/internal/resample"
 
 // maxSlabBytes is the most memory that an idle Arena keeps. It is enough for nearly all pictures on the web, and
 // larger ones spend little of their time allocating.
-const maxSlabBytes = 8 << 20
+const maxSlabBytes = 16 << 20
 
 // Arena hands out the memory for one picture's work and takes it all back at once, so that a batch
 // of pictures makes almost no garbage. The zero value is ready.

@@ -8,7 +8,7 @@ import (
 	"example.com/crawl/pipeline/images/internal/resample"
 )
 
-// RGBA returns m in the RGBA model. m has full chroma. CMYK is converted as browsers do without a profile.
+// RGBA returns m in the RGBA model. m has full chroma and is not CMYK.
 func (m Image) RGBA(a *Arena) Image {
 	if m.Model == RGBA {
 		return m
@@ -27,23 +27,27 @@ func (m Image) RGBA(a *Arena) Image {
 				r, g, b := color.YCbCrToRGB(luma, cb[x], cr[x])
 				*(*[4]byte)(dst[4*x:]) = [4]byte{r, g, b, 255}
 			}
-		case CMYK:
-			magenta, yellow, black := m.Planes[1].Row(y), m.Planes[2].Row(y), m.Planes[3].Row(y)
-			for x, cyan := range first {
-				r, g, b := color.CMYKToRGB(^cyan, ^magenta[x], ^yellow[x], ^black[x])
-				*(*[4]byte)(dst[4*x:]) = [4]byte{r, g, b, 255}
-			}
 		}
 	}
 	return out
 }
 
-// FromImage adopts what a Go decoder returned, sharing its memory where the layout allows.
+// FromImage adopts what a Go decoder returned, taking over its memory where the layout allows.
 func FromImage(a *Arena, src image.Image) Image {
 	size := src.Bounds().Size()
 	switch src := src.(type) {
 	case *image.Gray:
 		return FromPlane(wrapPlane(src.Pix, src.Stride, size, 1))
+	case *image.RGBA:
+		if src.Opaque() {
+			return FromPlane(wrapPlane(src.Pix, src.Stride, size, 4))
+		}
+	case *image.NRGBA64:
+		return fromNRGBA(&image.NRGBA{Pix: highBytes(src.Pix), Stride: src.Stride / 2, Rect: src.Rect})
+	case *image.RGBA64:
+		return FromImage(a, &image.RGBA{Pix: highBytes(src.Pix), Stride: src.Stride / 2, Rect: src.Rect})
+	case *image.Gray16:
+		return FromPlane(wrapPlane(highBytes(src.Pix), src.Stride/2, size, 1))
 	case *image.NRGBA:
 		return fromNRGBA(src)
 	case *image.CMYK:
@@ -61,6 +65,14 @@ func FromImage(a *Arena, src image.Image) Image {
 		draw.Draw(dst, dst.Rect, src, src.Bounds().Min, draw.Src)
 	}
 	return fromNRGBA(dst)
+}
+
+// highBytes narrows 16-bit samples to 8 bits, in place.
+func highBytes(pix []byte) []byte {
+	for i := range len(pix) / 2 {
+		pix[i] = pix[2*i]
+	}
+	return pix[:len(pix)/2]
 }
 
 func wrapPlane(pix []byte, stride int, size image.Point, channels int) resample.Plane {

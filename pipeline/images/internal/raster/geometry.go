@@ -110,6 +110,9 @@ func (m Image) Pad(a *Arena, size, origin image.Point, fill color.NRGBA) Image {
 	return fromNRGBA(imaging.Paste(imaging.New(size.X, size.Y, fill), m.RGBA(a).Image(), origin))
 }
 
+// Crop returns a copy of the part of m inside r. m is RGBA.
+func (m Image) Crop(r image.Rectangle) Image { return fromNRGBA(imaging.Crop(m.Image(), r)) }
+
 // Flatten lays m over an opaque colour.
 func (m Image) Flatten(background color.NRGBA) Image {
 	if !m.Transparent() {
