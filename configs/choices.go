@@ -80,22 +80,6 @@ const (
 
 func (ItemsFormat) choices() []string { return names(ItemsJSONL, ItemsCSV, ItemsParquet, ItemsXLSX) }
 
-// ImageFormat is the format of processed pictures.
-type ImageFormat string
-
-// The values of [Images.Format]. FormatAuto, the empty string, is written auto.
-const (
-	FormatAuto ImageFormat = ""
-	FormatJPEG ImageFormat = "jpeg"
-	FormatPNG  ImageFormat = "png"
-	FormatWebP ImageFormat = "webp"
-	FormatAVIF ImageFormat = "avif"
-)
-
-func (ImageFormat) choices() []string {
-	return names(FormatAuto, FormatJPEG, FormatPNG, FormatWebP, FormatAVIF)
-}
-
 // Fit says how a picture meets its box.
 type Fit string
 

@@ -83,6 +83,8 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, key string, tag reflect.S
 	case v.Kind() == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		return d.value(n, v.Elem(), key, tag)
+	case n.Kind == yaml.SequenceNode && v.Type() == reflect.TypeFor[ImageFormat]():
+		return d.imageFormats(n, v, key)
 	case n.Kind != yaml.ScalarNode:
 		return d.fail(n, key, errors.New(`expected one value; put it in quotes if it starts with { or [ or holds ": "`))
 	case isNull(n):

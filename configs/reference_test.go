@@ -91,6 +91,9 @@ func addField(root, longhand *jsonschema.Schema) {
 // writtenSchema describes the types that are not written as Go has them.
 func writtenSchema(t reflect.Type) *jsonschema.Schema {
 	switch value := reflect.Zero(t).Interface().(type) {
+	case ImageFormat:
+		one := &jsonschema.Schema{Type: "string", Pattern: "^((" + strings.Join(spellings(value), "|") + "),? *)+$"}
+		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{one, {Type: "array", Items: one}}}
 	case choice:
 		schema := &jsonschema.Schema{Type: "string"}
 		for _, name := range spellings(value) {

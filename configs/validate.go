@@ -217,6 +217,7 @@ func (p *Profile) checkAgreement() error {
 		{!images.Enabled && images.MaxAspect > 0, "images.max_aspect", needsImages},
 		{images.MaxAspect != 0 && images.MaxAspect < 1, "images.max_aspect", "must be at least 1: it is the longer side over the shorter"},
 		{p.Kind == KindDataset && len(images.Sizes) > 1, "images.sizes", "a dataset has one size"},
+		{p.Kind == KindDataset && len(images.Format.Each()) > 1, "images.format", "a dataset has one format"},
 		{p.Kind != KindDataset && p.Dataset.Format != DatasetWebDataset, "dataset.format", "has no effect outside the dataset profile"},
 		{p.Mirror && p.Files == FilesNone, "mirror", "is made from the saved files, but files is none; use the mirror profile"},
 		{p.State != "" && p.Cluster.IsZero() && !strings.HasPrefix(p.Output, "s3://"), "state",

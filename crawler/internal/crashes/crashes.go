@@ -42,7 +42,10 @@ func Open(dir string) (*Guard, error) {
 	g := &Guard{dir: dir, reports: map[string]bool{}}
 	latest := filepath.Join(dir, latestFile)
 	if digest, _ := Latest(dir); digest != "" {
-		if err := errors.Join(os.MkdirAll(filepath.Join(dir, reportFolder), 0o777), os.Rename(latest, g.path(digest))); err != nil {
+		if err := os.MkdirAll(filepath.Join(dir, reportFolder), 0o777); err != nil {
+			return nil, err
+		}
+		if err := os.Rename(latest, g.path(digest)); err != nil {
 			return nil, err
 		}
 	}
@@ -106,7 +109,7 @@ func (g *Guard) Report(ctx context.Context, digest string) string {
 	return ""
 }
 
-// Do runs work, and lays a crash in it, or in a goroutine that it starts, to the image with this digest.
+// Do runs work, and blames a crash in it, or in a goroutine that it starts, on the image with this digest.
 func (g *Guard) Do(ctx context.Context, digest string, work func(context.Context)) {
 	pprof.Do(ctx, pprof.Labels(label, digest), work)
 }

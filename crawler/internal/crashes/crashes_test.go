@@ -28,7 +28,8 @@ func TestCrashIsLaidToItsOwnImage(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got, other := g.Report(t.Context(), guilty), g.Report(t.Context(), bystander); (got != "") != blamed || other != "" {
+			if got, other := g.Report(t.Context(), guilty), g.Report(t.Context(), bystander); (got != "") != blamed ||
+				other != "" {
 				t.Errorf("%s: the reports are %q and %q", fault, got, other)
 			}
 			if err := g.Close(); err != nil {

@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
 	"example.com/crawl/configs"
@@ -23,14 +22,8 @@ const (
 // SampleFolder holds a dataset's images until their shard is packed.
 const SampleFolder = ".crawl/samples/"
 
-func imageExtensions() []string {
-	return []string{".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".webp", ".avif"}
-}
-
 // NamesImage reports whether u looks like the URL of an image.
-func NamesImage(u weburl.URL) bool {
-	return slices.Contains(imageExtensions(), strings.ToLower(path.Ext(u.Path())))
-}
+func NamesImage(u weburl.URL) bool { return images.HasExtension(u.Path()) }
 
 // Served is what an answer says about its name.
 type Served struct {
@@ -49,7 +42,8 @@ func (p *Policy) OriginalName(row *frontier.Row, u weburl.URL, served Served) st
 	if row == nil && p.Files != configs.FilesFlat {
 		return "files/" + files.Tree(u, ext)
 	}
-	if served.Final != u && files.Extension(served.Final.Path()) != "" && files.Extension(files.Leaf(u.WithoutQuery(), "")) == "" {
+	if served.Final != u && files.Extension(served.Final.Path()) != "" &&
+		files.Extension(files.Leaf(u.WithoutQuery(), "")) == "" {
 		u = served.Final // a link such as /latest or /download?id=7
 	}
 	if files.Extension(u.Path()) != "" && !IsHTML(served.MediaType) {
@@ -70,11 +64,11 @@ func (p *Policy) PictureName(row *frontier.Row, box configs.Size, u weburl.URL, 
 	if p.Kind == configs.KindDataset {
 		return SampleFolder + row.Key[:len(row.Key)-2] + "/" + row.Key
 	}
-	size, name := SizeName(box), files.WithExtension(files.Tree(u, ""), format.Ext(), imageExtensions()...)
+	size, name := SizeName(box), files.WithExtension(files.Tree(u, ""), format.Ext(), images.Extensions()...)
 	if row == nil {
 		return "images/" + size + "/" + name
 	}
-	name = files.WithExtension(rowName(row.Key, size, path.Base(name)), format.Ext(), imageExtensions()...)
+	name = files.WithExtension(rowName(row.Key, size, path.Base(name)), format.Ext(), images.Extensions()...)
 	if strings.Contains(row.Key, SizeMark) {
 		return "images/" + name
 	}
@@ -137,17 +131,27 @@ func (p *Policy) Reservations(u weburl.URL, row *frontier.Row) (claims []frontie
 	if !picture {
 		return claims
 	}
-	format := images.Format(p.Images.Format)
-	if ext := strings.ToLower(path.Ext(u.Path())); format == "" {
-		format = images.JPEG
-		if ext == ".png" || ext == ".webp" || ext == ".avif" {
-			format = images.Format(ext[1:])
+	for _, size := range p.PictureSizes() {
+		for _, format := range p.Images.Format.Each() {
+			name := p.PictureName(row, size, u, expectedFormat(u, format))
+			claims = append(claims, files.Reservation(name, Owner(u.String(), row)))
 		}
 	}
-	for _, size := range p.PictureSizes() {
-		claims = append(claims, files.Reservation(p.PictureName(row, size, u, format), Owner(u.String(), row)))
-	}
 	return claims
+}
+
+// expectedFormat guesses from a URL which format its picture will be written in.
+func expectedFormat(u weburl.URL, asked configs.ImageFormat) images.Format {
+	switch ext := strings.ToLower(path.Ext(u.Path())); {
+	case ext == ".svg":
+		return images.SVG
+	case asked != configs.FormatAuto:
+		return images.Format(asked)
+	case ext == ".png", ext == ".webp", ext == ".avif":
+		return images.Format(ext[1:])
+	default:
+		return images.JPEG
+	}
 }
 
 // Owner returns who holds the name of an output of the request with this key. row may be nil.

@@ -11,10 +11,13 @@ import (
 // while it is at its default, or else every stored job would be made again.
 
 // ImageRecipe identifies the settings that decide the pixels and the bytes of a picture of a given size.
-func (p *Policy) ImageRecipe() string {
+func (p *Policy) ImageRecipe() string { return p.ImageRecipeFor(p.Images.Format) }
+
+// ImageRecipeFor is ImageRecipe for one of several formats, which adding another leaves as it is.
+func (p *Policy) ImageRecipeFor(format configs.ImageFormat) string {
 	var r recipe.Recipe
 	images := &p.Images
-	r.Text("format", string(images.Format))
+	r.Text("format", string(format))
 	r.Int("quality", int64(images.Quality))
 	r.Text("fit", string(images.Fit))
 	r.Bool("enlarge", images.Enlarge)

@@ -58,6 +58,9 @@ func thumbnail(ctx context.Context, store files.Store, processor *images.Process
 		}
 		data, format = result.Outputs[0].Data, string(result.Outputs[0].Format)
 	}
+	if format == string(images.SVG) {
+		format = "svg+xml" // in which an <img> runs no script and loads nothing
+	}
 	return template.URL("data:image/" + format + ";base64," + base64.StdEncoding.EncodeToString(data)), nil
 }
 

@@ -1,16 +1,16 @@
 package steps
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"image/color"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/semaphore"
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/cause"
@@ -25,15 +25,16 @@ import (
 // maxImageBytes is the size of the largest file that is read as a picture.
 const maxImageBytes = 512 << 20
 
-// imageStep resizes and compresses pictures. It decodes each once, for all sizes.
+// imageStep resizes and compresses pictures. It decodes each once, for all sizes and formats.
 type imageStep struct {
 	policy    *policy.Policy
 	spool     *files.Spool
 	log       zerolog.Logger
-	recipe    string
+	variants  []variant
 	processor *images.Processor
 	cache     *pictureCache
-	crashes   *crashes.Guard // may be nil
+	inMemory  *semaphore.Weighted // counts the bytes of the files being worked on
+	crashes   *crashes.Guard      // may be nil
 	hinted    sync.Once
 }
 
@@ -51,7 +52,8 @@ func NewImages(_ context.Context, env *part.Env) (part.Step, error) {
 	}
 	spool := env.Output.Spool
 	s := &imageStep{
-		policy: p, spool: spool, log: env.Log, recipe: p.ImageRecipe(), processor: processor, cache: newPictureCache(spool),
+		policy: p, spool: spool, log: env.Log, variants: variantsOf(p), processor: processor, cache: newPictureCache(spool),
+		inMemory: semaphore.NewWeighted(maxBytesInMemory),
 	}
 	if env.GuardCrashes {
 		s.crashes, err = crashes.Open(env.Dir)
@@ -65,7 +67,7 @@ func NewImages(_ context.Context, env *part.Env) (part.Step, error) {
 
 func imageOptions(c configs.Images) images.Options {
 	return images.Options{
-		Format: images.Format(c.Format), Quality: c.Quality, Fit: images.Fit(c.Fit), Enlarge: c.Enlarge,
+		Quality: c.Quality, Fit: images.Fit(c.Fit), Enlarge: c.Enlarge,
 		Background: color.NRGBA(c.Background), TargetBytes: int64(c.TargetBytes),
 		MinWidth: c.MinSize, MinHeight: c.MinSize, MaxAspect: c.MaxAspect, MaxPixels: c.MaxPixels,
 		Portable: os.Getenv("CRAWL_CODECS") == "portable",
@@ -93,94 +95,119 @@ func isPicture(p *policy.Policy, doc *part.Document) bool {
 	if doc.Body == nil {
 		return doc.IsStored() && doc.Copy.SourceWidth > 0 || p.MayBeImage(doc.ContentType)
 	}
-	_, known := images.Sniff(doc.Body.Head())
-	return known
+	if isSVG(doc) {
+		return p.Kind != configs.KindDataset // whose samples are pixels
+	}
+	format, known := images.Sniff(doc.Body.Head())
+	return known && format != images.SVG
 }
 
-func (s *imageStep) slotOf(size configs.Size) string {
-	return policy.SizeName(size) + "." + cmp.Or(string(s.policy.Images.Format), "auto")
+// isSVG reports whether a document is an SVG. Its first tag may lie beyond the body's head, and a fragment of HTML may
+// start with the same tag, so the type counts too.
+func isSVG(doc *part.Document) bool {
+	labelled := doc.ContentType == "image/svg+xml"
+	if doc.Body == nil {
+		return labelled
+	}
+	if format, known := images.Sniff(doc.Body.Head()); known {
+		return format == images.SVG && !policy.IsHTML(doc.ContentType)
+	}
+	return labelled && int64(len(doc.Body.Head())) < doc.Body.Size
 }
 
-// Plan asks for each size, once for each row. In a job that wants only pictures it also
+// Plan asks for each variant, once for each row. In a job that wants only pictures it also
 // asks to see what is none, in order to say what it is.
 func (s *imageStep) Plan(doc *part.Document) (plan []part.PlannedOutput) {
 	if !s.policy.Saves(doc.Subject, doc.Roles) {
 		return nil
 	}
-	planned := part.PlannedOutput{Recipe: s.recipe, MaxBytes: maxImageBytes}
 	if !isPicture(s.policy, doc) {
 		if s.policy.OnlyImages() {
-			return append(plan, planned)
+			return []part.PlannedOutput{{Recipe: s.variants[0].recipe, MaxBytes: maxImageBytes}}
 		}
 		return nil
 	}
-	for _, size := range s.policy.PictureSizes() {
-		slot := s.slotOf(size)
+	for _, v := range s.variants {
+		if v.target.Format != s.variants[0].target.Format && isSVG(doc) {
+			continue // it is the same file in every format
+		}
+		planned := part.PlannedOutput{Slot: v.slot, Recipe: v.recipe, MaxBytes: maxImageBytes}
 		if len(doc.Rows) == 0 {
-			planned.Slot = slot
 			plan = append(plan, planned)
 		}
 		for i := range doc.Rows {
-			planned.Slot, planned.Row = slot+"/"+doc.Rows[i].Key, &doc.Rows[i]
+			planned.Slot, planned.Row = v.slot+"/"+doc.Rows[i].Key, &doc.Rows[i]
 			plan = append(plan, planned)
 		}
 	}
 	return plan
 }
 
-// sizeOf returns the size that a slot was planned for.
-func (s *imageStep) sizeOf(planned part.PlannedOutput) configs.Size {
-	slot, _, _ := strings.Cut(planned.Slot, "/")
-	sizes := s.policy.PictureSizes()
-	return sizes[slices.IndexFunc(sizes, func(size configs.Size) bool { return s.slotOf(size) == slot })]
+func (s *imageStep) Run(ctx context.Context, doc *part.Document, plan []part.PlannedOutput) (part.Result, error) {
+	result, _, err := s.run(ctx, doc, plan)
+	return result, err
 }
 
-func boxOf(size configs.Size) images.Size { return images.Size{Width: size.Width, Height: size.Height} }
-
-func (s *imageStep) Run(ctx context.Context, doc *part.Document, plan []part.PlannedOutput) (part.Result, error) {
+// run also returns the picture's fingerprint, which is nil unless the processor's options ask for one.
+func (s *imageStep) run(
+	ctx context.Context, doc *part.Document, plan []part.PlannedOutput,
+) (part.Result, *images.Fingerprint, error) {
 	if !isPicture(s.policy, doc) {
-		return part.Result{}, s.refuse(ctx, doc)
+		return part.Result{}, nil, s.refuse(ctx, doc)
 	}
-	var boxes []images.Size
+	var targets []images.Target
 	for _, planned := range plan {
-		if box := boxOf(s.sizeOf(planned)); !slices.Contains(boxes, box) {
-			boxes = append(boxes, box)
+		if v, _ := s.variantOf(planned.Slot); !slices.Contains(targets, v.target) {
+			targets = append(targets, v.target)
 		}
 	}
-	made, err := s.pictures(ctx, doc, boxes)
+	made, err := s.pictures(ctx, doc, targets)
 	if _, filtered := errors.AsType[*images.FilteredError](err); filtered {
 		if s.policy.OnlyImages() {
-			return part.Result{}, cause.Skip(cause.Filtered, err.Error())
+			return part.Result{}, nil, cause.Skip(cause.Filtered, err.Error())
 		}
-		return part.Result{Reason: err.Error()}, nil
+		return part.Result{Reason: err.Error()}, nil, nil
 	}
 	if err != nil {
-		return part.Result{}, err
+		return part.Result{}, nil, err
 	}
-	return s.name(doc, plan, made)
+	result, err := s.name(doc, plan, made)
+	return result, made[targets[0]].fingerprint, err
 }
 
 // name turns the pictures that were made into one file for each planned output.
 func (s *imageStep) name(doc *part.Document, plan []part.PlannedOutput, made pictures) (result part.Result, err error) {
-	used := map[images.Size]bool{}
+	used := map[images.Target]bool{}
 	for _, planned := range plan {
-		size := s.sizeOf(planned)
-		picture := made[boxOf(size)]
-		if used[boxOf(size)] { // by another row
+		v, _ := s.variantOf(planned.Slot)
+		picture := made[v.target]
+		format := configs.ImageFormat(picture.output.Format)
+		result.SourceWidth, result.SourceHeight = picture.sourceWidth, picture.sourceHeight
+		if v.target.Format == "" && slices.Contains(s.policy.Images.Format.Each(), format) {
+			picture.file.Discard() // auto came to a format that is also asked for by name
+			continue
+		}
+		if used[v.target] { // by another row
 			picture.file, err = s.spool.Copy(picture.file.Path)
 			if err != nil {
 				return result, err
 			}
 		}
-		used[boxOf(size)] = true
+		used[v.target] = true
 		picture.output.Slot = planned.Slot
-		name := s.policy.PictureName(planned.Row, size, doc.Subject, images.Format(picture.output.Format))
-		result.SourceWidth, result.SourceHeight = picture.sourceWidth, picture.sourceHeight
+		name := s.policy.PictureName(planned.Row, v.size, doc.Subject, images.Format(format))
 		result.Files = append(result.Files, part.File{
 			Placement:   files.Placement{File: picture.file, Name: name, Owner: doc.Owner(planned.Row)},
 			Output:      picture.output,
 			NamedByUser: planned.Row != nil,
 		})
+		if picture.missedTarget {
+			result.Notices = append(result.Notices, frontier.Notice{
+				Topic: "images.target_bytes was not reached", Slot: planned.Slot, Shortfall: true,
+				Detail: fmt.Sprintf("the smallest %s of %d×%d has %d bytes", format, picture.output.Width,
+					picture.output.Height, picture.file.Size),
+			})
+		}
 	}
 	return result, nil
 }
@@ -193,11 +220,14 @@ func (s *imageStep) refuse(ctx context.Context, doc *part.Document) error {
 		return nil
 	}
 	reason := "not an image"
-	if _, err := s.processor.Process(ctx, doc.Body.Head(), nil); err != nil { // which says what the bytes are
+	if isSVG(doc) {
+		reason = "an SVG, which has no pixels to make a sample of"
+	} else if _, err := s.processor.Process(ctx, doc.Body.Head(), nil); err != nil { // which says what the bytes are
 		reason = err.Error()
 	}
-	// A page may well show an SVG or link to a PDF. One that names an error page as its picture is broken.
-	if doc.Roles.Has(frontier.Seed) || meantAsPicture && policy.IsHTML(doc.ContentType) || policy.NamesImage(doc.Requested) {
+	// A page may well link to a PDF. One that names an error page as its picture is broken.
+	isErrorPage := meantAsPicture && policy.IsHTML(doc.ContentType)
+	if doc.Roles.Has(frontier.Seed) || isErrorPage || policy.NamesImage(doc.Requested) && !isSVG(doc) {
 		return cause.Fail(cause.NotImage, reason)
 	}
 	return cause.Skip(cause.NotWanted, reason)

@@ -17,11 +17,13 @@ const cachedPictures = 16384
 
 type digest = [sha256.Size]byte
 
-// picture is one size of one image, staged.
+// picture is one variant of one image, staged.
 type picture struct {
 	file                      files.Staged
 	output                    frontier.Output
 	sourceWidth, sourceHeight int
+	missedTarget              bool // it is larger than images.target_bytes
+	fingerprint               *images.Fingerprint
 }
 
 // pictureCache lets identical images be processed once. It keeps a second link to each
@@ -36,7 +38,7 @@ type pictureCache struct {
 
 type cacheKey struct {
 	source digest
-	size   images.Size
+	target images.Target
 }
 
 func newPictureCache(spool *files.Spool) *pictureCache {
@@ -72,17 +74,17 @@ func (c *pictureCache) lock(ctx context.Context, source digest) (unlock func(), 
 }
 
 // remember adds an output to the cache. If that fails, the picture is simply processed again.
-func (c *pictureCache) remember(source digest, size images.Size, made picture) {
+func (c *pictureCache) remember(source digest, target images.Target, made picture) {
 	var err error
 	made.file, err = c.spool.Link(made.file)
 	if err == nil {
-		c.made.Add(cacheKey{source, size}, made)
+		c.made.Add(cacheKey{source, target}, made)
 	}
 }
 
 // copy stages a copy of a cached output, if there is one.
-func (c *pictureCache) copy(source digest, size images.Size) (picture, bool) {
-	made, ok := c.made.Get(cacheKey{source, size})
+func (c *pictureCache) copy(source digest, target images.Target) (picture, bool) {
+	made, ok := c.made.Get(cacheKey{source, target})
 	if !ok {
 		return picture{}, false
 	}

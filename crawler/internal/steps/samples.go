@@ -95,7 +95,5 @@ func (s *samples) Keeps(_ *part.Document, failure cause.Failure, output frontier
 	if !strings.HasPrefix(output.Path, policy.SampleFolder) {
 		return true
 	}
-	step := s.Step.(*imageStep)
-	slot, _, _ := strings.Cut(output.Slot, "/")
-	return !failure.Skipped && output.Recipe == step.recipe && slot == step.slotOf(s.policy.PictureSizes()[0])
+	return !failure.Skipped && s.Step.(*imageStep).isCurrent(output)
 }

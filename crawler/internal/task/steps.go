@@ -151,14 +151,14 @@ func (t *Task) apply(version int, plan []part.PlannedOutput, result part.Result)
 	}
 }
 
-// replaceNotices drops the notices of the slots that have been made again, and files the new ones under slot.
+// replaceNotices drops the notices of the slots that have been made again, and adds the new ones, by default to slot.
 func (t *Task) replaceNotices(remade map[string]string, slot string, notices []frontier.Notice) {
 	t.Result.Notices = slices.DeleteFunc(slices.Clone(t.Result.Notices), func(old frontier.Notice) bool {
 		_, ok := remade[old.Slot]
 		return ok && (old.Slot != "" || len(notices) > 0)
 	})
 	for _, notice := range notices {
-		notice.Slot = slot
+		notice.Slot = cmp.Or(notice.Slot, slot)
 		t.Result.Notices = append(t.Result.Notices, notice)
 	}
 }

@@ -17,7 +17,8 @@ func TestHintIsGivenOnceWithoutLibjpegTurbo(t *testing.T) {
 	s, d := start(t)
 	d.Write("lib/"+gallery.TurboJPEG, "a file that hides the system's library, and is none")
 	d.Env = []string{"LD_LIBRARY_PATH=" + filepath.Join(d.Path, "lib")}
-	args := []string{"-p", "images", "--size", "30", s.Put("/a.jpg", gallery.JPEG(300, 200, 1)), s.Put("/b.jpg", gallery.JPEG(200, 300, 1))}
+	args := []string{"-p", "images", "--size", "30", s.Put("/a.jpg", gallery.JPEG(300, 200, 1)),
+		s.Put("/b.jpg", gallery.JPEG(200, 300, 1))}
 	p := d.Run(0, args...)
 	equal(t, "hints in\n"+p.Stderr+p.Stdout, strings.Count(p.Stderr+p.Stdout, "apt install libturbojpeg0"), 1)
 	expectPictures(t, s, d, "30/a.jpg jpeg 30x20", "30/b.jpg jpeg 20x30")
@@ -48,7 +49,8 @@ func TestOnlyAnImageThatCrashesIsSetAside(t *testing.T) {
 	codec := gallery.FaultyCodec(t)
 	signal := func(s syscall.Signal) string { return fmt.Sprint(int(s)) }
 	for fault, guilty := range map[string]bool{
-		"segfault": true, "abort": true, signal(syscall.SIGKILL): false, signal(syscall.SIGQUIT): false, signal(syscall.SIGABRT): false,
+		"segfault": true, "abort": true, signal(syscall.SIGKILL): false, signal(syscall.SIGQUIT): false,
+		signal(syscall.SIGABRT): false,
 	} {
 		t.Run(fault, func(t *testing.T) {
 			s, d := start(t)

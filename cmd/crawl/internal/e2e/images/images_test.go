@@ -50,7 +50,9 @@ func expectPictures(t *testing.T, s *gallery.Server, d *e2e.Dir, want ...string)
 	var found, listed []string
 	for name := range d.Tree("images") {
 		config, format, err := image.DecodeConfig(strings.NewReader(d.Read("images/" + name)))
-		if err != nil {
+		if path.Ext(name) == ".svg" {
+			format = "svg"
+		} else if err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 		found = append(found, describe(name, format, config.Width, config.Height))
@@ -103,7 +105,8 @@ func TestTableNamesOutputs(t *testing.T) {
 	a, b := s.Put("/a.jpg", gallery.JPEG(120, 60, 1)), s.Put("/b.jpg", gallery.JPEG(60, 120, 2))
 	d.Write("shop.csv", fmt.Sprintf("\ufeffSKU;Image URL\r\n007;%s\r\nv1.5;%[1]s\r\n\"B 2\";%s\r\n;\r\n", a, b))
 	d.Run(0, "-p", "images", "--size", "40,20", "--name", "{SKU}-{size}", "shop.csv")
-	expectPictures(t, s, d, "007-40.jpg jpeg 40x20", "007-20.jpg jpeg 20x10", "v1.5-40.jpg jpeg 40x20", "v1.5-20.jpg jpeg 20x10",
+	expectPictures(t, s, d, "007-40.jpg jpeg 40x20", "007-20.jpg jpeg 20x10", "v1.5-40.jpg jpeg 40x20",
+		"v1.5-20.jpg jpeg 20x10",
 		"B 2-40.jpg jpeg 20x40", "B 2-20.jpg jpeg 10x20")
 	equal(t, "requests", s.Hits(), map[string]int{"/a.jpg": 1, "/b.jpg": 1})
 }
@@ -112,7 +115,8 @@ func TestFirstRowWinsAClashThatIsReported(t *testing.T) {
 	s, d := start(t)
 	// The first row is answered last.
 	gate := e2e.NewGate()
-	first, second := s.Handle("/a.jpg", gate.Before(gallery.File(gallery.JPEG(120, 60, 1)))), s.Put("/b.jpg", gallery.JPEG(60, 120, 2))
+	first, second := s.Handle("/a.jpg", gate.Before(gallery.File(gallery.JPEG(120, 60, 1)))),
+		s.Put("/b.jpg", gallery.JPEG(60, 120, 2))
 	s.Watch(func(path string) {
 		if path == "/b.jpg" {
 			gate.Open()
@@ -135,10 +139,12 @@ func TestPicturesOfAPage(t *testing.T) {
 		<img src=small.jpg srcset="small.jpg 300w, large.jpg 900w"><img src=logo.svg><a href=next.html>Next</a>
 		<picture><source srcset="source.jpg 2x"><img src=fallback.jpg></picture>
 		<img src="data:image/gif;base64,R0lGODlhAQABAAAAACw=" data-src=lazy.jpg>`)
-	want := []string{"1600/large.jpg jpeg 30x20", "1600/source.jpg jpeg 30x20", "1600/lazy.jpg jpeg 30x20", "1600/social.jpg jpeg 30x20"}
+	want := []string{"1600/large.jpg jpeg 30x20", "1600/source.jpg jpeg 30x20", "1600/lazy.jpg jpeg 30x20",
+		"1600/social.jpg jpeg 30x20", "1600/logo.svg svg 0x0"}
 	d.Run(0, "-p", "images", page)
 	expectPictures(t, s, d, want...)
-	equal(t, "requests", slices.Sorted(maps.Keys(s.Hits())), []string{"/large.jpg", "/lazy.jpg", "/logo.svg", "/page.html", "/social.jpg", "/source.jpg"})
+	equal(t, "requests", slices.Sorted(maps.Keys(s.Hits())),
+		[]string{"/large.jpg", "/lazy.jpg", "/logo.svg", "/page.html", "/social.jpg", "/source.jpg"})
 
 	d.Run(0, "-p", "images", "--depth", "1", page)
 	expectPictures(t, s, d, append(want, "1600/deep.jpg jpeg 30x20")...)
@@ -152,12 +158,17 @@ func TestTargetBytes(t *testing.T) {
 	if size := d.Manifest()[photo].Outputs[0].Bytes; size > 8000 || size < 7400 {
 		t.Errorf("the file has %d bytes, want just under 8000", size)
 	}
-	d.Run(0, "-p", "images", "--target-bytes", "100", photo)
+	const missed = "--target-bytes was not reached"
+	d.Run(3, "-p", "images", "--target-bytes", "100", photo).Says(missed+" on 1 URL", photo)
+	d.Run(0, "why", photo).Says(missed)
+	equal(t, "the report names it", strings.Contains(d.Read("report.html"), missed), true)
 	equal(t, "note", d.Manifest()[photo].Outputs[0].Note, "target size not reached")
+	d.Run(0, "-p", "images", "--target-bytes", "8kB", photo)
 }
 
 func TestChangedSettingsRebuildOnlyWhatTheyAffect(t *testing.T) {
-	for keep, refetches := range map[string]map[string]int{"--keep-originals": {}, "--keep-originals=false": {"/a.jpg": 1}} {
+	for keep, refetches := range map[string]map[string]int{"--keep-originals": {},
+		"--keep-originals=false": {"/a.jpg": 1}} {
 		t.Run(keep, func(t *testing.T) {
 			s, d := start(t)
 			photo := s.Put("/a.jpg", gallery.JPEG(300, 200, 1))
@@ -194,7 +205,8 @@ func TestChangedSettingsRebuildOnlyWhatTheyAffect(t *testing.T) {
 
 func TestFiltersAndFaults(t *testing.T) {
 	s, d := start(t)
-	good, tiny, banner := s.Put("/good.jpg", gallery.JPEG(60, 40, 1)), s.Put("/tiny.jpg", gallery.JPEG(10, 10, 1)), s.Put("/banner.jpg", gallery.JPEG(200, 20, 1))
+	good, tiny, banner := s.Put("/good.jpg", gallery.JPEG(60, 40, 1)), s.Put("/tiny.jpg", gallery.JPEG(10, 10, 1)),
+		s.Put("/banner.jpg", gallery.JPEG(200, 20, 1))
 	args := []string{"-p", "images", "--min-size", "16", "--max-aspect", "3", "--max-pixels", "5000", good, tiny, banner}
 	d.Run(0, args...)
 	d.Ended(tiny, "skipped filtered", "10×10")
@@ -209,7 +221,8 @@ func TestFiltersAndFaults(t *testing.T) {
 	expectPictures(t, s, d, "1600/good.jpg jpeg 60x40")
 
 	d.Run(3, "-p", "images", good)
-	expectPictures(t, s, d, "1600/good.jpg jpeg 60x40", "1600/tiny.jpg jpeg 10x10", "1600/banner.jpg jpeg 200x20", "1600/huge.jpg jpeg 100x100")
+	expectPictures(t, s, d, "1600/good.jpg jpeg 60x40", "1600/tiny.jpg jpeg 10x10", "1600/banner.jpg jpeg 200x20",
+		"1600/huge.jpg jpeg 100x100")
 }
 
 func TestSizeInASiteJob(t *testing.T) {
