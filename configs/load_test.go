@@ -144,7 +144,7 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 		"limits.max_pages":    {"1_000": "1000", "010": "10", "1.5": "", "1,000": ""},
 		"scope.depth":         {"0": "0", "inf": "unlimited", "-2": ""},
 		"images.sizes":        {"1600, 800px,320X240": "1600,800,320x240", "256x256": "256x256", "0": "", "8x": "", "99999": ""},
-		"images.format":       {"JPG": "jpeg", "auto": "auto", "gif": ""},
+		"images.format":       {"JPG": "jpeg", "auto": "auto", "tiff": ""},
 		"images.background":   {"Black": "#000000", "#f80": "#ff8800", "transparent": "transparent", "#12345": ""},
 	} {
 		for text, want := range cases {

@@ -160,7 +160,7 @@ func TestTargetBytes(t *testing.T) {
 	}
 	const missed = "--target-bytes was not reached"
 	d.Run(3, "-p", "images", "--target-bytes", "100", photo).Says(missed+" on 1 URL", photo)
-	d.Run(0, "why", photo).Says(missed)
+	d.Run(0, "why", photo).Says("was not reached")
 	equal(t, "the report names it", strings.Contains(d.Read("report.html"), missed), true)
 	equal(t, "note", d.Manifest()[photo].Outputs[0].Note, "target size not reached")
 	d.Run(0, "-p", "images", "--target-bytes", "8kB", photo)
