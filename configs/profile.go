@@ -94,9 +94,15 @@ type Profile struct {
 
 	// Refresh checks a finished job's URLs again, with conditional requests.
 	Refresh bool `yaml:"refresh"`
-	// Prune deletes the outputs of the URLs that are gone. It implies refresh.
+	// AcceptChanges adopts the answers that would be held as suspect, such as
+	// a file that has turned into a page.
+	AcceptChanges bool `yaml:"accept_changes"`
+	// KeepPrevious moves to previous/ what a refresh, a prune or a corrected
+	// row replaces or removes, one version deep. On by default.
+	KeepPrevious bool `yaml:"keep_previous"`
+	// Prune removes the outputs of the URLs that are gone. It implies refresh.
 	Prune bool `yaml:"prune"`
-	// PruneMost lets prune delete the outputs of more than half of the job's
+	// PruneMost lets prune remove the outputs of more than half of the job's
 	// URLs. It implies prune.
 	PruneMost bool `yaml:"prune_most"`
 

@@ -16,7 +16,7 @@ import (
 
 // retryFlags are the flags that a retry takes: those that do not change what a job makes.
 func retryFlags() []string {
-	return append(placeFlags(), "input", "metrics", "concurrency", "per-host", "delay", "limit-rate", "timeout", "stall-timeout", "retries",
+	return append(placeFlags(), "accept-changes", "input", "metrics", "concurrency", "per-host", "delay", "limit-rate", "timeout", "stall-timeout", "retries",
 		"discover-concurrency", "process-concurrency", "max-pages", "max-time", "max-failures", "min-free-disk",
 		"header", "user", "user-agent", "netrc", "cookies", "proxy", "ca-cert")
 }

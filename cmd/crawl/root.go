@@ -35,6 +35,7 @@ func (a *app) commands() []*cobra.Command {
 		a.demoCommand(),
 		a.statusCommand(),
 		a.whyCommand(),
+		a.diffCommand(),
 		a.retryCommand(),
 		a.reportCommand(),
 		a.ctlCommand(),

@@ -17,6 +17,7 @@ stages:
 limits: {max_download: 10GB, max_page_size: 64MiB, min_free_disk: 256MB}
 items_format: jsonl
 files: tree
+keep_previous: true
 images: {fit: inside, background: white, max_pixels: 250000000}
 dataset: {format: webdataset, shard_size: 10000}
 warc_size: 1GB

@@ -10,7 +10,7 @@ func (o Output) ReadAhead(ctx context.Context, names []string) [][]byte {
 		n = remote.Parallelism()
 	}
 	contents := make([][]byte, min(n, len(names)))
-	_ = forEach(o.Store, len(contents), func(i int) error {
+	_ = ForEach(o.Store, len(contents), func(i int) error {
 		if content, err := o.Read(ctx, names[i]); err == nil {
 			contents[i] = content
 		}
@@ -21,5 +21,5 @@ func (o Output) ReadAhead(ctx context.Context, names []string) [][]byte {
 
 // RemoveUnplaced deletes files that were published without the Placer.
 func (o Output) RemoveUnplaced(ctx context.Context, names []string) error {
-	return forEach(o.Store, len(names), func(i int) error { return o.Store.Remove(ctx, names[i]) })
+	return ForEach(o.Store, len(names), func(i int) error { return o.Store.Remove(ctx, names[i]) })
 }

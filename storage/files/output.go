@@ -24,9 +24,9 @@ func (o Output) Write(ctx context.Context, name string, write func(io.Writer) er
 
 // Publish is Write for a file that is staged already.
 func (o Output) Publish(ctx context.Context, name string, staged Staged) (string, error) {
-	wish := Placement{File: staged, Name: name, Owner: name}
-	err := o.Placer.Place(ctx, []*Placement{&wish})
-	return wish.Name, err
+	placement := Placement{File: staged, Name: name, Owner: name}
+	err := o.Placer.Place(ctx, []*Placement{&placement})
+	return placement.Name, err
 }
 
 // Read returns the content of a published file.

@@ -48,102 +48,117 @@ type Placer struct {
 	folders *lru.Cache[string, bool] // whether a name may be a folder
 }
 
-// NewPlacer returns a placer that records in ledger who holds each name in store.
-func NewPlacer(store Store, ledger *frontier.Frontier) *Placer {
+// NewPlacer returns a placer that records in names who holds each name in store.
+func NewPlacer(store Store, names *frontier.Frontier) *Placer {
 	folders, _ := lru.New[string, bool](8192) // fails only for a size below one
-	return &Placer{store: store, names: ledger, folders: folders}
+	return &Placer{store: store, names: names, folders: folders}
 }
 
-// Place publishes each wish under its name, or under that name with a suffix from
+// Place publishes each placement under its name, or under that name with a suffix from
 // its owner's hash when another owner, a folder or a file that the job did not
 // write has it. An identical file that is already in place is adopted.
 //
 // Names are recorded before files appear, so after a kill the job knows its own files.
-func (p *Placer) Place(ctx context.Context, wishes []*Placement) error {
+func (p *Placer) Place(ctx context.Context, placements []*Placement) error {
+	return p.PlaceOver(ctx, placements, func(context.Context, []string) error { return nil })
+}
+
+// BeforeReplace is given the names of files that are about to be replaced by other content.
+type BeforeReplace func(ctx context.Context, names []string) error
+
+// PlaceOver is Place that calls before, which must not use the placer, ahead of replacing any file.
+func (p *Placer) PlaceOver(ctx context.Context, placements []*Placement, before BeforeReplace) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for round := 0; len(wishes) > 0; round++ {
-		if err := p.clearFolders(ctx, wishes); err != nil {
+	for round := 0; len(placements) > 0; round++ {
+		if err := p.clearFolders(ctx, placements); err != nil {
 			return err
 		}
-		refused, err := p.placeFree(ctx, wishes)
+		refused, err := p.placeFree(ctx, placements, before)
 		if err != nil {
 			return err
 		}
-		wishes = nil
-		for _, wish := range refused {
-			shared, err := p.sharesWithAlias(ctx, wish)
+		placements = nil
+		for _, placement := range refused {
+			shared, err := p.sharesWithAlias(ctx, placement)
 			if err != nil {
 				return err
 			}
 			if !shared {
-				wish.Name = withTag(wish.Name, wish.Owner+strconv.Itoa(round))
-				wishes = append(wishes, wish)
+				placement.Name = withTag(placement.Name, placement.Owner+strconv.Itoa(round))
+				placements = append(placements, placement)
 			}
 		}
 	}
 	return nil
 }
 
-// placeFree publishes the wishes whose names are theirs, and returns the others.
-func (p *Placer) placeFree(ctx context.Context, wishes []*Placement) (refused []*Placement, err error) {
-	found := make([]occupant, len(wishes))
-	claims := make([]frontier.Claim, len(wishes))
-	free := make([]bool, len(wishes))
+// placeFree publishes the placements whose names are theirs, and returns the others.
+func (p *Placer) placeFree(ctx context.Context, placements []*Placement, before BeforeReplace) (refused []*Placement, err error) {
+	found := make([]occupant, len(placements))
+	claims := make([]frontier.Claim, len(placements))
+	free := make([]bool, len(placements))
 	if local, ok := p.store.(*Folder); ok { // where most names are free, and can be looked up more quickly together
-		free = absent(len(wishes), func(i int) string { return local.Path(wishes[i].Name) })
+		free = absent(len(placements), func(i int) string { return local.Path(placements[i].Name) })
 	}
-	err = forEach(p.store, len(wishes), func(i int) (err error) {
+	err = ForEach(p.store, len(placements), func(i int) (err error) {
 		if !free[i] {
-			found[i], err = p.occupant(ctx, wishes[i])
+			found[i], err = p.occupant(ctx, placements[i])
 		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	for i, wish := range wishes {
-		claims[i] = Reservation(wish.Name, wish.Owner)
+	for i, placement := range placements {
+		claims[i] = Reservation(placement.Name, placement.Owner)
 		claims[i].Written = found[i] == nothing || found[i] == sameFile
 	}
 	holders, err := p.names.Claim(ctx, claims)
 	if err != nil {
 		return nil, err
 	}
-	moves := make([]Move, 0, len(wishes))
-	for i, wish := range wishes {
+	var replaced []string
+	moves := make([]Move, 0, len(placements))
+	for i, placement := range placements {
 		switch {
 		case holders[i].Owner != claims[i].Owner || !holders[i].Written || found[i] == notAFile:
-			refused = append(refused, wish)
+			refused = append(refused, placement)
 		case found[i] == sameFile:
-			wish.File.Discard()
+			placement.File.Discard()
 		default:
-			moves = append(moves, Move{File: wish.File, Name: wish.Name})
+			moves = append(moves, Move{File: placement.File, Name: placement.Name})
+			if found[i] == otherFile {
+				replaced = append(replaced, placement.Name)
+			}
 		}
+	}
+	if err := before(ctx, replaced); err != nil {
+		return nil, err
 	}
 	return refused, p.store.Publish(ctx, moves)
 }
 
-// sharesWithAlias settles a refused wish if its twin has put the same bytes under its name.
-func (p *Placer) sharesWithAlias(ctx context.Context, wish *Placement) (bool, error) {
-	if wish.Alias == "" {
+// sharesWithAlias settles a refused placement if its alias has put the same bytes under its name.
+func (p *Placer) sharesWithAlias(ctx context.Context, placement *Placement) (bool, error) {
+	if placement.Alias == "" {
 		return false, nil
 	}
-	if found, err := p.occupant(ctx, wish); err != nil || found != sameFile {
+	if found, err := p.occupant(ctx, placement); err != nil || found != sameFile {
 		return false, err
 	}
-	holders, err := p.names.Claim(ctx, []frontier.Claim{Reservation(wish.Name, wish.Owner)})
-	if err != nil || holders[0].Owner != ownerID(wish.Alias) {
+	holders, err := p.names.Claim(ctx, []frontier.Claim{Reservation(placement.Name, placement.Owner)})
+	if err != nil || holders[0].Owner != ownerID(placement.Alias) {
 		return false, err
 	}
-	wish.File.Discard()
+	placement.File.Discard()
 	return true, nil
 }
 
 // Remove deletes files that Place published.
 func (p *Placer) Remove(ctx context.Context, names []string) error {
 	folded := make([]string, len(names))
-	err := forEach(p.store, len(names), func(i int) error {
+	err := ForEach(p.store, len(names), func(i int) error {
 		folded[i] = fold(names[i])
 		return p.store.Remove(ctx, names[i])
 	})
@@ -153,7 +168,7 @@ func (p *Placer) Remove(ctx context.Context, names []string) error {
 	return p.names.MarkDeleted(ctx, folded)
 }
 
-// occupant is what a wish finds under its name.
+// occupant is what a placement finds under its name.
 type occupant uint8
 
 const (
@@ -163,8 +178,8 @@ const (
 	notAFile
 )
 
-func (p *Placer) occupant(ctx context.Context, wish *Placement) (occupant, error) {
-	info, err := p.store.Stat(ctx, wish.Name)
+func (p *Placer) occupant(ctx context.Context, placement *Placement) (occupant, error) {
+	info, err := p.store.Stat(ctx, placement.Name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nothing, nil
@@ -172,10 +187,10 @@ func (p *Placer) occupant(ctx context.Context, wish *Placement) (occupant, error
 		return nothing, err
 	case !info.Mode().IsRegular():
 		return notAFile, nil
-	case info.Size() != wish.File.Size:
+	case info.Size() != placement.File.Size:
 		return otherFile, nil
 	}
-	path, release, err := p.store.Local(ctx, wish.Name)
+	path, release, err := p.store.Local(ctx, placement.Name)
 	if err != nil {
 		return otherFile, err
 	}
@@ -184,7 +199,7 @@ func (p *Placer) occupant(ctx context.Context, wish *Placement) (occupant, error
 	if err != nil {
 		return otherFile, err
 	}
-	if ours, err := digest(wish.File.Path); err != nil || ours != theirs {
+	if ours, err := digest(placement.File.Path); err != nil || ours != theirs {
 		return otherFile, err
 	}
 	return sameFile, nil

@@ -10,26 +10,26 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// clearFolders makes sure that no file stands where a wish needs a folder, now or
+// clearFolders makes sure that no file stands where a placement needs a folder, now or
 // later. Where one does, the folder gets a suffix.
-func (p *Placer) clearFolders(ctx context.Context, wishes []*Placement) error {
+func (p *Placer) clearFolders(ctx context.Context, placements []*Placement) error {
 	for {
-		usable, err := p.claimFolders(ctx, wishes)
+		usable, err := p.claimFolders(ctx, placements)
 		if err != nil {
 			return err
 		}
 		moved := false
-		for _, wish := range wishes {
+		for _, placement := range placements {
 			// The outermost one goes first: the folders below it change their names with it.
 			blocked := ""
-			for folder := path.Dir(wish.Name); folder != "."; folder = path.Dir(folder) {
+			for folder := path.Dir(placement.Name); folder != "."; folder = path.Dir(folder) {
 				if !usable[folder] {
 					blocked = folder
 				}
 			}
 			if blocked != "" {
 				parent, leaf := path.Split(blocked)
-				wish.Name = parent + fit(leaf, tag(blocked)) + strings.TrimPrefix(wish.Name, blocked)
+				placement.Name = parent + fit(leaf, tag(blocked)) + strings.TrimPrefix(placement.Name, blocked)
 				moved = true
 			}
 		}
@@ -39,12 +39,12 @@ func (p *Placer) clearFolders(ctx context.Context, wishes []*Placement) error {
 	}
 }
 
-// claimFolders says for each folder above a wish whether it may be one.
-func (p *Placer) claimFolders(ctx context.Context, wishes []*Placement) (map[string]bool, error) {
+// claimFolders says for each folder above a placement whether it may be one.
+func (p *Placer) claimFolders(ctx context.Context, placements []*Placement) (map[string]bool, error) {
 	usable := map[string]bool{}
 	var unseen []string
-	for _, wish := range wishes {
-		for folder := path.Dir(wish.Name); folder != "."; folder = path.Dir(folder) {
+	for _, placement := range placements {
+		for folder := path.Dir(placement.Name); folder != "."; folder = path.Dir(folder) {
 			if _, seen := usable[folder]; seen {
 				break
 			}
@@ -55,7 +55,7 @@ func (p *Placer) claimFolders(ctx context.Context, wishes []*Placement) (map[str
 		}
 	}
 	blocked := make([]bool, len(unseen))
-	err := forEach(p.store, len(unseen), func(i int) error {
+	err := ForEach(p.store, len(unseen), func(i int) error {
 		info, err := p.store.Stat(ctx, unseen[i])
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil

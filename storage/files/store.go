@@ -34,8 +34,8 @@ type Remote interface {
 	Parallelism() int
 }
 
-// forEach calls ask for 0 to n-1, side by side if store is remote.
-func forEach(store Store, n int, ask func(i int) error) (err error) {
+// ForEach calls ask for 0 to n-1, side by side if store is remote.
+func ForEach(store Store, n int, ask func(i int) error) (err error) {
 	remote, ok := store.(Remote)
 	if !ok {
 		for i := 0; i < n && err == nil; i++ {

@@ -33,6 +33,9 @@ func (f *Frontier) Commit(ctx context.Context, completions []Completion, lengths
 		if err := c.complete(completions, results); err != nil {
 			return err
 		}
+		if err := c.keepItems(replacingItems(completions)); err != nil {
+			return err
+		}
 		if err := savePages(c, completions); err != nil {
 			return err
 		}

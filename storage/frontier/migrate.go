@@ -31,7 +31,8 @@ func migrationFrom(version int) migration {
 			statements: `
 ALTER TABLE urls RENAME COLUMN url TO request_key;
 ALTER TABLE urls ADD request TEXT NOT NULL DEFAULT '';
-` + replacedTable,
+` + replacedTable + `;
+` + previousItemsTable,
 			shared: sharedMigrationFrom1,
 		},
 	}[version]

@@ -14,10 +14,20 @@ type Replacement struct {
 
 // BeginReplacing records replacements. One that is on record already stays as it is.
 func (f *Frontier) BeginReplacing(ctx context.Context, list []Replacement) error {
-	return f.writeConcurrently(ctx, func(c *change) error {
-		const statement = `INSERT INTO replaced (name, url_id, digest) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
-		return execEach(c, statement, list, func(r Replacement) []any { return []any{r.Path, r.EntryID, r.Digest} })
-	})
+	return f.writeConcurrently(ctx, func(c *change) error { return beginReplacing(c, list) })
+}
+
+func beginReplacing(c *change, list []Replacement) error {
+	const statement = `INSERT INTO replaced (name, url_id, digest) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
+	return execEach(c, statement, list, func(r Replacement) []any { return []any{r.Path, r.EntryID, r.Digest} })
+}
+
+// Replacements returns one for each file of the entry's copy.
+func (e *Entry) Replacements() (list []Replacement) {
+	for _, output := range e.Result.Files() {
+		list = append(list, Replacement{Path: output.Path, Digest: output.Digest, EntryID: e.ID})
+	}
+	return list
 }
 
 // Replacements returns some of the replacements that have not been ended, each with its entry as it now is.

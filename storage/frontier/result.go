@@ -26,6 +26,10 @@ type Result struct {
 	HTTPStatus int    `json:"http_status,omitempty"`
 	Attempts   int    `json:"attempts,omitempty"`
 	Change     Change `json:"change,omitempty"`
+	// ItemsChanged is set with the Change "changed" if the items are among what has.
+	ItemsChanged bool `json:"items_changed,omitempty"`
+	// PrunedIn is the round in which the URL's outputs were pruned, or 0.
+	PrunedIn int `json:"pruned_in,omitempty"`
 	Copy
 }
 
@@ -63,6 +67,13 @@ type Copy struct {
 	// SourceWidth and SourceHeight are those of an image, upright.
 	SourceWidth  int `json:"source_width,omitempty"`
 	SourceHeight int `json:"source_height,omitempty"`
+	// FollowsLinks is set when the answer had links that belong to the job.
+	FollowsLinks bool `json:"follows_links,omitempty"`
+	// IsPage is set for HTML that was served as another type, and IsLogin for a page that is there for signing in.
+	IsPage  bool `json:"is_page,omitempty"`
+	IsLogin bool `json:"is_login,omitempty"`
+	// Text stands for the words of a page that cannot be read again from Path, so that a refresh can compare them.
+	Text string `json:"text,omitempty"`
 	// Items is a digest of the items that the answer gave. It is empty if it gave none.
 	Items string `json:"items,omitempty"`
 }
@@ -80,10 +91,12 @@ type Output struct {
 	Bytes  int64  `json:"bytes"`
 	// Digest changes with the file's content. State of version 1 has none.
 	Digest string `json:"digest,omitempty"`
-	Width  int    `json:"width,omitempty"`
-	Height int    `json:"height,omitempty"`
-	Format string `json:"format,omitempty"`
-	Note   string `json:"note,omitempty"`
+	// Changed is set if it took the place of a file with other content.
+	Changed bool   `json:"changed,omitempty"`
+	Width   int    `json:"width,omitempty"`
+	Height  int    `json:"height,omitempty"`
+	Format  string `json:"format,omitempty"`
+	Note    string `json:"note,omitempty"`
 }
 
 // Mark records that the work for a slot was done with a recipe.

@@ -85,7 +85,8 @@ CREATE TABLE items (
 CREATE TABLE notes (name TEXT PRIMARY KEY, body TEXT NOT NULL);
 
 CREATE TABLE appended (name TEXT PRIMARY KEY, length INTEGER NOT NULL);
-` + replacedTable
+` + replacedTable + `;
+` + previousItemsTable
 
 // isSeed and urlStart are spelt as in the index of seeds, so that it is used.
 const (

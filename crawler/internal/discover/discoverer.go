@@ -42,6 +42,7 @@ func (d *Discoverer) Read(ctx context.Context, t *task.Task) error {
 		if t.Body == nil {
 			return d.replay(ctx, r, t)
 		}
+		t.Result.FollowsLinks = false
 		return d.read(ctx, r, t)
 	})
 }
@@ -78,6 +79,8 @@ func (d *Discoverer) withReader(ctx context.Context, t *task.Task, use func(*rea
 	if err := cmp.Or(use(r), ctx.Err()); err != nil {
 		return err
 	}
+	t.LinksFound += r.references
+	t.Result.FollowsLinks = t.Result.FollowsLinks || r.followsLinks
 	if len(r.found) > 0 {
 		if err := d.Inbox.Put(ctx, frontier.Batch{Links: r.found}); err != nil {
 			return err

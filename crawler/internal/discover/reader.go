@@ -26,11 +26,14 @@ type reader struct {
 	resolver *links.Resolver[inbox.Told]
 
 	// These belong to the current document.
-	id      int64
-	from    policy.Source
-	found   []frontier.Link
-	saved   *savedlinks.Links // nil unless the document's links are saved
-	inSaved map[savedlinks.Ref]bool
+	id    int64
+	from  policy.Source
+	found []frontier.Link
+	// references counts those of any kind. followsLinks is set if one leads to more of the job.
+	references   int
+	followsLinks bool
+	saved        *savedlinks.Links // nil unless the document's links are saved
+	inSaved      map[savedlinks.Ref]bool
 }
 
 func newReader(p *policy.Policy) *reader {
@@ -52,6 +55,7 @@ func (r *reader) begin(t *task.Task) {
 		r.from.URL = t.Rendering.URL
 	}
 	r.from.Root = min(r.from.Root, len(r.from.URL.Path()))
+	r.references, r.followsLinks = 0, false
 	clear(r.inSaved)
 }
 
@@ -145,6 +149,7 @@ func (r *reader) refer(target *links.Target[inbox.Told], via policy.Via) {
 		target = r.target(r.policy.Clean(target.URL))
 	}
 	reach, skip := r.policy.Reach(&r.from, target.URL, via)
+	r.followsLinks = r.followsLinks || via == policy.ViaPicture
 	if r.from.IsHop(via) {
 		r.tellHop(target, reach, skip)
 	} else {
@@ -181,6 +186,9 @@ func (r *reader) malformed(target *links.Target[inbox.Told], via policy.Via) {
 
 // tell adds a link to those found, if it says anything new.
 func (r *reader) tell(target *links.Target[inbox.Told], reach frontier.Reach, skip cause.Failure) {
+	r.references++
+	inScope := skip.IsZero() || skip.Cause == cause.TooDeep
+	r.followsLinks = r.followsLinks || inScope && reach.Roles.Has(frontier.Page) && target.URL != r.from.URL
 	if target.Note.Add(reach, skip.IsZero()) {
 		r.found = append(r.found, r.policy.Link(r.id, r.policy.Clean(target.URL), reach, skip))
 	}
@@ -204,5 +212,6 @@ func (r *reader) follow(ref savedlinks.Ref) {
 	reach, skip := r.policy.Reach(&r.from, ref.URL, ref.Via)
 	link := r.policy.Link(r.id, r.policy.Clean(ref.URL), reach, skip)
 	link.Request = *ref.Request
+	r.followsLinks = true
 	r.found = append(r.found, link)
 }

@@ -19,6 +19,7 @@ import (
 	"example.com/crawl/crawler/internal/inbox"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/suspect"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch"
 	"example.com/crawl/pipeline"
@@ -61,9 +62,13 @@ type Engine struct {
 	committer  *committer
 	filters    []part.OutputFilter
 	fetch      *pipeline.Stage[*dispatch.Ticket, *task.Task]
-	stages     []*stage // those after fetch, in order
+	reading    []*stage // render, if the job has it, and discover
+	process    *stage
 	backlog    *backlog
 	counts     counters
+	gate       *suspect.Gate
+	// interrupting is set once a stop has begun to cancel the requests in flight.
+	interrupting atomic.Bool
 }
 
 // New puts a run's parts together. It makes no request. The caller closes the engine.
@@ -92,9 +97,11 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 		Recorders: part.Only[part.ExchangeRecorder](steps),
 	}
 	e.discoverer = &discover.Discoverer{Policy: p, Frontier: env.Frontier, Inbox: e.inbox}
+	e.gate = suspect.NewGate(p, env.Output)
 	e.committer = &committer{
+		keeper: env.Previous(), taken: func() int { return e.Dispatcher.Held() - e.gate.Waiting() },
 		frontier: env.Frontier, output: env.Output, archives: part.Only[part.Archive](e.Parts.Sinks),
-		batchSize: batchSize, taken: e.Dispatcher.Held, flush: e.flush, committed: e.committed,
+		batchSize: batchSize, flush: e.flush, committed: e.committed,
 	}
 	if e.SmallBatches {
 		e.committer.batchSize = smallBatchSize

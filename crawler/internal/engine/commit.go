@@ -5,9 +5,11 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/previous"
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/storage/files"
@@ -30,11 +32,13 @@ const (
 //
 //  1. The links found so far go to the frontier.
 //  2. Records are appended to the archive.
-//  3. Files are flushed, their names recorded, and the files renamed into place.
+//  3. Files are flushed and their names recorded. Those that they replace are backed up, and
+//     they are renamed into place.
 //  4. States, items and the lengths of the archive's files are stored together.
 type committer struct {
 	frontier *frontier.Frontier
 	output   files.Output
+	keeper   previous.Keeper
 	archives []part.Archive
 	// batchSize bounds the tasks in a batch. At most two batches are held.
 	batchSize int
@@ -169,7 +173,11 @@ func (c *committer) publish(ctx context.Context, batch []*task.Task) error {
 			}
 		}
 	}
-	if err := c.output.Placer.Place(ctx, placements); err != nil {
+	backUp, err := c.beginReplacing(ctx, batch)
+	if err != nil {
+		return err
+	}
+	if err := c.output.Placer.PlaceOver(ctx, placements, backUp); err != nil {
 		return err
 	}
 	if err := c.output.Store.Publish(ctx, internal); err != nil {
@@ -193,4 +201,22 @@ func recordFiles(t *task.Task) {
 		outputs[i].Path = file.Name
 	}
 	t.Result.SetOutputs(outputs)
+}
+
+// beginReplacing records which committed files a batch replaces, and returns the function that backs those up.
+func (c *committer) beginReplacing(ctx context.Context, batch []*task.Task) (backUp files.BeforeReplace, err error) {
+	var replacements []frontier.Replacement
+	for _, t := range batch {
+		replacements = append(replacements, t.Replacements()...)
+	}
+	committed := map[string]bool{}
+	for _, r := range replacements {
+		committed[r.Path] = true
+	}
+	if len(replacements) > 0 {
+		err = c.frontier.BeginReplacing(ctx, replacements)
+	}
+	return func(ctx context.Context, names []string) error {
+		return c.keeper.BackUp(ctx, slices.DeleteFunc(names, func(name string) bool { return !committed[name] }))
+	}, err
 }

@@ -13,6 +13,7 @@ import (
 
 	"example.com/crawl/crawler/internal/inbox"
 	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/previous"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/files"
@@ -95,6 +96,7 @@ func run(t *testing.T, broken string) (left trace, failure error) {
 	}
 	close(tasks)
 	failure = (&committer{
+		keeper:   previous.Keeper{Output: files.Output{Store: folder}},
 		frontier: f, output: files.Output{Store: out, Placer: files.NewPlacer(out, f)}, archives: []part.Archive{out},
 		batchSize: 2, taken: func() int { return 0 }, flush: box.Flush,
 		committed: func(_ context.Context, batch []*task.Task, _ []frontier.Completion) error {

@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"example.com/crawl/crawler/internal/dispatch"
@@ -41,40 +42,67 @@ func (e *Engine) Run(ctx context.Context, duties ...Duty) error {
 		return group.Wait
 	}
 
-	// pass hands a task to the first of the later stages that has work for it, or else to the commit.
 	toCommit := make(chan *task.Task)
-	pass := func(t *task.Task, err error, later []*stage) {
-		if err != nil {
-			abort(err)
-		}
-		if t == nil {
-			return
-		}
+	send := func(t *task.Task, to chan<- *task.Task) {
 		select {
-		case e.route(t, later, toCommit) <- t:
+		case to <- t:
 		case <-ctx.Done():
 			t.Release()
 		}
 	}
-	waits := []func(){start(func() error {
+	// A task that has passed the gate is processed, unless it has ended.
+	admitted := func(t *task.Task) {
+		if t.Active() {
+			send(t, e.process.in)
+		} else {
+			send(e.ended(t), toCommit)
+		}
+	}
+	// pass hands a task to the first of the later reading stages that has work for it, or else to the gate.
+	pass := func(t *task.Task, later []*stage) {
+		if i := slices.IndexFunc(later, func(s *stage) bool { return t.Active() && s.wants(t) }); i >= 0 {
+			send(t, later[i].in)
+			return
+		}
+		tasks, err := e.gate.Admit(ctx, t)
+		if err != nil {
+			abort(err)
+		}
+		for _, t := range tasks {
+			admitted(t)
+		}
+	}
+	runStage := func(s *stage, next func(*task.Task)) (wait func()) {
+		return start(func() error {
+			return s.Run(ctx, pipeline.FromChannel(ctx, s.in), func(r pipeline.Result[*task.Task, *task.Task]) {
+				if t, err := e.settle(s.name, r); err != nil {
+					abort(err)
+				} else {
+					next(t)
+				}
+			})
+		})
+	}
+
+	waitFetch := start(func() error {
 		return e.fetch.Run(ctx, e.tickets(ctx), func(r pipeline.Result[*dispatch.Ticket, *task.Task]) {
-			t, err := e.fetched(r)
-			if t != nil {
+			if t, err := e.fetched(r); err != nil {
+				abort(err)
+			} else if t != nil {
 				weight := t.Weight()
 				e.backlog.add(weight)
 				defer e.backlog.remove(weight)
+				pass(t, e.reading)
 			}
-			pass(t, err, e.stages)
 		})
-	})}
-	for i, s := range e.stages {
-		waits = append(waits, start(func() error {
-			return s.Run(ctx, pipeline.FromChannel(ctx, s.in), func(r pipeline.Result[*task.Task, *task.Task]) {
-				t, err := e.settle(s.name, r)
-				pass(t, err, e.stages[i+1:])
-			})
-		}))
+	})
+	var waitReading []func()
+	for i, s := range e.reading {
+		waitReading = append(waitReading, runStage(s, func(t *task.Task) { pass(t, e.reading[i+1:]) }))
 	}
+	drained := make(chan struct{})
+	waitGate := start(func() error { return e.watchGate(ctx, drained, admitted) })
+	waitProcess := runStage(e.process, func(t *task.Task) { send(e.ended(t), toCommit) })
 	waitCommit := start(func() error { return e.committer.run(ctx, toCommit) })
 
 	// The helpers serve the stages, and end with them.
@@ -86,11 +114,15 @@ func (e *Engine) Run(ctx context.Context, duties ...Duty) error {
 	}
 
 	// The stages drain in order. Each may also send a task past the next.
-	for i, s := range e.stages {
-		waits[i]()
+	waitFetch()
+	for i, s := range e.reading {
 		close(s.in)
+		waitReading[i]()
 	}
-	waits[len(e.stages)]()
+	close(drained)
+	waitGate()
+	close(e.process.in)
+	waitProcess()
 	close(toCommit)
 	waitCommit()
 	dismiss()
@@ -98,16 +130,11 @@ func (e *Engine) Run(ctx context.Context, duties ...Duty) error {
 	return context.Cause(ctx)
 }
 
-// route returns where a task goes next.
-func (e *Engine) route(t *task.Task, later []*stage, toCommit chan<- *task.Task) chan<- *task.Task {
-	for _, s := range later {
-		if t.Active() && s.wants(t) {
-			return s.in
-		}
-	}
+// ended readies a task for the commit.
+func (e *Engine) ended(t *task.Task) *task.Task {
 	t.Release()
 	e.counts.committing.Add(1)
-	return toCommit
+	return t
 }
 
 func (e *Engine) ownDuties(run context.Context) []Duty {

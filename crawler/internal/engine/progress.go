@@ -21,9 +21,9 @@ type anyStage interface {
 
 // allStages returns the stages in the order of [status.StageName.Index].
 func (e *Engine) allStages() []anyStage {
-	all := make([]anyStage, len(e.stages)+1)
+	all := make([]anyStage, len(e.laterStages())+1)
 	all[status.Fetch.Index()] = e.fetch
-	for _, s := range e.stages {
+	for _, s := range e.laterStages() {
 		all[s.name.Index()] = s
 	}
 	return all
@@ -51,7 +51,7 @@ func (e *Engine) Progress() status.Progress {
 	}
 	progress.Stages[status.Fetch.Index()].Queued = max(progress.Counts.Pending-inPipeline, 0)
 	for _, transfer := range e.fetching.Transfers.List() {
-		progress.Transfers = append(progress.Transfers, status.Transfer(transfer))
+		progress.Transfers = append(progress.Transfers, status.Transfer{URL: transfer.URL, Done: transfer.Done, Total: transfer.Total})
 	}
 	return progress
 }

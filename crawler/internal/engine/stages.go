@@ -11,7 +11,6 @@ import (
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/dispatch"
 	"example.com/crawl/crawler/internal/part"
-	"example.com/crawl/crawler/internal/refresh"
 	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/pipeline"
@@ -32,7 +31,7 @@ type stage struct {
 	*pipeline.Stage[*task.Task, *task.Task]
 	name status.StageName
 	in   chan *task.Task
-	// wants reports whether an active task has work here.
+	// wants reports whether an active task has work in a reading stage.
 	wants func(*task.Task) bool
 }
 
@@ -50,44 +49,33 @@ func (e *Engine) newStages() {
 
 	if render := e.stepsOf(e.Parts.Render); len(render.List) > 0 {
 		// The render steps keep their own deadline, which leaves out the time that they wait for a host.
-		e.addStage(status.Render, configs.Stage{Concurrency: settings.Render.Workers(), Queue: settings.Render.Queue},
+		e.reading = append(e.reading, newStage(status.Render, configs.Stage{Concurrency: settings.Render.Workers(), Queue: settings.Render.Queue},
 			func(t *task.Task) bool { return planned(render, t) },
-			render.Run)
+			render.Run))
 	}
 
 	discover := e.stepsOf(e.Parts.Discover)
-	e.addStage(status.Discover, settings.Discover,
+	e.reading = append(e.reading, newStage(status.Discover, settings.Discover,
 		func(t *task.Task) bool { return e.discoverer.Wants(t) || planned(discover, t) },
 		func(ctx context.Context, t *task.Task) error {
 			if err := e.discoverer.Read(ctx, t); err != nil {
 				return err
 			}
 			return e.runSteps(ctx, discover, t)
-		})
+		}))
 
 	process := e.stepsOf(e.Parts.Process)
-	e.addStage(status.Process, settings.Process,
-		func(*task.Task) bool { return true },
+	e.process = newStage(status.Process, settings.Process, nil,
 		func(ctx context.Context, t *task.Task) error {
-			if err := e.keepForAlias(ctx, t); err != nil {
-				return err
-			}
 			if err := e.runSteps(ctx, process, t); err != nil {
 				return err
 			}
 			if t.Active() && t.Body != nil && t.Result.Reason == "" && !e.Env.Policy.Accepts(t.Subject()) {
 				t.Result.Reason = "read for links, but matches no scope.accept pattern"
 			}
-			t.End()
+			t.End(e.Env.Policy.OutputsTellAll())
 			return nil
 		})
-}
-
-func (e *Engine) keepForAlias(ctx context.Context, t *task.Task) error {
-	if t.Previous.SHA256 == t.Result.SHA256 {
-		return nil
-	}
-	return refresh.IndexAliases{Frontier: e.Env.Frontier, Output: e.Env.Output}.PutAside(ctx, t.Requested, &t.Previous)
 }
 
 // runSteps runs a stage's steps, and queues the requests that they return.
@@ -118,11 +106,11 @@ func (e *Engine) newFetchStage(concurrency int) *pipeline.Stage[*dispatch.Ticket
 	})
 }
 
-// addStage adds a stage that does its work on a fork of each task.
-func (e *Engine) addStage(
+// newStage returns a stage that does its work on a fork of each task.
+func newStage(
 	name status.StageName, settings configs.Stage,
 	wants func(*task.Task) bool, work func(context.Context, *task.Task) error,
-) {
+) *stage {
 	config := pipeline.Config[*task.Task, *task.Task]{
 		Name: string(name), Concurrency: settings.Workers(), Queue: settings.Queue, Timeout: settings.Timeout,
 		QueueWeight: min(int64(settings.Workers())*weightPerWorker, mostWeight),
@@ -143,7 +131,7 @@ func (e *Engine) addStage(
 			}
 		},
 	}
-	e.stages = append(e.stages, &stage{pipeline.NewStage(config), name, make(chan *task.Task), wants})
+	return &stage{pipeline.NewStage(config), name, make(chan *task.Task), wants}
 }
 
 // fetched returns the task, if any, that the fetch stage has made of a ticket.
@@ -152,10 +140,15 @@ func (e *Engine) fetched(r pipeline.Result[*dispatch.Ticket, *task.Task]) (*task
 		e.Dispatcher.Finish(r.In, dispatch.Abandoned()) // in case the work never ran, or still does
 	}
 	if r.In.Entry == nil {
-		if _, late := errors.AsType[*scheduler.TimeoutError](r.Err); late {
+		if _, late := errors.AsType[*scheduler.TimeoutError](r.Err); late || errors.Is(r.Err, scheduler.ErrCanceled) {
 			return nil, nil
 		}
 		return nil, r.Err
+	}
+	if errors.Is(r.Err, scheduler.ErrCanceled) && e.interrupting.Load() && !e.Cancelled.Covers(r.In.Entry) {
+		t := task.New(r.In.Entry, e.Env.Policy)
+		t.State, t.Host = frontier.Pending, r.In.Host
+		return t, nil
 	}
 	result := pipeline.Result[*task.Task, *task.Task]{Out: r.Out, Err: r.Err}
 	if r.Err != nil {
@@ -209,3 +202,6 @@ func (e *Engine) filterOutputs(t *task.Task) {
 		return slices.ContainsFunc(e.filters, func(f part.OutputFilter) bool { return !f.Keeps(doc, t.Failure, output) })
 	})
 }
+
+// laterStages returns those after fetch, in order.
+func (e *Engine) laterStages() []*stage { return append(slices.Clip(e.reading), e.process) }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"time"
 
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/dispatch"
@@ -90,20 +89,6 @@ func (e *Engine) feed(ctx context.Context) error {
 	return err
 }
 
-// watchStop ends dispatching when the job is told to stop or its time is up.
-func (e *Engine) watchStop(ctx context.Context) error {
-	if limit := e.Env.Policy.Limits.MaxTime; limit > 0 {
-		defer time.AfterFunc(limit, func() { e.Stopper.Stop(summary.ReachedMaxTime) }).Stop()
-	}
-	select {
-	case <-e.Stopper.Done():
-		e.Dispatcher.Stop()
-		e.fetch.Resume() // a paused stage would never see the end of its input
-	case <-ctx.Done():
-	}
-	return nil
-}
-
 // tickets yields the dispatcher's tickets, of which it refuses the cancelled ones. So a
 // cancel also reaches the URLs that are found after it, in this run or a later one.
 func (e *Engine) tickets(ctx context.Context) iter.Seq[*dispatch.Ticket] {
@@ -136,7 +121,7 @@ func (e *Engine) CancelTaken(ctx context.Context) (int64, error) {
 	}
 	e.Dispatcher.Committed(len(completions))
 	cancelled := len(completions)
-	for _, s := range slices.Backward(e.stages) { // so that none is counted twice as it moves on
+	for _, s := range slices.Backward(e.laterStages()) { // so that none is counted twice as it moves on
 		cancelled += s.CancelWhere(func(t *task.Task) bool { return e.Cancelled.Covers(&t.Entry) })
 	}
 	cancelled += e.fetch.CancelWhere(ticketCovered)

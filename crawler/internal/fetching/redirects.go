@@ -25,6 +25,7 @@ func (s *Stage) redirected(ctx context.Context, t *task.Task, to weburl.URL) (we
 		s.giveUp(t, cause.Fail(cause.Redirects, fmt.Sprintf("more than %d redirects", MaxRedirects)))
 		return weburl.URL{}, nil
 	}
+	t.RedirectsTo = to
 	var skip cause.Failure
 	if t.FollowsRedirects {
 		skip = s.Policy.Excluded(to, false)
@@ -45,6 +46,7 @@ func (s *Stage) redirected(ctx context.Context, t *task.Task, to weburl.URL) (we
 		return weburl.URL{}, nil
 	}
 	t.Fetch.Redirects++
+	t.RedirectsTo = weburl.URL{}
 	return to, nil
 }
 

@@ -157,6 +157,7 @@ func (s *Stage) Timeout(ticket *dispatch.Ticket) time.Duration {
 }
 
 func (s *Stage) newRequest(ctx context.Context, ticket *dispatch.Ticket, t *task.Task) fetch.Request {
+	var resumable bool
 	request := fetch.Request{
 		URL:    ticket.To,
 		Header: s.Credentials.Header(t.Requested, ticket.To, ticket.Named),
@@ -168,7 +169,8 @@ func (s *Stage) newRequest(ctx context.Context, ticket *dispatch.Ticket, t *task
 		MaxBytes:     int64(s.Policy.Limits.MaxDownload),
 		Want:         func(r *fetch.Response) (int64, bool) { return s.wantBody(t, r) },
 		Extra:        func() (func(), bool) { return s.Dispatcher.Borrow(ticket) },
-		Progress:     func(done, total int64) { s.Transfers.update(t.ID, Transfer{t.URL, done, total}) },
+		Resumable:    func(can bool) { resumable = can },
+		Progress:     func(done, total int64) { s.Transfers.update(t.ID, Transfer{t.URL, done, total, resumable}) },
 	}
 	if t.Request.Method != "" && !t.Fetch.AsGet {
 		request.Method, request.Body, request.ContentType = t.Request.Method, t.Request.Body, t.Request.ContentType

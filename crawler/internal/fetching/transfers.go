@@ -10,6 +10,8 @@ import (
 type Transfer struct {
 	URL         string
 	Done, Total int64
+	// Resumable is set if what has come so far would be continued after an interruption.
+	Resumable bool
 }
 
 // Transfers tracks the large bodies being received. The zero value is ready.

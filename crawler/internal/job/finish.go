@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"slices"
 
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/sinks"
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/crawler/internal/summary"
 	"example.com/crawl/storage/frontier"
-	"example.com/crawl/storage/manifest"
 )
 
 // Finish ends a run whose pipeline has drained: it has the sinks write the job's own
@@ -27,8 +27,7 @@ func (r *Run) Finish(ctx context.Context, s *state.State, all []part.Sink, seede
 	}
 	end.Over = seeded && tally.Open() == 0
 
-	_, errManifest := s.Output.Store.Stat(ctx, manifest.Name)
-	if end.Over && f.Job().Complete && errManifest == nil {
+	if end.Over && f.Job().Complete && jobFilesIntact(ctx, s) {
 		err = json.Unmarshal([]byte(f.Job().Summary), &end.Summary)
 		end.Summary.Ending = summary.AlreadyComplete
 	} else {
@@ -54,6 +53,9 @@ func (r *Run) finishSinks(ctx context.Context, s *state.State, all []part.Sink, 
 	if err != nil {
 		return err
 	}
+	if err := recordJobFiles(ctx, s, &end.Summary); err != nil {
+		return err
+	}
 	// The next run continues the long transfers that failed.
 	if !r.Policy.LongTransfers() || end.Summary.Counts.Failed == 0 {
 		if err := os.RemoveAll(s.PartialDir()); err != nil {
@@ -63,4 +65,30 @@ func (r *Run) finishSinks(ctx context.Context, s *state.State, all []part.Sink, 
 	return s.Frontier.UpdateJob(ctx, func(job *frontier.Job) {
 		job.Complete, job.RoundEnded, job.Summary = true, true, string(stored)
 	})
+}
+
+// jobFilesNote holds the names and sizes of the files that sinks wrote when the job was completed.
+const jobFilesNote = "files"
+
+func recordJobFiles(ctx context.Context, s *state.State, written *summary.Summary) error {
+	names := slices.Clone(written.Files)
+	for _, items := range written.Items {
+		names = append(names, items.Path)
+	}
+	var outputs []frontier.Output
+	for _, name := range names {
+		if info, err := s.Output.Store.Stat(ctx, name); err == nil && info.Mode().IsRegular() {
+			outputs = append(outputs, frontier.Output{Path: name, Bytes: info.Size()})
+		}
+	}
+	return frontier.SaveNote(ctx, s.Frontier, jobFilesNote, outputs)
+}
+
+func jobFilesIntact(ctx context.Context, s *state.State) bool {
+	outputs, err := frontier.LoadNote[[]frontier.Output](ctx, s.Frontier, jobFilesNote)
+	damaged := func(output frontier.Output) bool {
+		info, err := s.Output.Store.Stat(ctx, output.Path)
+		return err != nil || info.Size() != output.Bytes && output.Path != state.ReportFile // which crawl report writes too
+	}
+	return err == nil && len(outputs) > 0 && !slices.ContainsFunc(outputs, damaged)
 }

@@ -21,7 +21,7 @@ func (r *Run) Seed(
 	if err := load(ctx); err != nil {
 		return err
 	}
-	if start.Continues {
+	if start.Continues && r.Retry == nil {
 		if err := repair(ctx, f, part.Only[part.Repairer](sinks)); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/previous"
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/fetch"
 	"example.com/crawl/pipeline/extract"
@@ -66,4 +67,9 @@ func (s *Set) Close() (err error) {
 		err = errors.Join(err, closer.Close())
 	}
 	return err
+}
+
+// Previous returns what keeps the earlier versions of the job's files.
+func (e *Env) Previous() previous.Keeper {
+	return previous.Keeper{Output: e.Output, Keep: e.Policy.KeepPrevious}
 }

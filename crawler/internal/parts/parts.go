@@ -63,6 +63,7 @@ func (c Custom) processSteps() []NewStep {
 func (c Custom) sinks() []NewSink {
 	return slices.Concat(
 		[]NewSink{
+			sinks.NewRepair,
 			sinks.NewRefresh,
 			sinks.NewItems,
 			sinks.NewPrune,

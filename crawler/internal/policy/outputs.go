@@ -47,3 +47,7 @@ func (p *Policy) LongTransfers() bool { return p.Kind == configs.KindDownload }
 // KeyedRows reports whether each input row has a key that follows from its position, so that
 // nothing can be added to the job from elsewhere.
 func (p *Policy) KeyedRows() bool { return p.Kind == configs.KindDataset }
+
+// OutputsTellAll reports whether a URL's files and items are all that the job makes of its
+// body, so that an answer which leaves them as they were has not changed.
+func (p *Policy) OutputsTellAll() bool { return !p.HasCustomCode && !p.ChecksLinks() }

@@ -1,4 +1,5 @@
-// Package refresh decides what became of the URLs that a later pass did not reach, and prunes what is gone.
+// Package refresh settles a job after a later pass over it: what became of the URLs that
+// the pass did not reach, of the files that it replaced, and of what is gone.
 package refresh
 
 import (
@@ -9,70 +10,86 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// batchSize is how many entries change in one transaction.
-const batchSize = 1024
+const (
+	// batchSize is how many entries change in one transaction.
+	batchSize = 1024
+	// rememberedParents bounds the cache of [unreached.mayBeLinked].
+	rememberedParents = 65536
+)
 
 func ended() []frontier.State {
 	return []frontier.State{frontier.Done, frontier.Failed, frontier.Skipped, frontier.Redirected}
 }
 
-// MarkUnreached marks as skipped the URLs that no link reached in this pass, and as gone those
-// of them that a refresh did not see. It leaves as they were those that a page which could
-// not be read this time may well still lead to, and returns a note for the user if there are any.
-func MarkUnreached(ctx context.Context, f *frontier.Frontier) (note string, err error) {
-	job := f.Job()
-	if job.Pass == 1 {
+// MarkUnreached marks as skipped the URLs that no link reached in this pass, and as gone
+// those of them that a refresh did not see. It leaves as they were those that a page which
+// could not be read this time may well still lead to, and returns a warning if there are any.
+func MarkUnreached(ctx context.Context, f *frontier.Frontier) (warning string, err error) {
+	u := unreached{frontier: f, job: f.Job(), linksUnknown: map[string]bool{}}
+	if u.job.Pass == 1 {
 		return "", nil
 	}
-	s := sweeper{frontier: f, job: job, shelters: map[string]bool{}}
-	if s.unread, err = s.findUnread(ctx); err != nil {
+	u.unreadPage, err = u.findUnreadPage(ctx)
+	if err != nil {
 		return "", err
 	}
-	if err = s.sweep(ctx); s.keptAny && s.unread != "" {
-		note = "URLs that no link reached are kept as they were, since " + s.unread + " could not be read and may lead to them"
+	err = u.mark(ctx)
+	if u.keptAny && u.unreadPage != "" {
+		warning = "URLs that no link reached are kept as they were, since " + u.unreadPage +
+			" could not be read and may lead to them"
 	}
-	return note, err
+	return warning, err
 }
 
-// findUnread returns a page that gave links before and has failed in this pass, or "". Only
+type unreached struct {
+	frontier *frontier.Frontier
+	job      frontier.Job
+	// linksUnknown holds the latest answers of mayBeLinked.
+	linksUnknown map[string]bool
+	unreadPage   string
+	keptAny      bool
+}
+
+// findUnreadPage returns a page that gave links before and has failed in this pass, or "". Only
 // the first page to lead to a URL is on record, so such a page may lead to any.
-func (s *sweeper) findUnread(ctx context.Context) (string, error) {
-	for record, err := range s.frontier.Records(ctx, frontier.Failed) {
+func (u *unreached) findUnreadPage(ctx context.Context) (string, error) {
+	for record, err := range u.frontier.Records(ctx, frontier.Failed) {
 		if err != nil {
 			return "", err
 		}
-		// A seed that is gone is likelier a site in disorder than one that has removed everything.
-		had := &record.Result
-		if record.Pass == s.job.Pass && had.Round > 0 && had.HasLinks && (had.Change != frontier.Gone || record.Roles.Has(frontier.Seed)) {
+		result := &record.Result
+		// A seed that is gone is more likely a broken site than one that has removed everything.
+		stillThere := result.Change != frontier.Gone || record.Roles.Has(frontier.Seed)
+		if record.Pass == u.job.Pass && result.Round > 0 && result.HasLinks && stillThere {
 			return record.URL, nil
 		}
 	}
 	return "", nil
 }
 
-func (s *sweeper) sweep(ctx context.Context) error {
-	f := s.frontier
+func (u *unreached) mark(ctx context.Context) error {
 	var unlinked, kept []int64
 	flush := func() error {
 		defer func() { unlinked, kept = nil, nil }()
-		if err := f.Update(ctx, kept, keep); err != nil {
+		if err := u.frontier.Update(ctx, kept, keep); err != nil {
 			return err
 		}
-		return f.Update(ctx, unlinked, s.unlink)
+		return u.frontier.Update(ctx, unlinked, u.unlink)
 	}
-	for record, err := range f.Records(ctx, ended()...) {
+	for record, err := range u.frontier.Records(ctx, ended()...) {
 		if err != nil {
 			return err
 		}
-		if record.Pass == s.job.Pass || record.Host == "" {
+		if record.Pass == u.job.Pass || record.Host == "" {
 			continue
 		}
-		sheltered, err := s.sheltered(ctx, record.ParentKey)
-		setAside := record.State == frontier.Skipped && record.Result.Cause == ""
-		worthKeeping := record.State != frontier.Skipped || setAside && record.Result.Round > 0
-		if sheltered && worthKeeping {
-			kept, s.keptAny = append(kept, record.ID), true
-		} else if !sheltered || setAside {
+		mayBeLinked, err := u.mayBeLinked(ctx, record.ParentKey)
+		// One that was open when the pass began has been skipped with no cause.
+		wasOpen := record.State == frontier.Skipped && record.Result.Cause == ""
+		worthKeeping := record.State != frontier.Skipped || wasOpen && record.Result.Round > 0
+		if mayBeLinked && worthKeeping {
+			kept, u.keptAny = append(kept, record.ID), true
+		} else if !mayBeLinked || wasOpen {
 			unlinked = append(unlinked, record.ID)
 		}
 		if err == nil && len(kept)+len(unlinked) >= batchSize {
@@ -85,17 +102,10 @@ func (s *sweeper) sweep(ctx context.Context) error {
 	return flush()
 }
 
-type sweeper struct {
-	frontier *frontier.Frontier
-	job      frontier.Job
-	shelters map[string]bool // the latest answers of sheltered
-	unread   string
-	keptAny  bool
-}
-
 // keep leaves an entry with the copy that it has, also if it was queued when the pass began.
 func keep(e *frontier.Entry) {
-	switch e.Result.Change = ""; {
+	e.Result.Change = ""
+	switch {
 	case e.State != frontier.Skipped:
 	case e.Target != 0:
 		e.State = frontier.Redirected
@@ -104,45 +114,46 @@ func keep(e *frontier.Entry) {
 	}
 }
 
-func (s *sweeper) unlink(e *frontier.Entry) {
+func (u *unreached) unlink(e *frontier.Entry) {
 	if e.State != frontier.Skipped || e.Result.Cause == "" {
 		e.Result.Cause, e.Result.Reason = cause.Unlinked, "no link leads to it any more"
 	}
 	e.State, e.Result.Change = frontier.Skipped, ""
-	hasCopy := e.Target == 0 || len(pathsOf(e)) > 0 // a redirect may still have what it served before
-	if hasCopy && e.Result.Round > 0 && e.Result.Round < s.job.Round {
+	hasCopy := e.Target == 0 || len(e.Result.Files()) > 0 // a redirect may still have what it served before
+	if hasCopy && e.Result.Round > 0 && e.Result.Round < u.job.Round || e.Result.PrunedIn == u.job.Round {
 		e.Result.Change = frontier.Gone
 	}
 }
 
-// sheltered reports whether the nearest page that this pass reached, going up from
+// mayBeLinked reports whether the nearest page that this pass reached, going up from
 // parent, is one whose links are unknown.
-func (s *sweeper) sheltered(ctx context.Context, parent string) (sheltered bool, err error) {
-	if s.unread != "" {
+func (u *unreached) mayBeLinked(ctx context.Context, parent string) (unknown bool, err error) {
+	if u.unreadPage != "" {
 		return true, nil
 	}
-	if len(s.shelters) > 65536 {
-		clear(s.shelters)
+	if len(u.linksUnknown) > rememberedParents {
+		clear(u.linksUnknown)
 	}
 	var chain []string
 	for parent != "" && !slices.Contains(chain, parent) {
-		var known bool
-		if sheltered, known = s.shelters[parent]; known {
+		if answer, remembered := u.linksUnknown[parent]; remembered {
+			unknown = answer
 			break
 		}
 		chain = append(chain, parent)
-		record, found, err := s.frontier.Find(ctx, parent)
+		record, found, err := u.frontier.Find(ctx, parent)
 		if !found {
 			return false, err
 		}
-		if parent = record.ParentKey; record.Pass == s.job.Pass {
-			landing := record.Final
-			sheltered = landing.State != frontier.Done && landing.Result.Change != frontier.Gone && !cause.Chosen(landing.Result.Cause)
+		if record.Pass == u.job.Pass {
+			final := record.Final
+			unknown = final.State != frontier.Done && final.Result.Change != frontier.Gone && !cause.Chosen(final.Result.Cause)
 			break
 		}
+		parent = record.ParentKey
 	}
-	for _, url := range chain {
-		s.shelters[url] = sheltered
+	for _, key := range chain {
+		u.linksUnknown[key] = unknown
 	}
-	return sheltered, nil
+	return unknown, nil
 }

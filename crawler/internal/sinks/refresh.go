@@ -7,9 +7,11 @@ import (
 	"example.com/crawl/crawler/internal/mirror"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/refresh"
+	"example.com/crawl/crawler/internal/suspect"
 )
 
-// NewRefresh returns the sink that decides what became of the URLs that a later pass did not reach.
+// NewRefresh returns the sink that decides what became of the URLs that a later pass did not reach,
+// and of the files that it replaced.
 func NewRefresh(_ context.Context, env *part.Env) (part.Sink, error) {
 	return sinkOf(func(ctx context.Context, end *part.RunEnd) error {
 		if end.Over {
@@ -21,7 +23,16 @@ func NewRefresh(_ context.Context, env *part.Env) (part.Sink, error) {
 				env.Warn(warning)
 			}
 		}
-		return refresh.IndexAliases{Frontier: env.Frontier, Output: env.Output, Derived: mirrorName(env)}.Settle(ctx)
+		aliases := refresh.IndexAliases{Frontier: env.Frontier, Output: env.Output, Derived: mirrorName(env)}
+		if err := aliases.Settle(ctx); err != nil {
+			return err
+		}
+		if !env.Policy.AcceptChanges && !env.Policy.ChecksLinks() {
+			if err := suspect.HoldFilesBehindLogins(ctx, env.Frontier); err != nil {
+				return err
+			}
+		}
+		return refresh.SettleReplacements(ctx, env.Frontier, env.Previous())
 	})
 }
 
@@ -56,6 +67,9 @@ func NewPrune(_ context.Context, env *part.Env) (part.Sink, error) {
 					"read %s, and if it is right run again with `prune_most`", loss.Gone, loss.Of, changesFile))
 			return nil
 		}
-		return refresh.Prune(ctx, env.Frontier, env.Output.Placer, mirrorName(env))
+		if err := refresh.Prune(ctx, env.Frontier, mirrorName(env)); err != nil {
+			return err
+		}
+		return refresh.SettleReplacements(ctx, env.Frontier, env.Previous())
 	})
 }

@@ -3,6 +3,7 @@ package sinks
 import (
 	"fmt"
 
+	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/summary"
 )
@@ -27,6 +28,12 @@ func Verdict(p *policy.Policy, s *summary.Summary) (shortfalls []string) {
 	}
 	if s.SkippedSeeds > 0 && !skipsFail {
 		shortfalls = append(shortfalls, summary.Plural(s.SkippedSeeds, "seed")+" could not be taken")
+	}
+	for _, group := range s.Failures {
+		if group.Cause == cause.Suspect { // however many failures are allowed
+			shortfalls = append(shortfalls, summary.Plural(group.Count, "suspect answer")+
+				" replaced nothing; if the site has really changed so, run again with accept_changes")
+		}
 	}
 	for _, notice := range s.Notices {
 		if notice.Shortfall {

@@ -42,7 +42,7 @@ func fetched(t *testing.T, env *part.Env, name string, body []byte, onClose func
 // process takes a task through one step to its end.
 func process(t *testing.T, env *part.Env, step part.Step, through *task.Task) *task.Task {
 	must(0, task.Steps{List: []part.Step{step}, Store: env.Output.Store}.Run(t.Context(), through))
-	through.End()
+	through.End(true)
 	through.Release()
 	return through
 }

@@ -3,16 +3,21 @@ package task
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 
+	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/storage/frontier"
 )
 
-// End gives a task that has been through all steps its final state.
-func (t *Task) End() {
+// End gives a task that has been through all steps its final state. See [policy.Policy.OutputsTellAll].
+func (t *Task) End(outputsTellAll bool) {
 	switch {
 	case !t.Active():
 	case t.Failure.IsZero():
 		t.succeed()
+		if t.Body != nil {
+			t.compareOutputs(outputsTellAll)
+		}
 	case len(t.Files) == 0:
 		t.Fail(t.Failure)
 	default:
@@ -47,4 +52,39 @@ func ItemsDigest(items []frontier.Item) string {
 		hash.Write(item.JSON)
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:8])
+}
+
+// compareOutputs notes which outputs differ from those before. Where the bytes as served are
+// not kept, or are not what the outputs were made from, that decides whether the URL has changed.
+func (t *Task) compareOutputs(outputsTellAll bool) {
+	if t.Previous.Round == 0 || t.Previous.Round == t.Result.Round {
+		return
+	}
+	digests := map[string]string{}
+	for _, old := range t.Previous.Files() {
+		digests[old.Slot] = old.Digest
+	}
+	t.Result.ItemsChanged = t.ReplaceItems
+	differ, keepsBytes := t.ReplaceItems, len(t.Records) > 0
+	for i := range t.Files {
+		output := &t.Files[i].Output
+		output.Changed = output.Digest != digests[output.Slot]
+		differ, keepsBytes = differ || output.Changed, keepsBytes || output.Slot == frontier.OriginalSlot
+	}
+	switch {
+	case t.Result.Change == frontier.Changed && !differ && !keepsBytes && outputsTellAll:
+		t.Result.Change = frontier.Unchanged
+	case t.Result.Change == frontier.Unchanged && differ && t.Rendering != nil:
+		t.Result.Change = frontier.Changed
+	}
+}
+
+// Replacements returns the committed files that the task's new answer replaces or leaves behind.
+func (t *Task) Replacements() []frontier.Replacement {
+	newAnswer := t.Result.SHA256 != t.Previous.SHA256 || t.Result.Change == frontier.Changed
+	if t.State != frontier.Done || !newAnswer {
+		return nil
+	}
+	old := frontier.Entry{ID: t.ID, Result: frontier.Result{Copy: t.Previous}}
+	return slices.DeleteFunc(old.Replacements(), func(r frontier.Replacement) bool { return state.IsInternal(r.Path) })
 }

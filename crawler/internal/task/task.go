@@ -26,6 +26,10 @@ type Task struct {
 	Requested, Final weburl.URL
 	// FollowsRedirects is [policy.Policy.FollowsRedirects] for the entry.
 	FollowsRedirects bool
+	// RedirectsTo is set when the task has ended at a redirect: its target is a URL of its own, or is not fetched.
+	RedirectsTo weburl.URL
+	// LinksFound counts the references in the document, of any kind.
+	LinksFound int
 	// Previous is the copy that the job had before this attempt.
 	Previous frontier.Copy
 	// Due is when a Waiting entry is tried again.

@@ -76,6 +76,9 @@ func recipesOfVersion1(storedProfile string) (version1, error) {
 	if err := yaml.Unmarshal([]byte(storedProfile), &p); err != nil {
 		return version1{}, err
 	}
+	if p.Images.Format == "auto" { // which is how the empty string is stored
+		p.Images.Format = ""
+	}
 	old := version1{image: hashV1(p.Images)}
 	accepts := [][]string{nil}
 	if len(p.Extract) > 0 {

@@ -25,7 +25,7 @@ func library() e2e.Pages {
 	return e2e.Pages{
 		"/":    page("home", "hub", "same", "edited", "deleted", "unlinked"),
 		"/hub": page("hub", "leaf", "same", "unlinked"), "/leaf": page("leaf"),
-		"/same": page("same"), "/edited": page("before"), "/deleted": page("deleted"), "/unlinked": page("unlinked"),
+		"/same": page("same"), "/edited": page("before", "same"), "/deleted": page("deleted"), "/unlinked": page("unlinked"),
 	}
 }
 
@@ -76,8 +76,11 @@ func TestRefreshAndPruneEqualAFreshCrawl(t *testing.T) {
 			site.Fail(http.StatusNotFound, "/deleted")
 			d.Run(3, "-p", profile, "--refresh", site.URL)
 			e2e.Equal(t, "bodies", site.Sent(), "/ /edited /hub /new")
-			e2e.Equal(t, "changes", site.Lines(d.Read("changes.tsv")),
-				[]string{"changed\t/", "changed\t/edited", "changed\t/hub", "gone\t/deleted", "gone\t/unlinked", "new\t/new"})
+			changes := []string{"changed\t/", "changed\t/edited", "changed\t/hub", "gone\t/deleted", "gone\t/unlinked", "new\t/new"}
+			if profile == "p.yaml" { // whose items, the headings, are the same on two of the pages
+				changes = slices.Concat(changes[1:2], changes[3:])
+			}
+			e2e.Equal(t, "changes", site.Lines(d.Read("changes.tsv")), changes)
 			after := outputs(d)
 			for name := range before {
 				if after[name] == "" {
@@ -167,13 +170,13 @@ func TestPruningMostOfAJobIsRefused(t *testing.T) {
 	t.Parallel()
 	site, d := start(t, library())
 	d.Run(0, site.URL)
-	site.Set(e2e.Pages{"/": page("closed for maintenance")})
+	site.Set(e2e.Pages{"/": page("closed for maintenance", "same")})
 	for range 2 {
-		d.Run(3, "--prune", site.URL).Says("nothing was pruned", "6 of 7", "--prune-most")
+		d.Run(3, "--prune", site.URL).Says("nothing was pruned", "5 of 7", "--prune-most")
 		e2e.Equal(t, "files", len(d.Tree("files")), 7)
 	}
 	d.Run(0, "--prune-most", site.URL)
-	e2e.Equal(t, "files", len(d.Tree("files")), 1)
+	e2e.Equal(t, "files", len(d.Tree("files")), 2)
 }
 
 // The page on record as leading to /unlinked drops it, while another that leads to it cannot be read.
@@ -209,7 +212,7 @@ func TestWhatIsPrunedLeavesNoTrace(t *testing.T) {
 	d.Run(0, "-p", "p.yaml", "--refresh", site.URL)
 	site.Set(e2e.Pages{"/": page("home")})
 	d.Run(0, "-p", "p.yaml", "--prune", site.URL)
-	e2e.Equal(t, "files", len(d.Tree("files")), 1)
+	e2e.Equal(t, "files", len(d.Tree("files")), 2)
 
 	site.Set(e2e.Pages{"/": page("home", "moved", "back")})
 	site.Fail(http.StatusForbidden, "/moved", "/back")
@@ -234,7 +237,7 @@ func TestInterruptedRefreshContinues(t *testing.T) {
 	e2e.Equal(t, "outputs in mid-refresh", outputs(d), before)
 
 	site.Set(e2e.Pages{"/hub": page("hub", "leaf")})
-	d.Run(0, args...).Says("2 changed, 1 unchanged, 4 gone")
+	d.Run(0, args...).Says("1 changed, 2 unchanged, 4 gone")
 	e2e.Equal(t, "requests", site.Asked(), "/hub /hub /leaf")
 	e2e.Equal(t, "items", site.Lines(d.Read("items/h.jsonl")),
 		[]string{`{"page_url":"/","text":"new home"}`, `{"page_url":"/hub","text":"hub"}`, `{"page_url":"/leaf","text":"leaf"}`})

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"example.com/crawl/configs"
+	"example.com/crawl/crawler"
+)
+
+func (a *app) diffCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff [URL]",
+		Short: "Show what the last refresh changed, in Markdown, text and items",
+		Args: func(cmd *cobra.Command, args []string) error {
+			return exactArgs(min(len(args), 1))(cmd, args)
+		},
+	}
+	return onJob(cmd, func(where *configs.Profile, args []string) error {
+		url := ""
+		if len(args) == 1 {
+			url = args[0]
+		}
+		changed, err := crawler.Diff(cmd.Context(), where, url, a.stdout)
+		if err == nil && changed == 0 && !a.quiet {
+			fmt.Fprintln(a.stdout, "The last refresh found no change.")
+		}
+		return err
+	})
+}

@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"example.com/crawl/crawler/internal/summary"
+	"example.com/crawl/crawler/internal/task"
+	"example.com/crawl/storage/frontier"
+)
+
+const (
+	// gateInterval is how often the engine looks whether the tasks at the gate are all that it has.
+	gateInterval = 10 * time.Millisecond
+	// gatePatience is how long they then wait for URLs that are still in the frontier.
+	gatePatience = time.Second
+)
+
+// watchGate lets the tasks at the gate go on whenever no other answer is on its way, until
+// drained is closed. If the run has been interrupted by then, they are left for the next.
+func (e *Engine) watchGate(ctx context.Context, drained <-chan struct{}, send func(*task.Task)) error {
+	var tick <-chan time.Time
+	if e.Env.Policy.Round > 1 { // nothing waits in a first crawl
+		ticker := time.NewTicker(gateInterval)
+		defer ticker.Stop()
+		tick = ticker.C
+	}
+	for busy := time.Now(); ; {
+		select {
+		case <-tick:
+		case <-drained:
+			for _, t := range e.gate.Open() {
+				if e.Stopper.Reason() == summary.Stopped {
+					t.Abandon(frontier.Pending)
+				}
+				send(t)
+			}
+			return nil
+		}
+		if waiting := e.gate.Waiting(); waiting == 0 || waiting < e.Dispatcher.Held() {
+			busy = time.Now()
+			continue
+		}
+		if err := e.inbox.Flush(ctx); err != nil {
+			return err
+		}
+		if e.tally().Pending == int64(e.gate.Waiting()) || time.Since(busy) > gatePatience {
+			for _, t := range e.gate.Open() {
+				send(t)
+			}
+		}
+	}
+}

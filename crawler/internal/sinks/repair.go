@@ -1,0 +1,119 @@
+package sinks
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/seeds"
+	"example.com/crawl/crawler/internal/task"
+	"example.com/crawl/storage/files"
+	"example.com/crawl/storage/frontier"
+)
+
+// repairBatch is how many URLs are looked at together.
+const repairBatch = 1024
+
+type repairSink struct {
+	*part.Env
+	// before is the job as this run found it.
+	before frontier.Job
+	began  time.Time
+}
+
+// NewRepair returns the sink that has the same command leave the folder right. It queues the
+// URLs whose files are missing, cut or not as their checksum says and, in a job that was
+// complete, those that failed for a reason that may have passed. It makes no request.
+func NewRepair(_ context.Context, env *part.Env) (part.Sink, error) {
+	return &repairSink{Env: env, before: env.Frontier.Job(), began: time.Now()}, nil
+}
+
+func (*repairSink) Finish(context.Context, *part.RunEnd) error { return nil }
+
+// Repair implements [part.Repairer].
+func (s *repairSink) Repair(ctx context.Context) (intact bool, err error) {
+	if s.Frontier.Job().Pass != s.before.Pass {
+		return true, nil // the new pass looks at each URL as it comes to it
+	}
+	var batch []*frontier.Entry
+	for record, err := range s.Frontier.Records(ctx, frontier.Done, frontier.Failed) {
+		if err != nil {
+			return false, err
+		}
+		if record.Pass == s.before.Pass {
+			batch = append(batch, record.Entry)
+		}
+		if len(batch) == repairBatch {
+			if err := s.repair(ctx, batch); err != nil {
+				return false, err
+			}
+			batch = batch[:0]
+		}
+	}
+	return true, s.repair(ctx, batch) // a URL that is queued makes the job incomplete by itself
+}
+
+func (s *repairSink) repair(ctx context.Context, batch []*frontier.Entry) error {
+	again := make([]bool, len(batch))
+	err := files.ForEach(s.Output.Store, len(batch), func(i int) (err error) {
+		again[i], err = s.needsRepair(ctx, batch[i])
+		return err
+	})
+	var ids []int64
+	for i, e := range batch {
+		if again[i] {
+			ids = append(ids, e.ID)
+		}
+	}
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	return s.Frontier.Update(ctx, ids, func(e *frontier.Entry) {
+		switch e.State {
+		case frontier.Failed:
+			e.AskAgain(s.before.Round)
+		case frontier.Done:
+			e.State, e.Fetch = frontier.Pending, frontier.FetchState{}
+		}
+	})
+}
+
+func (s *repairSink) needsRepair(ctx context.Context, e *frontier.Entry) (bool, error) {
+	if e.State == frontier.Failed {
+		failures := e.Fetch.Failures
+		inThisRun := len(failures) > 0 && failures[len(failures)-1].At.After(s.began)
+		accepted := s.Policy.AcceptChanges && e.Result.Cause == cause.Suspect
+		return e.Result.Temporary && (s.before.Complete || accepted) && !inThisRun, nil
+	}
+	for _, output := range e.Result.Files() {
+		if !task.Intact(ctx, s.Output.Store, output) {
+			return true, nil
+		}
+	}
+	if e.Options.Checksum == "" || e.Result.Path == "" {
+		return false, nil
+	}
+	err := s.verify(ctx, e)
+	if errors.Is(err, seeds.ErrMismatch) {
+		return true, nil
+	}
+	return false, err
+}
+
+// verify holds an entry's saved file against the checksum that its list gave.
+func (s *repairSink) verify(ctx context.Context, e *frontier.Entry) error {
+	path, release, err := s.Output.Store.Local(ctx, e.Result.Path)
+	if err != nil {
+		return err
+	}
+	defer release()
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return seeds.Checksum{Algorithm: e.Options.Algorithm, Hex: e.Options.Checksum}.Verify(file)
+}

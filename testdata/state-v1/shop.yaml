@@ -1,0 +1,5 @@
+extends: scrape
+extract:
+  - name: product
+    each: .product
+    fields: {title: h2, price: {css: span, type: number}}
