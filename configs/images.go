@@ -64,6 +64,9 @@ type Dataset struct {
 	Format DatasetFormat `yaml:"format"`
 	// ShardSize is the number of input rows to a shard. Default 10000.
 	ShardSize int `yaml:"shard_size" min:"1"`
+	// Dedupe leaves out the samples that repeat an earlier row's bytes (exact),
+	// or its picture in any size and quality (similar). Default none.
+	Dedupe Dedupe `yaml:"dedupe"`
 }
 
 // Size is a box in pixels. A Height of zero sets only the width.

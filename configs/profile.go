@@ -117,26 +117,6 @@ type Profile struct {
 	sources map[string]source
 }
 
-// Input says how tables of URLs are read.
-type Input struct {
-	// URLColumn names the column of URLs. By default it is recognised.
-	URLColumn string `yaml:"url_column"`
-	// CaptionColumn names the column that becomes a sample's caption.
-	CaptionColumn string `yaml:"caption_column"`
-	// HashColumn names a column of checksums. A body that does not match its
-	// checksum fails.
-	HashColumn string `yaml:"hash_column"`
-	// HashAlgorithm is the algorithm of the checksums in hash_column. Default
-	// sha256.
-	HashAlgorithm HashAlgorithm `yaml:"hash_algorithm"`
-	// Name is a template that names outputs by column, such as {sku}-{size}.
-	// By default a file's name follows from its URL.
-	Name string `yaml:"name"`
-	// Checksums is a file in the form of SHA256SUMS. A download that it lists
-	// fails unless it matches.
-	Checksums string `yaml:"checksums" path:"file"`
-}
-
 // Scope says which URLs belong to the job. Patterns are globs over the whole
 // URL, less its query unless the pattern has one.
 type Scope struct {

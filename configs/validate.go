@@ -219,6 +219,7 @@ func (p *Profile) checkAgreement() error {
 		{p.Kind == KindDataset && len(images.Sizes) > 1, "images.sizes", "a dataset has one size"},
 		{p.Kind == KindDataset && len(images.Format.Each()) > 1, "images.format", "a dataset has one format"},
 		{p.Kind != KindDataset && p.Dataset.Format != DatasetWebDataset, "dataset.format", "has no effect outside the dataset profile"},
+		{p.Kind != KindDataset && p.Dataset.Dedupe.On(), "dataset.dedupe", "has no effect outside the dataset profile"},
 		{p.Mirror && p.Files == FilesNone, "mirror", "is made from the saved files, but files is none; use the mirror profile"},
 		{p.State != "" && p.Cluster.IsZero() && !strings.HasPrefix(p.Output, "s3://"), "state",
 			"is only for output to s3://; a folder keeps its own state"},

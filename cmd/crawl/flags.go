@@ -75,7 +75,8 @@ func sections() []section {
 			{"render-timeout", "", "TIME", "stages.render.timeout", "longest wait for a page to be ready"},
 		}},
 		{"Tables", []setting{
-			{"url-column", "", "NAME", "input.url_column", "column of URLs"},
+			{"url-column", "", "NAME", "input.url_column", "column of URLs; may be repeated"},
+			{"sheet", "", "NAME", "input.sheet", "sheet of a workbook, by name or number"},
 			{"caption-column", "", "NAME", "input.caption_column", "column of a dataset's captions"},
 			{"hash-column", "", "NAME", "input.hash_column", "column of checksums to verify"},
 			{"hash-algorithm", "", "NAME", "input.hash_algorithm", "md5, sha1, sha256 or sha512, for --hash-column"},
@@ -104,6 +105,7 @@ func sections() []section {
 			{"items-format", "", "FORMAT", "items_format", "write items as jsonl or csv"},
 			{"dataset-format", "", "FORMAT", "dataset.format", "write shards as webdataset or files"},
 			{"shard-size", "", "N", "dataset.shard_size", "input rows to a shard"},
+			{"dedupe", "", "KIND", "dataset.dedupe", "leave exact or similar copies out of a dataset"},
 		}},
 		{"HTTP", []setting{
 			{"header", "H", "HEADER", "http.headers", "send 'Name: value' to the seeds' origin, or 'https://host Name: value' to another; may be repeated"},

@@ -19,5 +19,5 @@ items_format: jsonl
 files: tree
 keep_previous: true
 images: {fit: inside, background: white, max_pixels: 250000000}
-dataset: {format: webdataset, shard_size: 10000}
+dataset: {format: webdataset, shard_size: 10000, dedupe: none}
 warc_size: 1GB

@@ -32,6 +32,7 @@ const (
 	Success          Status = "success"
 	FailedToDownload Status = "failed_to_download"
 	FailedToResize   Status = "failed_to_resize"
+	Duplicate        Status = "duplicate"
 )
 
 // Sample is one input row and what became of it.
@@ -41,8 +42,9 @@ type Sample struct {
 	Caption string
 	Columns table.Columns
 
-	Status Status
-	Error  string // the cause, unless Status is Success
+	Status      Status
+	Error       string // the cause, unless Status is Success
+	DuplicateOf string // the key of the sample that a Duplicate repeats
 
 	// The sizes are written as null where they are 0.
 	Width, Height                 int

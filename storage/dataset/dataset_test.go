@@ -105,8 +105,8 @@ func TestRepackingGivesTheSameBytes(t *testing.T) {
 	if !bytes.Equal(first, pack()) {
 		t.Error("the shard changed")
 	}
-	if _, err := OpenShard(bytes.NewReader(first), 513); err == nil {
-		t.Error("a truncated shard was accepted")
+	if cut, err := OpenShard(bytes.NewReader(first), 513); err != nil || len(cut.images) >= len(shard.images) {
+		t.Errorf("a shard that is cut gave %v, %v", cut, err)
 	}
 }
 

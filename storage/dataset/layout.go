@@ -14,6 +14,8 @@ type Layout struct {
 	ShardSize int     `json:"shard_size"` // 0 means DefaultShardSize
 	Captions  bool    `json:"captions"`   // whether samples have a caption, if only an empty one
 	Extra     []Field `json:"extra"`      // the input's other columns
+	// Duplicates gives samples the field duplicate_of.
+	Duplicates bool `json:"-"`
 }
 
 // Field is a column's name and type.
@@ -57,6 +59,9 @@ func (l Layout) metadata(s Sample) table.Columns {
 		sizeCell("original_width", s.OriginalWidth),
 		sizeCell("original_height", s.OriginalHeight),
 		textCell("sha256", s.SHA256),
+	}
+	if l.Duplicates {
+		fixed = append(fixed, textCell("duplicate_of", s.DuplicateOf))
 	}
 	if !l.Captions {
 		fixed = fixed[1:]

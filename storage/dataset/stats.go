@@ -12,6 +12,7 @@ type stats struct {
 	Successes        int            `json:"successes"`
 	FailedToDownload int            `json:"failed_to_download"`
 	FailedToResize   int            `json:"failed_to_resize"`
+	Duplicates       int            `json:"duplicates,omitempty"`
 	Duration         float64        `json:"duration"`
 	StartTime        float64        `json:"start_time"`
 	EndTime          float64        `json:"end_time"`
@@ -34,6 +35,8 @@ func WriteStats(w io.Writer, samples []Sample, start, end time.Time) error {
 			st.Successes++
 		case FailedToResize:
 			st.FailedToResize++
+		case Duplicate:
+			st.Duplicates++
 		default:
 			st.FailedToDownload++
 		}

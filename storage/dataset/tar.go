@@ -38,7 +38,7 @@ func (w *TarWriter) Add(s Sample) error {
 func (w *TarWriter) Close() error { return w.tar.Close() }
 
 // Shard gives access to the images of a packed shard, so that it can be packed
-// again with more samples.
+// again with more samples. The zero value has none.
 type Shard struct {
 	images map[string]packedImage
 }
@@ -48,23 +48,34 @@ type packedImage struct {
 	data *io.SectionReader
 }
 
-// OpenShard indexes the tar in r, which must stay open while the Shard is used.
+// OpenShard indexes the tar in r, which must stay open while the Shard is used. Of a tar that is
+// cut or damaged, it finds the whole images before that place.
 func OpenShard(r io.ReaderAt, size int64) (*Shard, error) {
 	file := io.NewSectionReader(r, 0, size)
 	members := tar.NewReader(file)
 	shard := &Shard{images: map[string]packedImage{}}
 	for {
 		header, err := members.Next()
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, tar.ErrHeader) {
 			return shard, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, fmt.Errorf("read shard: %w", err)
 		}
-		if key, ext, _ := strings.Cut(header.Name, "."); ext != MetadataExt && ext != CaptionExt {
-			offset, _ := file.Seek(0, io.SeekCurrent) // Asking for the position cannot fail.
+		key, ext, _ := strings.Cut(header.Name, ".")
+		offset, _ := file.Seek(0, io.SeekCurrent) // Asking for the position cannot fail.
+		if ext != MetadataExt && ext != CaptionExt && offset+header.Size <= size {
 			shard.images[key] = packedImage{ext, io.NewSectionReader(r, offset, header.Size)}
 		}
 	}
+}
+
+// Size returns the length of the image with a [Key], or 0 if there is none.
+func (s *Shard) Size(key string) int64 {
+	if image, ok := s.images[key]; ok {
+		return image.data.Size()
+	}
+	return 0
 }
 
 // ErrNoImage is the error of [Shard.Image] for a key that the shard lacks.
@@ -74,7 +85,7 @@ var ErrNoImage = errors.New("no such image in the shard")
 func (s *Shard) Image(key string) (data []byte, ext string, err error) {
 	image, ok := s.images[key]
 	if !ok {
-		return nil, "", fmt.Errorf("%s: %w", key, ErrNoImage)
+		return nil, "", ErrNoImage
 	}
 	data = make([]byte, image.data.Size())
 	if n, err := image.data.ReadAt(data, 0); n < len(data) {

@@ -23,6 +23,8 @@ type Link struct {
 
 	Options *SeedOptions
 	Row     *Row
+	// Place is set for a seed that an input lists.
+	Place *Place
 }
 
 // Batch is what one call to Add stores, all or nothing.
@@ -114,6 +116,9 @@ func (c *change) insertRows(links []Link, ids []int64) (newRow []bool, err error
 		if links[i].Row != nil {
 			withRow = append(withRow, i)
 		}
+	}
+	if err := savePlaces(c, links, ids); err != nil {
+		return nil, err
 	}
 	stored, err := c.Exec(`INSERT INTO input_rows (url_id, row_key, position, caption, columns)
 		VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`, len(withRow), func(n int) []any {

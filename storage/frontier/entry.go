@@ -72,6 +72,8 @@ type SeedOptions struct {
 	Timeout   time.Duration `json:"timeout,omitempty"`
 	// Secret is set when the list also gave headers, which only the list can supply again.
 	Secret bool `json:"secret,omitempty"`
+	// ETag is that of a local file when its folder was read. A copy with another is out of date.
+	ETag string `json:"etag,omitempty"`
 }
 
 // Row is an input row that wants outputs of its own from a URL.

@@ -11,6 +11,9 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 		switch stale := e.Pass < c.job.Pass; {
 		case e.State == Unfollowed && (stale || link.Depth < e.Depth):
 			e.Reach, e.Parent, e.Pass = link.Reach, link.Parent, c.job.Pass
+		case link.State == Failed && e.Host == "" && (e.State != Failed || e.Result.Reason != link.Reason):
+			e.State, e.Reach = Failed, link.Reach // a bad line that has come back, or has moved
+			c.job.Complete = false
 		case stale && link.State == Unfollowed && !e.State.Open():
 			e.State = Skipped // and still stale, in case another link wants it
 		default:
@@ -65,7 +68,7 @@ func (c *change) reopens(before, now *Entry) bool {
 	case now.State == Failed:
 		return wantsMore(before, now)
 	case now.State == Skipped:
-		return gained.Has(Seed | Page | Asset)
+		return gained.Has(Seed|Page|Asset) || now.Options.ETag != before.Options.ETag
 	case wantsMore(before, now), before.Roles == Outside && gained != 0:
 		return true
 	case !now.Result.HasLinks:

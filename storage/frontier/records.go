@@ -19,6 +19,8 @@ type Record struct {
 	// Final is the entry at the end of the redirects that begin here, or the entry
 	// itself if it is not Redirected. Its state and result stand for both.
 	Final *Entry
+	// InputLines holds the first rows that ask for a seed that failed or was skipped.
+	InputLines []InputLine
 
 	raw *rawEntry
 }
@@ -47,7 +49,10 @@ func (f *Frontier) selectRawRecords(ctx context.Context, clauses string, args ..
 		for i := 0; i < len(records) && err == nil; i++ {
 			err = resolveRedirects(tx, &records[i])
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return loadInputLines(tx, records)
 	})
 	return records, err
 }

@@ -79,11 +79,11 @@ func testShards(x *fixture) {
 	rows := get(x.ShardRows(x.ctx, 0))(x)
 	equal(x, "packable", []string{rows[0].Key, rows[1].Key, string(rows[1].Entry.State)}, []string{"0", "1", "done"})
 
-	x.must(x.Packed(x.ctx, early[0]))
+	x.must(x.Packed(x.ctx, early[0], ""))
 	late := get(x.UnpackedShards(x.ctx))(x)
 	equal(x, "packed too early", len(late), 2)
-	x.must(x.Packed(x.ctx, late[0]))
-	x.must(x.Packed(x.ctx, early[0]))
+	x.must(x.Packed(x.ctx, late[0], ""))
+	x.must(x.Packed(x.ctx, early[0], ""))
 	equal(x, "packed", get(x.UnpackedShards(x.ctx))(x), late[1:])
 }
 

@@ -97,6 +97,11 @@ type Output struct {
 	Height  int    `json:"height,omitempty"`
 	Format  string `json:"format,omitempty"`
 	Note    string `json:"note,omitempty"`
+	// Fingerprint describes how a picture looks, if similar ones are to be found.
+	Fingerprint []byte `json:"fingerprint,omitempty"`
+	// LeftOut is set for a sample that is not in its shard. DuplicateOf is the URL of the one that is there instead.
+	LeftOut     bool   `json:"left_out,omitempty"`
+	DuplicateOf string `json:"duplicate_of,omitempty"`
 }
 
 // Mark records that the work for a slot was done with a recipe.

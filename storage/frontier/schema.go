@@ -58,7 +58,8 @@ CREATE TABLE input_rows (
 );
 CREATE INDEX input_rows_position ON input_rows (position) WHERE position >= 0;
 
-CREATE TABLE shards (number INTEGER PRIMARY KEY, version INTEGER NOT NULL, packed INTEGER NOT NULL);
+CREATE TABLE shards (number INTEGER PRIMARY KEY, version INTEGER NOT NULL, packed INTEGER NOT NULL,
+	files TEXT NOT NULL DEFAULT '');
 
 CREATE TABLE sources (
 	name TEXT PRIMARY KEY,
@@ -66,7 +67,9 @@ CREATE TABLE sources (
 	seeds INTEGER NOT NULL,
 	digest TEXT NOT NULL,
 	complete BOOLEAN NOT NULL,
-	secret BOOLEAN NOT NULL
+	secret BOOLEAN NOT NULL,
+	id INTEGER NOT NULL DEFAULT 0,
+	label TEXT NOT NULL DEFAULT ''
 );
 
 CREATE TABLE names (name TEXT PRIMARY KEY, owner INTEGER NOT NULL, written BOOLEAN NOT NULL) WITHOUT ROWID;
@@ -85,7 +88,7 @@ CREATE TABLE items (
 CREATE TABLE notes (name TEXT PRIMARY KEY, body TEXT NOT NULL);
 
 CREATE TABLE appended (name TEXT PRIMARY KEY, length INTEGER NOT NULL);
-` + replacedTable + `;
+` + listingsTable + ";" + sampleTables + ";" + replacedTable + `;
 ` + previousItemsTable
 
 // isSeed and urlStart are spelt as in the index of seeds, so that it is used.

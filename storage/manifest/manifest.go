@@ -28,6 +28,10 @@ type Line struct {
 	// Cause is a short, stable name for the kind of Reason.
 	Cause  string `json:"cause,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Rows holds the first rows of the inputs that ask for a URL which failed or was skipped.
+	Rows []Row `json:"rows,omitempty"`
+	// DuplicateOf is the URL of the sample that a dataset has in place of this one's.
+	DuplicateOf string `json:"duplicate_of,omitempty"`
 	// HTTPStatus is that of the latest attempt, or 0 if it got no answer.
 	HTTPStatus int `json:"http_status,omitempty"`
 	// FinalURL is the URL after redirects.
@@ -43,6 +47,14 @@ type Line struct {
 	// Change is set after a refresh.
 	Change  frontier.Change `json:"change,omitempty"`
 	Outputs []Output        `json:"outputs,omitempty"`
+}
+
+// Row is a row of an input.
+type Row struct {
+	Input string `json:"input"`
+	Line  int    `json:"line"`
+	// Name is what the row calls its outputs, if anything.
+	Name string `json:"name,omitempty"`
 }
 
 // Output is a file made from a URL.
@@ -78,6 +90,10 @@ func LineOf(record frontier.Record) (Line, bool) {
 		line.FinalURL = final.URL
 	}
 	for _, output := range result.Outputs {
+		if output.LeftOut {
+			line.DuplicateOf = output.DuplicateOf
+			continue
+		}
 		line.Outputs = append(line.Outputs, Output{
 			Path: output.Path, Width: output.Width, Height: output.Height, Format: output.Format, Bytes: output.Bytes, Note: output.Note,
 		})

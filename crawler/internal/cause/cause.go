@@ -25,6 +25,9 @@ const (
 	Cancelled   = "cancelled"
 	Absent      = "absent"
 	Unlinked    = "unlinked"
+	Removed     = "removed"
+	Duplicate   = "duplicate"
+	Blank       = "blank"
 )
 
 // Why a URL failed.
@@ -43,6 +46,7 @@ const (
 	Image             = "image"
 	Fetcher           = "fetcher"
 	Step              = "step"
+	Placeholder       = "placeholder"
 	Suspect           = "suspect"
 	Crash             = "crash"
 )
@@ -52,5 +56,6 @@ func HTTP(status int) frontier.Cause { return frontier.Cause("http-" + strconv.I
 
 // Chosen reports whether a skip is one that the user's own settings asked for.
 func Chosen(cause frontier.Cause) bool {
-	return cause == Excluded || cause == NotAccepted || cause == Filtered || cause == Cancelled
+	return cause == Excluded || cause == NotAccepted || cause == Filtered || cause == Cancelled ||
+		cause == Removed || cause == Duplicate || cause == Blank
 }

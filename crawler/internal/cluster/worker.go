@@ -177,7 +177,7 @@ func (w *Worker) serve(ctx context.Context, db *frontier.Postgres) (err error) {
 	follower := &follower{worker: w, engine: e, term: term.Member.ID, concurrency: map[string]int{}}
 	term.Dispatcher, term.Obey, term.Inherit = e.Dispatcher, follower.obey, orphans.clear
 	term.Pack = func(ctx context.Context, shard frontier.Shard) error {
-		packer := shards.Packer{Frontier: s.Frontier, Output: s.Output, Format: j.Policy.Dataset.Format}
+		packer := shards.NewPacker(j.Policy, s)
 		_, err := packer.Pack(ctx, shard)
 		return err
 	}

@@ -47,6 +47,9 @@ func (r *Reuse) copyIsCurrent(ctx context.Context, e *frontier.Entry) bool {
 	if e.Result.Round != r.Policy.Round || e.Fetch.Attempts > 0 {
 		return false
 	}
+	if e.Options.ETag != "" && e.Options.ETag != e.Result.ETag { // a local file that has changed
+		return false
+	}
 	if e.Target != 0 {
 		return !r.Policy.FollowsRedirects(e)
 	}

@@ -36,15 +36,13 @@ func (r *Run) Prepare(ctx context.Context, s *state.State) (load func(context.Co
 	if err := upgrade.Recipes(ctx, f); err != nil {
 		return nil, err
 	}
-	load, err = r.seeds.Prepare(ctx, f)
+	if r.Retry == nil {
+		load, err = r.seeds.Prepare(ctx, s)
+	} else {
+		load, err = func(context.Context) error { return nil }, r.prepareRetry(ctx, f)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if r.Retry != nil {
-		load = func(context.Context) error { return nil }
-		if err := r.prepareRetry(ctx, f); err != nil {
-			return nil, err
-		}
 	}
 	_, err = r.Cancelled.Load(ctx, f)
 	return load, err

@@ -28,6 +28,9 @@ func (r *Run) prepareRetry(ctx context.Context, f *frontier.Frontier) (err error
 	if r.Policy.KeyedRows() && f.Job().Layout == "" {
 		return cause.Usagef("this dataset's rows have not all been read: run the command that began it first")
 	}
+	if err := r.seeds.ReadCredentials(ctx, f); err != nil {
+		return err
+	}
 	if err := r.BindCredentials(ctx, f); err != nil {
 		return err
 	}

@@ -87,7 +87,7 @@ func New(profile *configs.Profile, options Options) (*Run, error) {
 	if err != nil {
 		return nil, &cause.UsageError{Err: err}
 	}
-	r.seeds, err = seeding.New(r.Policy, r.Credentials, r.Stdin)
+	r.seeds, err = seeding.New(r.Policy, parts.Rows(r.Policy), r.Credentials, r.Stdin)
 	if err != nil {
 		return nil, &cause.UsageError{Err: err}
 	}

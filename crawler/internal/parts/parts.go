@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/seeding"
 	"example.com/crawl/crawler/internal/sinks"
 	"example.com/crawl/crawler/internal/steps"
 )
@@ -32,7 +33,9 @@ type Custom struct {
 // fetchers lists the chain from the HTTP client outwards: the last sees a request first.
 func (c Custom) fetchers() []NewFetcher {
 	return slices.Concat(
-		[]NewFetcher{},
+		[]NewFetcher{
+			seeding.NewLocalFetcher,
+		},
 		c.Fetchers,
 	)
 }

@@ -26,6 +26,7 @@ func (p *Policy) ImageRecipeFor(format configs.ImageFormat) string {
 	r.Int("target_bytes", int64(images.TargetBytes))
 	r.Int("min_size", int64(images.MinSize))
 	r.Float("max_aspect", images.MaxAspect)
+	r.Bool("fingerprint", p.Dataset.Dedupe == configs.DedupeSimilar)
 	return r.String()
 }
 
@@ -79,7 +80,8 @@ func (p *Policy) Fingerprint() string {
 }
 
 func addInput(r *recipe.Recipe, input *configs.Input) {
-	r.Text("url_column", input.URLColumn)
+	r.List("url_column", input.URLColumns)
+	r.Text("sheet", input.Sheet)
 	r.Text("caption_column", input.CaptionColumn)
 	r.Text("hash_column", input.HashColumn)
 	r.Text("hash_algorithm", string(input.HashAlgorithm))
@@ -117,6 +119,7 @@ func (p *Policy) addOutputs(r *recipe.Recipe) {
 	r.Bool("keep_originals", p.Images.KeepOriginals)
 	r.Text("dataset_format", string(p.Dataset.Format))
 	r.Int("shard_size", int64(p.Dataset.ShardSize))
+	r.Bool("dedupe", p.Dataset.Dedupe.On())
 	r.Text("items_format", string(p.ItemsFormat))
 	for _, rule := range p.Extract {
 		r.Int("min_items", int64(rule.Minimum()))

@@ -1,6 +1,8 @@
 package seeds
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -34,16 +36,10 @@ func Pictures(arg string) (Source, error) {
 	case err != nil:
 	case info.IsDir() && !isAddress(arg):
 		return Source{Kind: KindFolder, Path: arg}, nil
-	case info.Mode().IsRegular() && (hasPictureExtension(arg) || startsAsPicture(arg)):
+	case info.Mode().IsRegular() && (images.HasExtension(arg) || startsAsPicture(arg)):
 		return Source{Kind: KindPicture, Path: arg}, nil
 	}
 	return Classify(arg)
-}
-
-func hasPictureExtension(name string) bool {
-	return slices.Contains([]string{
-		".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".webp", ".avif", ".heic", ".heif", ".tif", ".tiff", ".bmp", ".svg",
-	}, strings.ToLower(filepath.Ext(name)))
 }
 
 func startsAsPicture(name string) bool {
@@ -86,7 +82,7 @@ func (r *reader) readFolder(dir string) error {
 	defer folder.Close()
 	top := strings.Trim(filepath.Base(folder.Path(".")), `/\`)
 	leftOut := map[string]int{}
-	for file := range folder.Walk(r.options.ExceptFolders...) {
+	for file := range folder.Walk(r.source.Except...) {
 		absolute, ext := folder.Path(file.Name), strings.ToLower(path.Ext(file.Name))
 		seed := localSeed(absolute, LocalFile{Name: path.Join(top, file.Name)})
 		switch {
@@ -98,7 +94,7 @@ func (r *reader) readFolder(dir string) error {
 			continue
 		case file.Err != nil:
 			seed.fail(file.Err)
-		case hasPictureExtension(file.Name), ext == "" && startsAsPicture(absolute):
+		case images.HasExtension(file.Name), ext == "" && startsAsPicture(absolute):
 			seed.Local.ETag = local.ETag(file.Info)
 		default:
 			leftOut[fmt.Sprintf("%q files", ext)]++
@@ -110,6 +106,22 @@ func (r *reader) readFolder(dir string) error {
 	}
 	r.warnOfLeftOut(leftOut)
 	return nil
+}
+
+func (s Source) folderStamp() (string, error) {
+	folder, err := local.Open(s.Path)
+	if err != nil {
+		return "", fileError(s.Path, err)
+	}
+	defer folder.Close()
+	sum := sha256.New()
+	fmt.Fprintln(sum, folder.Path("."))
+	for file := range folder.Walk(s.Except...) {
+		if file.Err == nil && (images.HasExtension(file.Name) || path.Ext(file.Name) == "") {
+			fmt.Fprintln(sum, file.Name, local.ETag(file.Info))
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil)), nil
 }
 
 func (r *reader) warnOfLeftOut(counts map[string]int) {

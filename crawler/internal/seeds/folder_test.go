@@ -34,7 +34,8 @@ func TestLocalPictures(t *testing.T) {
 		}
 		var got, warnings []string
 		warn := func(message string) { warnings = append(warnings, message) }
-		all, err := collect(t, source, Options{ExceptFolders: []string{"photos/out"}, Warn: warn})
+		source.Except = []string{"photos/out"}
+		all, err := collect(t, source, Options{Warn: warn})
 		for _, seed := range all {
 			if seed.Problem != nil {
 				got = append(got, "!")

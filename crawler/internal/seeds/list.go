@@ -19,9 +19,8 @@ var (
 // entry is a list's URL line and the option lines read so far under it.
 type entry struct {
 	Seed
-	dir          string
-	size         int
-	savedByAria2 bool
+	dir  string
+	size int
 	// mistyped holds the numbers of the lines under it that were meant as options.
 	mistyped []int
 }

@@ -105,8 +105,7 @@ func (e *entry) setOption(name, value string, hasProxy bool) error {
 
 func (e *entry) setSupportedOption(name, value string) (err error) {
 	switch name {
-	case "gid":
-		e.savedByAria2 = true
+	case "gid": // aria2's own number for the entry, which is not worth a warning
 	case "out":
 		e.Out = value
 	case "dir":
@@ -143,10 +142,6 @@ func (e *entry) setSupportedOption(name, value string) (err error) {
 }
 
 func (e *entry) setTimeout(value string) (err error) {
-	if e.savedByAria2 { // for which it limits a silence, not the whole transfer
-		e.Ignored = append(e.Ignored, "timeout=")
-		return nil
-	}
 	e.Timeout, err = time.ParseDuration(value)
 	if err != nil {
 		e.Timeout, err = time.ParseDuration(value + "s")

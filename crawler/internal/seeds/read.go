@@ -28,9 +28,6 @@ func Read(ctx context.Context, source Source, options Options) iter.Seq2[Seed, e
 	return func(yield func(Seed, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		if options.URLColumn != "" {
-			options.URLColumns = []string{options.URLColumn}
-		}
 		r := &reader{ctx: ctx, source: source, options: options, yield: yield}
 		if err := r.read(); err != nil && !r.stopped {
 			yield(Seed{}, fmt.Errorf("%s: %w", source, err))

@@ -92,7 +92,7 @@ func TestAria2Session(t *testing.T) {
 	if got := brief(all); err != nil || got != "1 /1 | 12 !" {
 		t.Fatal(got, err)
 	}
-	if s := all[0]; s.Out != "dl/x.iso" || s.Timeout != 0 || s.Header.Get("Referer") != s.Raw || len(s.Mirrors) != 1 {
+	if s := all[0]; s.Out != "dl/x.iso" || s.Timeout.Seconds() != 20 || s.Header.Get("Referer") != s.Raw || len(s.Mirrors) != 1 {
 		t.Errorf("got %+v", s)
 	}
 	all, _ = readAll(t, "session", session, Options{HasProxy: true})

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,7 +61,6 @@ type Seed struct {
 // Options says how to read tables. Columns are matched by name, in any letter
 // case; those of a table without a header are named 1, 2, 3 and so on.
 type Options struct {
-	URLColumn     string
 	URLColumns    []string  // default: "url", else the only column that holds URLs
 	Sheet         string    // a workbook's sheet, by name or number; default: the first with a table of URLs
 	CaptionColumn string    // default: "caption", if there is one
@@ -68,8 +68,6 @@ type Options struct {
 	HashAlgorithm string    // default: told by each checksum's length
 	Stdin         io.Reader // default: os.Stdin
 
-	// ExceptFolders are left out when a folder is read.
-	ExceptFolders []string
 	// HasProxy says that the job uses a proxy, which then serves the entries that ask for one.
 	HasProxy bool
 	// Warn, if set, is told of what a source holds but does not give as seeds.
@@ -97,6 +95,12 @@ func (s *Seed) setURL(text string) {
 	default:
 		s.Raw = text
 	}
+}
+
+// HasSecret reports whether the seed has a login or headers, which are never stored.
+func (s *Seed) HasSecret() bool {
+	hasUser := func(user *url.Userinfo) bool { return user != nil }
+	return s.User != nil || len(s.Header) > 0 || slices.ContainsFunc(s.MirrorUsers, hasUser)
 }
 
 // fail keeps the entry's first problem.

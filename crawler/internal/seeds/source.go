@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"example.com/crawl/configs"
+	"example.com/crawl/fetch/local"
 	"example.com/crawl/fetch/weburl"
 )
 
@@ -32,6 +33,8 @@ const (
 type Source struct {
 	Kind Kind
 	Path string // of a file or a folder
+	// Except lists the folders that are left out of a KindFolder.
+	Except []string
 
 	urls  iter.Seq[string] // of a KindURL
 	first weburl.URL
@@ -48,6 +51,9 @@ func (s Source) String() string {
 		return s.Path
 	}
 }
+
+// IsLocal reports whether the source's seeds are files of this machine.
+func (s Source) IsLocal() bool { return s.Kind == KindPicture || s.Kind == KindFolder }
 
 // Classify decides whether an argument is a URL, a file or "-". A URL may lack
 // its scheme if it starts with a host and no file has that name.
@@ -130,7 +136,7 @@ func fileError(path string, err error) error {
 // read only once.
 func (s Source) Fingerprint() (string, error) {
 	if !s.isRegularFile() {
-		return "", nil
+		return s.QuickStamp()
 	}
 	file, err := os.Open(s.Path)
 	if err != nil {
@@ -142,6 +148,21 @@ func (s Source) Fingerprint() (string, error) {
 		return "", err
 	}
 	return hex.EncodeToString(sum.Sum(nil)), nil
+}
+
+// QuickStamp is a [Source.Fingerprint] made of sizes and times, for which no file is read.
+func (s Source) QuickStamp() (string, error) {
+	if s.Kind == KindFolder {
+		return s.folderStamp()
+	}
+	if !s.isRegularFile() {
+		return "", nil
+	}
+	info, err := os.Stat(s.Path)
+	if err != nil {
+		return "", fileError(s.Path, err)
+	}
+	return local.ETag(info), nil
 }
 
 func (s Source) isRegularFile() bool {

@@ -1,26 +1,25 @@
-// Package shards packs a dataset. Each sample is first committed as a file of its
-// own, like any other output; a shard is written whole once all its rows have ended,
-// so a kill never leaves a broken one.
+// Package shards builds a dataset. Each sample is first committed as a loose file, like any
+// other output. A shard is written whole once all its rows have ended, so a kill never leaves a
+// broken one, and its loose files are then removed.
+//
+// Placeholders and duplicates are found as a shard is packed. Their loose files stay, since a
+// later change may bring them back. Whatever changes the result for another shard raises that
+// shard's version, so the dataset ends the same in whichever order its URLs were fetched.
 package shards
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"slices"
-	"strings"
 	"time"
 
 	"example.com/crawl/configs"
-	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/policy"
-	"example.com/crawl/pipeline/images"
+	"example.com/crawl/crawler/internal/previous"
+	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/storage/dataset"
 	"example.com/crawl/storage/files"
 	"example.com/crawl/storage/frontier"
-	"example.com/crawl/storage/table"
 )
 
 const (
@@ -31,30 +30,18 @@ const (
 	lookahead = 16
 )
 
-// LayoutOf returns the layout that is stored with a job.
-func LayoutOf(job frontier.Job) (dataset.Layout, error) {
-	layout := dataset.Layout{ShardSize: job.ShardSize}
-	if job.Layout == "" {
-		return layout, nil
-	}
-	err := json.Unmarshal([]byte(job.Layout), &layout)
-	return layout, err
-}
-
-// SaveLayout stores a layout with the job.
-func SaveLayout(ctx context.Context, f *frontier.Frontier, layout dataset.Layout) error {
-	text, err := json.Marshal(layout)
-	if err != nil {
-		return err
-	}
-	return f.UpdateJob(ctx, func(job *frontier.Job) { job.Layout = string(text) })
-}
-
 // Packer packs shards. It may be used only once the job's inputs have been read.
 type Packer struct {
-	Frontier *frontier.Frontier
-	Output   files.Output
-	Format   configs.DatasetFormat
+	settings configs.Dataset
+	frontier *frontier.Frontier
+	output   files.Output
+	previous previous.Keeper
+}
+
+// NewPacker returns the packer of a job.
+func NewPacker(p *policy.Policy, s *state.State) *Packer {
+	keeper := previous.Keeper{Output: s.Output, Keep: p.KeepPrevious}
+	return &Packer{settings: p.Dataset, frontier: s.Frontier, output: s.Output, previous: keeper}
 }
 
 // Run packs shards as they are finished, until stop is closed.
@@ -73,113 +60,83 @@ func (p *Packer) Run(ctx context.Context, stop <-chan struct{}) error {
 
 // PackFinished packs the shards that have changed and whose rows have all ended.
 func (p *Packer) PackFinished(ctx context.Context) error {
-	shards, err := p.Frontier.UnpackedShards(ctx)
-	for unfinished := 0; err == nil && len(shards) > 0 && unfinished < lookahead; {
-		shard := shards[0]
-		var packed bool
-		if packed, err = p.Pack(ctx, shard); err != nil || !packed {
-			shards, unfinished = shards[1:], unfinished+1
-			continue
+	for {
+		// The list is read afresh each time, since packing one shard can change others.
+		shards, err := p.frontier.UnpackedShards(ctx)
+		packed := false
+		for i := 0; i < min(len(shards), lookahead) && err == nil && !packed; i++ {
+			packed, err = p.Pack(ctx, shards[i])
 		}
-		// The next ones have grown meanwhile, and one that is packed under an old version is packed twice.
-		shards, err = p.Frontier.UnpackedShards(ctx)
-		shards = slices.DeleteFunc(shards, func(next frontier.Shard) bool { return next.Number <= shard.Number })
+		if err != nil || !packed {
+			return err
+		}
 	}
-	return err
 }
 
-// Pack packs one shard, unless some of its rows have not ended.
+// Pack packs one shard, unless some of its rows have not ended, or it must wait for an earlier shard.
 func (p *Packer) Pack(ctx context.Context, shard frontier.Shard) (packed bool, err error) {
-	rows, err := p.Frontier.ShardRows(ctx, shard.Number)
+	if p.settings.Dedupe.On() {
+		unpacked, err := p.frontier.UnpackedShards(ctx)
+		if err != nil || len(unpacked) > 0 && unpacked[0].Number < shard.Number {
+			return false, err
+		}
+	}
+	rows, err := p.frontier.ShardRows(ctx, shard.Number)
 	if len(rows) == 0 || err != nil {
 		return false, err
 	}
-	job := p.Frontier.Job()
-	layout, err := LayoutOf(job)
-	if err != nil {
-		return false, err
-	}
-	samples := make([]dataset.Sample, len(rows))
-	var loose []string // of the successful ones
-	for i, row := range rows {
-		var path string
-		if samples[i], path, err = sampleOf(row); err != nil {
-			return false, err
-		}
-		if samples[i].Status == dataset.Success {
-			loose = append(loose, path)
-		}
-	}
-
-	name := folder + dataset.ShardName(shard.Number)
-	source := &imageSource{output: p.Output, shard: name, size: layout.ShardSize}
-	write := p.writeTar
-	if p.Format == configs.DatasetFiles {
-		write = p.writeFolder
-	}
-	err = write(ctx, name, layout, source.samples(ctx, samples, loose))
-	if source.close(); err == nil {
-		err = p.removeStale(ctx, name, layout, samples)
-	}
+	samples, err := samplesOf(rows)
 	if err == nil {
-		_, err = p.Output.Write(ctx, name+dataset.ParquetSuffix, func(w io.Writer) error { return dataset.WriteParquet(w, layout, samples) })
-	}
-	if err == nil {
-		_, err = p.Output.Write(ctx, name+dataset.StatsSuffix, func(w io.Writer) error { return dataset.WriteStats(w, samples, job.Began, time.Now()) })
-	}
-	if err == nil {
-		err = p.Output.RemoveUnplaced(ctx, loose)
+		err = p.pack(ctx, shard, samples)
 	}
 	if err != nil {
-		return false, fmt.Errorf("packing %s: %w", name, err)
+		return false, fmt.Errorf("packing %s: %w", nameOf(shard.Number), err)
 	}
-	return true, p.Frontier.Packed(ctx, shard)
+	return true, nil
 }
 
-// sampleOf returns a row's sample without its image, and where the image was committed.
-func sampleOf(row frontier.ShardRow) (sample dataset.Sample, loose string, err error) {
-	result := &row.Entry.Result
-	sample = dataset.Sample{Row: row.Position, URL: row.Entry.URL, Caption: row.Caption}
-	if sample.Columns, err = columnsOf(&row.Row); err != nil {
-		return sample, "", err
+func nameOf(shard int64) string { return folder + dataset.ShardName(shard) }
+
+func (p *Packer) pack(ctx context.Context, shard frontier.Shard, samples []sample) error {
+	layout, err := layoutOf(p.frontier.Job())
+	if err != nil {
+		return err
 	}
-	if cell := sample.Columns.WithRole(table.URL); cell.Role == table.URL {
-		sample.URL = cell.Text // as the input spells it, so that the two can be joined
+	layout.Duplicates = p.settings.Dedupe.On()
+	if err := p.leaveOutPlaceholders(ctx, shard.Number, samples); err != nil {
+		return err
 	}
-	suffix := "/" + row.Key
-	for _, output := range result.Outputs {
-		if strings.HasSuffix(output.Slot, suffix) {
-			sample.Status, sample.SHA256, loose = dataset.Success, result.SHA256, output.Path
-			sample.Ext = strings.TrimPrefix(images.Format(output.Format).Ext(), ".")
-			sample.Width, sample.Height = output.Width, output.Height
-			sample.OriginalWidth, sample.OriginalHeight = result.SourceWidth, result.SourceHeight
+	if layout.Duplicates {
+		if err := p.leaveOutDuplicates(ctx, shard.Number, samples); err != nil {
+			return err
 		}
 	}
-	if loose != "" {
-		return sample, loose, nil
+	w := &writer{Packer: p, name: nameOf(shard.Number), layout: layout, samples: samples, sizes: fileSizes{}}
+	if err := w.write(ctx); err != nil {
+		return err
 	}
-	// The statistics count rows by this text, so it is the cause and not the reason, which differs from URL to URL.
-	sample.Status, sample.Error = dataset.FailedToDownload, string(cmp.Or(result.Cause, cause.NotWanted))
-	if row.Entry.State == frontier.Done && sample.Columns.WithRole(table.Checksum).Text != "" {
-		sample.Error = cause.Checksum // and another row with this URL had the right one
+	if err := p.recordLeftOut(ctx, samples); err != nil {
+		return err
 	}
-	if result.Cause == cause.Image || result.Cause == cause.NotImage || result.Cause == cause.Filtered || result.Cause == cause.Crash {
-		sample.Status = dataset.FailedToResize
+	var loose []string
+	for _, s := range samples {
+		if s.Status == dataset.Success {
+			loose = append(loose, s.output.Path)
+		}
 	}
-	return sample, "", nil
+	if err := p.output.RemoveUnplaced(ctx, loose); err != nil {
+		return err
+	}
+	return p.markPacked(ctx, shard, w.sizes)
 }
 
-// Locate returns where a sample is once its shard is packed, given the path that it
-// was committed under: a file, or a member of one. Any other path stays as it is.
-func Locate(settings configs.Dataset, committed, format string) (path, member string) {
-	if !strings.HasPrefix(committed, policy.SampleFolder) {
-		return committed, ""
+// fileSizes holds the sizes of a shard's files by their names.
+type fileSizes map[string]int64
+
+func (p *Packer) markPacked(ctx context.Context, shard frontier.Shard, sizes fileSizes) error {
+	text, err := json.Marshal(sizes)
+	if err != nil {
+		return err
 	}
-	key := committed[strings.LastIndexByte(committed, '/')+1:]
-	placeDigits := len(dataset.Key(0, settings.ShardSize)) - len(dataset.ShardName(0))
-	shard, member := folder+key[:len(key)-placeDigits], key+images.Format(format).Ext()
-	if settings.Format == configs.DatasetFiles {
-		return shard + "/" + member, ""
-	}
-	return shard + dataset.TarSuffix, member
+	return p.frontier.Packed(ctx, shard, string(text))
 }

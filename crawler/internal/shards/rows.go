@@ -1,24 +1,132 @@
 package shards
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"hash"
+	"hash/fnv"
 	"slices"
+	"strconv"
+	"strings"
 
+	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/seeding"
 	"example.com/crawl/crawler/internal/seeds"
+	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/storage/dataset"
 	"example.com/crawl/storage/frontier"
 	"example.com/crawl/storage/table"
 )
 
-// NewRow returns the stored form of a dataset's row. Its checksum goes with the row and
-// not with the URL, since two rows with one URL may expect different bytes.
-func NewRow(seed *seeds.Seed, sum seeds.Checksum, position int64, shardSize int) (*frontier.Row, error) {
+// Rows is the [seeding.Rows] of a dataset. Each seed is a sample whose key follows from its
+// position, so an input must stay as it is.
+type Rows struct{ Policy *policy.Policy }
+
+// Identify implements [seeding.Rows]. An input is known by its place and its content, since those make the keys.
+func (r Rows) Identify(place int, source seeds.Source) (name, stamp string, err error) {
+	stamp, err = source.Fingerprint()
+	if stamp != "" {
+		in := &r.Policy.Input
+		columns := []string{strings.Join(in.URLColumns, "\n"), in.CaptionColumn, in.HashColumn, in.Checksums}
+		stamp += fmt.Sprintf("%q", columns) + in.Sheet
+	}
+	return "input " + strconv.Itoa(place+1), stamp, err
+}
+
+// Revise implements [seeding.Rows].
+func (Rows) Revise(_ context.Context, _ *state.State, in *seeding.Input) error {
+	if in.Stored.Seeds > 0 && in.Stamp != in.Stored.Stamp {
+		return inputChanged(in)
+	}
+	return nil
+}
+
+func inputChanged(in *seeding.Input) error {
+	return &seeding.InputError{Err: fmt.Errorf("%s is not the input that this dataset began with, or other columns of "+
+		"it are named, so its samples would shift: restore that, or choose another `output`", in)}
+}
+
+// Read implements [seeding.Rows].
+func (r Rows) Read(f *frontier.Frontier, in *seeding.Input) (seeding.RowReader, error) {
+	layout, err := layoutOf(f.Job())
+	return &rowReader{policy: r.Policy, frontier: f, in: in, layout: layout, digest: fnv.New64a()}, err
+}
+
+type rowReader struct {
+	policy   *policy.Policy
+	frontier *frontier.Frontier
+	in       *seeding.Input
+	layout   dataset.Layout
+	digest   hash.Hash64
+}
+
+func (r *rowReader) Add(seed *seeds.Seed, progress *frontier.Source) (batch frontier.Batch, err error) {
+	r.layout.Include(dataset.Sample{Caption: seed.Caption, Columns: seed.Columns})
+	r.digest.Write([]byte(seed.Raw + "\n" + seed.Caption + "\n"))
+	progress.Digest = strconv.FormatUint(r.digest.Sum64(), 16)
+
+	// A stream has no stamp, so its rows are compared instead.
+	stored := &r.in.Stored
+	differs := progress.Seeds == stored.Seeds && progress.Digest != stored.Digest && !r.in.Unchanged()
+	if differs || progress.Seeds > stored.Seeds && stored.Complete {
+		return batch, inputChanged(r.in)
+	}
+	if progress.Seeds <= stored.Seeds {
+		return batch, nil
+	}
+	position := r.in.First + seed.Index
+	link := r.linkOf(seed, position)
+	link.Row, err = newRow(seed, position, r.policy.Dataset.ShardSize)
+	// The batch names no host, which would open it to private addresses: these lists come from strangers.
+	return frontier.Batch{Links: []frontier.Link{link}}, err
+}
+
+func (r *rowReader) linkOf(seed *seeds.Seed, position int64) frontier.Link {
+	if seed.Problem == nil {
+		link := seeding.LinkOf(r.policy, seed, seeds.Checksum{})
+		link.Priority -= int(position / int64(r.policy.Dataset.ShardSize)) // so that shards are completed in turn
+		return link
+	}
+	link := seeding.BadLine(seed, r.in.Source, seed.Problem)
+	if errors.Is(seed.Problem, seeds.ErrNoURL) {
+		link.State, link.Cause = frontier.Skipped, cause.Blank
+	}
+	return link
+}
+
+func (r *rowReader) End(ctx context.Context, progress frontier.Source) error {
+	if progress.Seeds < r.in.Stored.Seeds {
+		return inputChanged(r.in)
+	}
+	text, err := json.Marshal(r.layout)
+	if err != nil {
+		return err
+	}
+	return r.frontier.UpdateJob(ctx, func(job *frontier.Job) { job.Layout = string(text) })
+}
+
+func layoutOf(job frontier.Job) (dataset.Layout, error) {
+	layout := dataset.Layout{ShardSize: job.ShardSize}
+	if job.Layout == "" {
+		return layout, nil
+	}
+	err := json.Unmarshal([]byte(job.Layout), &layout)
+	return layout, err
+}
+
+// newRow returns the stored form of a row. Its checksum goes with the row and not with the
+// URL, since two rows with one URL may expect different bytes.
+func newRow(seed *seeds.Seed, position int64, shardSize int) (*frontier.Row, error) {
 	cells := slices.Clip(seed.Columns)
-	if !sum.IsZero() {
+	if sum := seed.Checksum; !sum.IsZero() {
 		cells = append(cells, table.Column{Name: sum.Algorithm, Kind: table.String, Role: table.Checksum, Text: sum.Hex})
 	}
 	columns, err := cells.MarshalJSON()
-	return &frontier.Row{Key: dataset.Key(position, shardSize), Position: position, Caption: seed.Caption, Columns: columns}, err
+	key := dataset.Key(position, shardSize)
+	return &frontier.Row{Key: key, Position: position, Caption: seed.Caption, Columns: columns}, err
 }
 
 func columnsOf(row *frontier.Row) (cells table.Columns, err error) {
@@ -28,7 +136,7 @@ func columnsOf(row *frontier.Row) (cells table.Columns, err error) {
 	return cells, nil
 }
 
-// ChecksumOf returns the checksum that [NewRow] was given.
+// ChecksumOf returns the checksum that a row's picture must have.
 func ChecksumOf(row *frontier.Row) (seeds.Checksum, error) {
 	cells, err := columnsOf(row)
 	cell := cells.WithRole(table.Checksum)

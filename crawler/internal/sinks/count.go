@@ -27,6 +27,9 @@ func count(ctx context.Context, env *part.Env, s *summary.Summary, visit lineVis
 		if err != nil {
 			return report.Figures{}, err
 		}
+		if record.Result.Cause == cause.Removed && len(record.Result.Files()) == 0 {
+			continue // Nothing is left of it.
+		}
 		var ended bool
 		line, ended = status.LineOf(env.Policy, record)
 		if !ended {

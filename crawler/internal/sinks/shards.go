@@ -11,6 +11,7 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
+// shardSink is also a [part.Runner] and a [part.Repairer], through its packer.
 type shardSink struct {
 	*shards.Packer
 	policy *policy.Policy
@@ -21,8 +22,7 @@ func NewShards(_ context.Context, env *part.Env) (part.Sink, error) {
 	if env.Policy.Kind != configs.KindDataset {
 		return nil, nil
 	}
-	packer := &shards.Packer{Frontier: env.Frontier, Output: env.Output, Format: env.Policy.Dataset.Format}
-	return &shardSink{packer, env.Policy}, nil
+	return &shardSink{shards.NewPacker(env.Policy, env.State), env.Policy}, nil
 }
 
 // Start implements [part.Starter]. The size of a shard decides the keys, and so cannot change.
@@ -38,6 +38,11 @@ func (s *shardSink) Start(job *frontier.Job, hasURLs bool) error {
 func (s *shardSink) Finish(ctx context.Context, end *part.RunEnd) error {
 	if !end.Seeded {
 		return nil
+	}
+	if s.policy.Prune && end.Over {
+		if err := s.RepackPruned(ctx); err != nil {
+			return err
+		}
 	}
 	return s.PackFinished(ctx)
 }

@@ -61,6 +61,7 @@ func LineOf(p *policy.Policy, record frontier.Record) (manifest.Line, bool) {
 	if line.Reason != "" {
 		line.Reason = p.Reword(line.Reason)
 	}
+	addRows(&line, record)
 	for i := range line.Outputs {
 		output := &line.Outputs[i]
 		output.Path, output.Member = shards.Locate(p.Dataset, output.Path, output.Format)

@@ -46,6 +46,7 @@ func NewImages(_ context.Context, env *part.Env) (part.Step, error) {
 	}
 	options := imageOptions(p.Images)
 	options.FirstFrame = p.Kind == configs.KindDataset // whose samples all have the size asked for
+	options.Fingerprint = p.Dataset.Dedupe == configs.DedupeSimilar
 	processor, err := images.New(options)
 	if err != nil {
 		return nil, &cause.UsageError{Err: err}

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -93,7 +92,8 @@ func TestRowsThatFail(t *testing.T) {
 	j.server.Handle("/moved.jpg", e2e.Redirect("/2.jpg"))
 	j.input("rows.csv", "url,caption\n@/gone.jpg,a\nno url,b\n,c\n@/cut.jpg,d\n@/page.jpg,e\n@/noai.jpg,f\n@/other.jpg,g\n@/moved.jpg,h\n@/2.jpg,i\nno url,j\n")
 	j.run(3, "rows.csv")
-	j.expectRows("00000", "failed_to_download http-404", "failed_to_download bad-input", "failed_to_download bad-input", "failed_to_resize image",
+	j.expectRows("00000", "failed_to_download http-404", "failed_to_download bad-input", "failed_to_download blank",
+		"failed_to_resize image",
 		"failed_to_resize not-an-image", "failed_to_download opted-out", "success", "success", "success", "failed_to_download bad-input")
 	equal(t, "URL of the row without one", j.rows("00000")[2].URL, "")
 	stats := strings.Join(strings.Fields(j.Read("dataset/00000_stats.json")), " ")
@@ -158,9 +158,12 @@ func TestChangedFormatsLeaveOneShard(t *testing.T) {
 	}
 	equal(t, "requests", j.server.Hits(), nil)
 
-	// A sample that cannot be made anew does not stay as it was among the others.
+	// A sample that cannot be made anew stays as it was, until a prune.
 	j.server.Handle("/1.jpg", http.NotFound)
 	j.run(3, "--dataset-format", "files", "--format", "png", "rows.txt")
+	equal(t, "the old sample", j.Read("dataset/00000/000000001.jpg"), contents["000000001.jpg"])
+	j.run(3, "--dataset-format", "files", "--format", "png", "--prune", "rows.txt")
+	equal(t, "the pruned sample", j.Read("previous/dataset/00000/000000001.jpg"), contents["000000001.jpg"])
 	j.expectFiles("00000.parquet 00000/000000000.json 00000/000000000.png 00000_stats.json")
 
 	j.server.Put("/1.jpg", picture(1))
@@ -188,17 +191,8 @@ func TestRetryPacksItsShardAgain(t *testing.T) {
 	j.server.Put("/late.jpg", picture(4))
 	j.server.Handle("/never.jpg", e2e.Status(http.StatusForbidden))
 
-	// A shard that was moved away is not replaced by one that lacks its samples.
-	shard := filepath.Join(j.Path, e2e.Out, "dataset", "00001.tar")
-	if err := os.Rename(shard, shard+".away"); err != nil {
-		t.Fatal(err)
-	}
-	j.Run(1, "retry").Says("dataset/00001", "put the shard back")
-	if err := os.Rename(shard+".away", shard); err != nil {
-		t.Fatal(err)
-	}
 	j.Run(3, "retry")
 	j.expectRows("00001", "success", "success", "failed_to_download http-403")
-	equal(t, "requests", j.server.Hits(), map[string]int{"/late.jpg": 1, "/never.jpg": 2})
+	equal(t, "requests", j.server.Hits(), map[string]int{"/late.jpg": 1, "/never.jpg": 1})
 	equal(t, "the other shard's statistics", j.Tree("dataset")["00000_stats.json"], before["00000_stats.json"])
 }

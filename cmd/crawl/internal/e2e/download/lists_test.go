@@ -115,9 +115,9 @@ func TestMirrorsChecksumsAndOptions(t *testing.T) {
   out=never
   SUM
 @/echo
-  select-file=2
+  no-such-option=2
 `))
-	d.Run(3, "-p", "download", "urls.txt").Says("split", "select-file")
+	d.Run(3, "-p", "download", "urls.txt").Says("split", "no-such-option")
 	for _, target := range []string{"/gone", "/wrong", "/good"} {
 		d.Saved(s.URL+target, "right")
 	}

@@ -1,0 +1,15 @@
+package parts
+
+import (
+	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/seeding"
+	"example.com/crawl/crawler/internal/shards"
+)
+
+// Rows returns what the rows of the job's inputs stand for.
+func Rows(p *policy.Policy) seeding.Rows {
+	if p.KeyedRows() {
+		return shards.Rows{Policy: p}
+	}
+	return seeding.NamedRows{Policy: p}
+}
