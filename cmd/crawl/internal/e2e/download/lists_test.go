@@ -88,7 +88,7 @@ func TestForeignFilesAreNeverOverwritten(t *testing.T) {
 	d.Run(0, "-p", "download", "urls.txt")
 	d.Saved(s.URL+"/c", "/c")
 	name := d.Saved(s.URL+"/a.txt", "/a.txt")
-	d.Run(0, "-p", "download", "--refresh", "urls.txt")
+	d.Run(0, "-p", "download", "--refresh", "--accept-changes", "urls.txt") // all three now say the same
 	if again := d.Saved(s.URL+"/a.txt", "newer"); again != name || len(d.Tree("files")) != 6 {
 		t.Errorf("%s became %s among %v", name, again, d.Tree("files"))
 	}

@@ -132,7 +132,7 @@ func TestTooFewItemsLeaveTheFile(t *testing.T) {
 	d.Run(0, "-p", "p.yaml", site.URL)
 	good := d.Read("items/h.jsonl")
 	site.Set(e2e.Pages{"/": "<p>Please log in"})
-	d.Run(3, "-p", "p.yaml", "--refresh", site.URL).Says("min_items")
+	d.Run(3, "-p", "p.yaml", "--refresh", "--accept-changes", site.URL).Says("min_items")
 	d.Run(3, "-p", "p.yaml", site.URL).Says("min_items")
 	e2e.Equal(t, "items", d.Read("items/h.jsonl"), good)
 }
