@@ -31,7 +31,7 @@ func setting(t *testing.T, variable, otherwise string) int {
 
 // CRAWL_SOAK_KILLS is the number of kills over all the jobs, and CRAWL_SOAK_SEED picks their moments.
 func TestKilledJobsEndAsUnbrokenOnes(t *testing.T) {
-	kills, seed := setting(t, "CRAWL_SOAK_KILLS", "14"), setting(t, "CRAWL_SOAK_SEED", "1")
+	kills, seed := setting(t, "CRAWL_SOAK_KILLS", "18"), setting(t, "CRAWL_SOAK_SEED", "1")
 	const dataset = "-p dataset --size 32 --shard-size 20 --allow-private rows.csv"
 	jobs := []struct {
 		name, args string
@@ -39,6 +39,8 @@ func TestKilledJobsEndAsUnbrokenOnes(t *testing.T) {
 		makes string
 		// earlier holds further arguments for a run that comes first and is not killed.
 		earlier string
+		// refresh is a flag that only the killed runs get. The site changes after the earlier run.
+		refresh string
 	}{
 		{name: "site", args: "--size 40 --markdown", makes: "files/*/large.bin"},
 		{name: "images", args: "-p images --size 80,40 --keep-originals --name {sku}-{size} rows.csv", makes: "images/sku94-40.jpg"},
@@ -47,11 +49,16 @@ func TestKilledJobsEndAsUnbrokenOnes(t *testing.T) {
 		{name: "extraction", args: "-p shop.yaml", makes: "items/product.jsonl"},
 		{name: "mirror", args: "-p mirror", makes: "mirror/*/39/page.html"},
 		{name: "warc", args: "--warc", makes: "warc/*.warc.gz"},
+		{name: "refresh", args: "--size 40 --markdown", makes: "previous/images/40/*/pictures/3.jpg", refresh: "--refresh"},
+		{name: "prune", args: "-p shop.yaml --files tree", makes: "previous/files/*/39/page.html", refresh: "--prune"},
 	}
 	for i, job := range jobs {
 		t.Run(job.name, func(t *testing.T) {
 			t.Parallel()
-			s := &soak{t: t, site: newSite(t), args: strings.Fields(job.args), earlier: job.earlier, random: rand.New(rand.NewPCG(uint64(seed), uint64(i)))}
+			s := &soak{
+				t: t, site: newSite(t), args: strings.Fields(job.args), earlier: job.earlier, refresh: job.refresh,
+				random: rand.New(rand.NewPCG(uint64(seed), uint64(i))),
+			}
 			if !slices.Contains(s.args, "rows.csv") {
 				s.args = append(s.args, s.site.URL+"/")
 			}
@@ -69,6 +76,7 @@ type soak struct {
 	site    *gallery.Server
 	args    []string
 	earlier string
+	refresh string
 	random  *rand.Rand
 
 	// What the unbroken run left and asked for, and how long it took before its first request and after its last.
@@ -83,11 +91,27 @@ const someFail = 3
 // prepare returns a directory in which the job has not begun.
 func (s *soak) prepare() *e2e.Dir {
 	d := newDir(s.t, s.site)
-	if s.earlier != "" {
+	if s.refresh != "" {
+		putFirstEdition(s.site)
+		defer putSecondEdition(s.site)
+	}
+	if s.earlier != "" || s.refresh != "" {
 		d.Run(someFail, append(slices.Clip(s.args), strings.Fields(s.earlier)...)...)
 		s.site.Hits()
 	}
 	return d
+}
+
+// command returns the arguments of the next run. A refresh that was killed just after it was complete is not begun again.
+func (s *soak) command(d *e2e.Dir) []string {
+	if s.refresh == "" {
+		return s.args
+	}
+	_, err := os.Stat(filepath.Join(d.Path, e2e.Out, "changes.tsv"))
+	if err == nil && strings.Contains(d.Run(0, "status", "--json").Stdout, `"phase": "complete"`) {
+		return s.args
+	}
+	return append(slices.Clip(s.args), s.refresh)
 }
 
 func (s *soak) runUnbroken(makes string) {
@@ -98,7 +122,7 @@ func (s *soak) runUnbroken(makes string) {
 		first = cmp.Or(first, last)
 	})
 	began := time.Now()
-	d.Run(someFail, s.args...)
+	d.Run(someFail, s.command(d)...)
 	s.site.Watch(nil)
 	s.head, s.tail = first.Sub(began), time.Since(last)
 	s.want, s.paths = outcomeOf(s.t, d), s.site.Hits()
@@ -130,7 +154,7 @@ func (s *soak) runBroken(most int) (kills int) {
 			}
 		}
 	}
-	d.Run(someFail, s.args...)
+	d.Run(someFail, s.command(d)...)
 	if diff := gocmp.Diff(s.want, outcomeOf(s.t, d)); diff != "" {
 		s.t.Errorf("killed %q (-unbroken +killed):\n%s", moments, diff)
 	}
@@ -141,7 +165,7 @@ func (s *soak) runBroken(most int) (kills int) {
 func (s *soak) kill(d *e2e.Dir, unasked map[string]int) (moment string, killed bool) {
 	// Pacing spreads the requests over several commits.
 	pace := 600 * time.Millisecond / time.Duration(len(s.paths)) * time.Duration(s.random.IntN(3))
-	p := d.Command(append([]string{"--delay", pace.String()}, s.args...)...)
+	p := d.Command(append([]string{"--delay", pace.String()}, s.command(d)...)...)
 	within := func(d time.Duration) time.Duration { return time.Duration(s.random.Int64N(int64(d))) }
 
 	// The kill comes some delay after a request: the nth, or else the one that leaves no URL unasked.
@@ -166,7 +190,8 @@ func (s *soak) kill(d *e2e.Dir, unasked map[string]int) (moment string, killed b
 	}
 	s.site.Watch(func(path string) {
 		delete(unasked, path)
-		if requests++; len(unasked) == 0 {
+		requests++
+		if len(unasked) == 0 {
 			arm(lastDelay)
 		} else if requests == nth {
 			arm(delay)

@@ -61,7 +61,7 @@ func outcomeOf(t *testing.T, d *e2e.Dir) outcome {
 		switch {
 		case strings.HasPrefix(name, "warc/"):
 			err = countRecords(d.Read(name), o.Records)
-		case strings.HasPrefix(name, "items/"): // whose pages stand in the order in which they were found
+		case strings.Contains(name, "items/"), name == "changes.tsv": // whose pages stand in the order in which they were found
 			o.Files[name] = strings.Join(slices.Sorted(strings.Lines(d.Read(name))), "")
 		case strings.HasSuffix(name, "_stats.json"):
 			var stats struct {

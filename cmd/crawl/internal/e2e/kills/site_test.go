@@ -3,6 +3,7 @@ package kills
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -21,6 +22,21 @@ const (
 // shortest way to it, so that its depth and its parent do not depend on timing.
 func newSite(t *testing.T) *gallery.Server {
 	s := gallery.New(t)
+	putFirstEdition(s)
+	return s
+}
+
+// putSecondEdition changes pages and pictures, and takes the last four pages away.
+func putSecondEdition(s *gallery.Server) {
+	s.Put("/9/page.html", `<!doctype html><title>Page 9</title><a href=/>Home</a><div class=product><h2>Other</h2></div>`)
+	s.Put("/new.html", `<!doctype html><title>Newer</title><div class=product><h2>Renamed product</h2></div>`)
+	s.Handle("/36/page.html", e2e.Status(http.StatusGone))
+	for i := range 10 {
+		s.Put(fmt.Sprintf("/pictures/%d.jpg", i), gallery.JPEG(100+i, 80, 100+i))
+	}
+}
+
+func putFirstEdition(s *gallery.Server) {
 	for n := range pages {
 		var page strings.Builder
 		fmt.Fprintf(&page, `<!doctype html><title>Page %d</title><link rel=stylesheet href=/style.css><a href=/>Home</a>`, n)
@@ -37,7 +53,7 @@ func newSite(t *testing.T) *gallery.Server {
 		}
 	}
 	for i := range pictures {
-		s.Put(fmt.Sprintf("/pictures/%d.jpg", i), gallery.JPEG(120+i%70, 90, i%70)) // the last ten are twins
+		s.Put(fmt.Sprintf("/pictures/%d.jpg", i), gallery.JPEG(120+i%70, 90, i%70)) // the last ten are copies of the first
 	}
 	s.Put("/pictures/13.jpg", gallery.JPEG(120, 90, 0)[:900])
 	s.Handle("/pictures/17.jpg", e2e.Redirect("/pictures/moved.png"))
@@ -49,7 +65,6 @@ func newSite(t *testing.T) *gallery.Server {
 	large := make([]byte, 6<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(large) // it cannot fail
 	s.Put("/large.bin", string(large))
-	return s
 }
 
 // newDir returns a directory with the inputs of all the jobs.

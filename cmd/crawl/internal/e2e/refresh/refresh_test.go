@@ -212,7 +212,7 @@ func TestWhatIsPrunedLeavesNoTrace(t *testing.T) {
 	d.Run(0, "-p", "p.yaml", "--refresh", site.URL)
 	site.Set(e2e.Pages{"/": page("home")})
 	d.Run(0, "-p", "p.yaml", "--prune", site.URL)
-	e2e.Equal(t, "files", len(d.Tree("files")), 2)
+	e2e.Equal(t, "files", len(d.Tree("files")), 1)
 
 	site.Set(e2e.Pages{"/": page("home", "moved", "back")})
 	site.Fail(http.StatusForbidden, "/moved", "/back")

@@ -102,7 +102,9 @@ func TestRealChangesNeedNoFlag(t *testing.T) {
 	t.Parallel()
 	for name, edition := range map[string]func(i int) string{
 		"new articles": func(i int) string { return article(i, subject(i+10)) },
-		"a redesign":   func(i int) string { return strings.Repeat(subject(20)+subject(21)+subject(22), 2) + article(i, subject(i)) },
+		"a redesign": func(i int) string {
+			return strings.Repeat(subject(20)+subject(21)+subject(22), 2) + article(i, subject(i))
+		},
 	} {
 		for _, profile := range []string{"site", "markdown"} {
 			t.Run(name+"/"+profile, func(t *testing.T) {
@@ -123,10 +125,10 @@ func TestRealChangesNeedNoFlag(t *testing.T) {
 func TestAFirstRunIsNotDoneAtALoginOrAChallenge(t *testing.T) {
 	t.Parallel()
 	site, d := start(t, e2e.Pages{
-		"/":          e2e.Anchors("report.pdf", "members", "wall", "captchas"),
-		"/portal":    "<title>Portal</title><form><input name=u><input type=PASSWORD></form>",
-		"/wall":      "<title>Just a moment...</title><script>window._cf_chl_opt={}</script>",
-		"/captchas":  "<h1>Are you human?</h1>" + strings.Repeat("An essay on why sites ask. ", 30),
+		"/":         e2e.Anchors("report.pdf", "members", "wall", "captchas"),
+		"/portal":   "<title>Portal</title><form><input name=u><input type=PASSWORD></form>",
+		"/wall":     "<title>Just a moment...</title><script>window._cf_chl_opt={}</script>",
+		"/captchas": "<h1>Are you human?</h1>" + strings.Repeat("An essay on why sites ask. ", 30),
 	})
 	site.Handle("/report.pdf", e2e.Redirect("/portal"))
 	site.Handle("/members", e2e.Redirect("/portal"))
