@@ -24,8 +24,8 @@ func (n Need) shrink() int {
 }
 
 func (s *Set) decodeJPEG(a *raster.Arena, f *container.File, need Need) (raster.Image, error) {
-	if need.shrink() == jpegdc.Shrink && need.Planar {
-		if m, ok := jpegdc.Decode(a, f); ok {
+	if shrink := need.shrink(); need.Planar && (shrink == jpegdc.Fastest || shrink > 1 && s.turbo() == nil) {
+		if m, ok := jpegdc.Decode(a, f, shrink); ok {
 			return m, nil
 		}
 	}

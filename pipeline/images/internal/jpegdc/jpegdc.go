@@ -1,12 +1,14 @@
 // Package jpegdc decodes a baseline JPEG at an eighth of its size, where each pixel is the mean of a
 // block: its DC coefficient. Nearly all of the file is other coefficients, which a general decoder
-// reads one by one even at this scale. This one steps over several at a time.
+// reads one by one even at this scale. This one steps over several at a time. It also decodes at a half
+// and a quarter, for machines without libjpeg-turbo, since Go's decoders cannot scale.
 //
 // [Optimizer] uses the same reader to give an encoded file the Huffman tables that suit it best.
 package jpegdc
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"image"
 
@@ -14,8 +16,8 @@ import (
 	"example.com/crawl/pipeline/images/internal/raster"
 )
 
-// Shrink is the factor by which [Decode] scales down.
-const Shrink = 8
+// Fastest is the factor by which [Decode] scales down faster than libjpeg-turbo does.
+const Fastest = 8
 
 // Markers of ITU-T T.81.
 const (
@@ -32,7 +34,7 @@ const (
 // header is what the segments before the scan say.
 type header struct {
 	frame, scan []byte
-	dcQuantum   [16]int
+	quanta      [16][]byte  // quantization tables by number, in zigzag order
 	tables      [256][]byte // Huffman tables by class and number
 	restart     int         // MCUs between restart markers, or zero
 	coded       []byte      // the rest of the file
@@ -40,15 +42,16 @@ type header struct {
 
 // component is the state of Y, Cb or Cr.
 type component struct {
-	dc      *code
-	ac      *skipper
-	quantum int
-	mean    int // of the last block, in quanta
+	dc     *code
+	ac     *skipper
+	tokens *tokenTable // of the AC table; nil at an eighth
+	quanta *[blockLen]byte
+	mean   int // of the last block, in quanta
 }
 
-// Decode returns f as YCbCr. It reports false for a file that is damaged or not of the usual kind,
-// both of which are left to a general decoder.
-func Decode(a *raster.Arena, f *container.File) (raster.Image, bool) {
+// Decode returns f as YCbCr at 1/shrink of its size, where shrink is 2, 4 or 8. It reports false for a file that is
+// damaged or not of the usual kind, both of which are left to a general decoder.
+func Decode(a *raster.Arena, f *container.File, shrink int) (raster.Image, bool) {
 	if f.Chroma == (image.Point{}) {
 		return raster.Image{}, false
 	}
@@ -56,39 +59,40 @@ func Decode(a *raster.Arena, f *container.File) (raster.Image, bool) {
 	if !ok || len(h.frame) != 15 {
 		return raster.Image{}, false
 	}
-	components, ok := h.components()
+	side := 8 / shrink // of a decoded block
+	components, ok := h.components(side)
 	if !ok {
 		return raster.Image{}, false
 	}
-	size := image.Pt(f.Width+Shrink-1, f.Height+Shrink-1).Div(Shrink)
-	m := raster.New(a, raster.YCbCr, size, f.Chroma)
-	m.SpanX, m.SpanY = float64(f.Width)/Shrink, float64(f.Height)/Shrink
+	across, down := (f.Width-1)/(8*f.Chroma.X)+1, (f.Height-1)/(8*f.Chroma.Y)+1 // MCUs
+	m := raster.New(a, raster.YCbCr, image.Pt(across*f.Chroma.X, down*f.Chroma.Y).Mul(side), f.Chroma)
 
-	r := reader{rest: h.coded, buffer: a.Bytes(len(h.coded) + overrun)}
-	luma, cb, cr := m.Planes[0], m.Planes[1], m.Planes[2]
-	interval := h.restart
-	if interval == 0 {
-		interval = cb.Width * cb.Height
-	}
-	for mcu := range cb.Width * cb.Height {
+	r := reader{rest: h.coded, buffer: a.Bytes(len(h.coded) + overrun), side: side}
+	luma, cb, cr := &m.Planes[0], &m.Planes[1], &m.Planes[2]
+	interval := cmp.Or(h.restart, across*down)
+	for mcu := range across * down {
 		if mcu%interval == 0 {
 			if !r.nextInterval(mcu / interval) {
 				return m, false
 			}
 			components[0].mean, components[1].mean, components[2].mean = 0, 0, 0
 		}
-		x, y := mcu%cb.Width, mcu/cb.Width
+		x, y := mcu%across, mcu/across
 		for row := range f.Chroma.Y {
-			for column := range f.Chroma.X { // an arena's planes have room for a last odd block
-				luma.Pix[(y*f.Chroma.Y+row)*luma.Stride+x*f.Chroma.X+column] = r.block(&components[0])
+			for column := range f.Chroma.X {
+				r.block(&components[0], luma, x*f.Chroma.X+column, y*f.Chroma.Y+row)
 			}
 		}
-		cb.Pix[y*cb.Stride+x] = r.block(&components[1])
-		cr.Pix[y*cr.Stride+x] = r.block(&components[2])
+		r.block(&components[1], cb, x, y)
+		r.block(&components[2], cr, x, y)
 		if r.damaged || r.position > r.length {
 			return m, false
 		}
 	}
+	luma.Width, luma.Height = (f.Width-1)/shrink+1, (f.Height-1)/shrink+1
+	cb.Width, cb.Height = (luma.Width-1)/f.Chroma.X+1, (luma.Height-1)/f.Chroma.Y+1
+	cr.Width, cr.Height = cb.Width, cb.Height
+	m.SpanX, m.SpanY = float64(f.Width)/float64(shrink), float64(f.Height)/float64(shrink)
 	return m, true
 }
 
@@ -100,7 +104,7 @@ func readHeader(data []byte) (*header, bool) {
 			h.frame = body
 		case markerDQT:
 			for ; len(body) >= 65 && body[0] < 16; body = body[65:] { // baseline tables have 8-bit entries
-				h.dcQuantum[body[0]] = int(body[1])
+				h.quanta[body[0]] = body[1:65]
 			}
 		case markerDHT:
 			for len(body) > 17 {
@@ -132,18 +136,21 @@ func readHeader(data []byte) (*header, bool) {
 }
 
 // components prepares the three components, which must be numbered as JFIF numbers Y, Cb and Cr.
-func (h *header) components() (c [3]component, ok bool) {
+func (h *header) components(side int) (c [3]component, ok bool) {
 	for i := range c {
 		frame, scan := h.frame[6+3*i:], h.scan[1+2*i:]
-		dc, ac := newCode(h.tables[scan[1]>>4]), newCode(h.tables[0x10|scan[1]&15])
-		c[i] = component{dc: dc, quantum: h.dcQuantum[frame[2]&15]}
-		if int(frame[0]) != i+1 || scan[0] != frame[0] || dc == nil || ac == nil || c[i].quantum == 0 {
+		dc, ac, quanta := newCode(h.tables[scan[1]>>4]), newCode(h.tables[0x10|scan[1]&15]), h.quanta[frame[2]&15]
+		if int(frame[0]) != i+1 || scan[0] != frame[0] || dc == nil || ac == nil || quanta == nil || quanta[0] == 0 {
 			return c, false
 		}
+		c[i] = component{dc: dc, quanta: (*[blockLen]byte)(quanta)}
 		if i > 0 && scan[1] == h.scan[2*i] {
-			c[i].ac = c[i-1].ac
-		} else {
-			c[i].ac = newSkipper(ac)
+			c[i].ac, c[i].tokens = c[i-1].ac, c[i-1].tokens
+			continue
+		}
+		c[i].ac = newSkipper(ac)
+		if side > 1 {
+			c[i].tokens = newTokenTable(ac, 0)
 		}
 	}
 	return c, true

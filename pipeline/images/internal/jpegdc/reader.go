@@ -3,6 +3,8 @@ package jpegdc
 import (
 	"bytes"
 	"encoding/binary"
+
+	"example.com/crawl/pipeline/images/internal/resample"
 )
 
 // overrun is more than the longest MCU, six blocks of 64 values of 31 bits, so that the end of the
@@ -14,6 +16,7 @@ type reader struct {
 	rest             []byte // of the file, from the marker after this interval
 	buffer           []byte // this interval without its stuffed bytes
 	position, length uint   // in bits
+	side             int    // of a decoded block: 1, 2 or 4
 	damaged          bool
 }
 
@@ -47,26 +50,35 @@ func peek(buffer []byte, position uint) uint64 {
 	return binary.BigEndian.Uint64(buffer[at:at+8:at+8]) << (position % 8)
 }
 
-// block reads one block and returns its mean.
-func (r *reader) block(c *component) byte {
+// block reads one block into a plane, where x and y count blocks.
+func (r *reader) block(c *component, dst *resample.Plane, x, y int) {
 	bits := peek(r.buffer, r.position)
 	e := c.dc.decode(bits)
 	if e.length == 0 || e.symbol > 15 {
 		r.damaged = true
-		return 0
+		return
 	}
-	// A value with a leading zero bit is negative (T.81, F.2.2.1).
-	bits <<= e.length & 63
-	negative := int(^bits>>63) * (1<<(e.symbol&15) - 1)
-	c.mean += int(bits>>1>>((63-e.symbol)&63)) - negative
+	c.mean += signedValue(bits<<(e.length&63), e.symbol)
 	r.position += uint(e.length + e.symbol)
-	r.skipAC(c.ac)
-	return byte(min(max((c.mean*c.quantum+4)>>3+128, 0), 255))
+	if r.side > 1 {
+		r.scaledBlock(c, dst.Pix[r.side*(y*dst.Stride+x):], dst.Stride)
+		return
+	}
+	r.skipAC(c.ac, 1)
+	dst.Pix[y*dst.Stride+x] = clamp((c.mean*int(c.quanta[0])+4)>>3 + 128)
 }
 
-func (r *reader) skipAC(ac *skipper) {
+// signedValue reads a value of that many bits from the top. One with a leading zero is negative (T.81, F.2.2.1).
+func signedValue(bits uint64, length uint8) int {
+	return int(bits>>1>>((63-length)&63)) - int(^bits>>63)*(1<<(length&15)-1)
+}
+
+func clamp(v int) byte { return byte(min(max(v, 0), 255)) }
+
+// skipAC steps over the rest of a block, from coefficient k.
+func (r *reader) skipAC(ac *skipper, k uint) {
 	buffer, position := r.buffer, r.position
-	for k := uint(1); k < blockLen; {
+	for k < blockLen {
 		// Two steps for each load of bits: a step takes at most window+15 of them.
 		bits := peek(buffer, position)
 		s := ac.steps[bits>>(64-window)]

@@ -37,7 +37,7 @@ func newTokenTable(c *code, table token) *tokenTable {
 
 func (t *tokenTable) entry(bits uint64) tokenEntry {
 	e := t.code.decode(bits)
-	if e.symbol == 0 {
+	if e.symbol&15 == 0 && e.symbol != 0xf0 {
 		return tokenEntry{bits: e.length, advance: blockLen}
 	}
 	return tokenEntry{e.length + e.symbol&15, e.symbol & 15, e.symbol>>4 + 1, e.symbol}
