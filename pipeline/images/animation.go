@@ -91,3 +91,8 @@ func gifEncoder(write func(codec.Animation) ([]byte, error)) func(colours int) (
 		return data, gif.Loss, err
 	}
 }
+
+// isLongAnimation reports whether each attempt at an output takes seconds, so that none is made unasked.
+func (j *job) isLongAnimation() bool {
+	return j.file.Animated() && codec.FrameWork(j.file.Pixels())*float64(j.file.FrameCount) > DefaultMaxPixels/4
+}

@@ -38,7 +38,7 @@ func (j *job) bestFile(ctx context.Context, plan outputPlan, e encoding) (candid
 	if original.data != nil && len(original.data) <= min(len(w.best.data), target) {
 		return original, nil
 	}
-	if plan.scale <= 1 && w.heavierThan(len(j.file.Data)) {
+	if plan.scale <= 1 && w.heavierThan(len(j.file.Data)) && !j.isLongAnimation() {
 		if err := w.matchSource(ctx, plan); err != nil {
 			return w.best, err
 		}

@@ -43,9 +43,9 @@ func (s *Set) DecodeCost(f *container.File, need Need) Cost {
 			perPixel += 8
 		}
 	case container.AVIF:
-		perPixel = choose(s.avif() != nil, 14, 30)
+		perPixel = choose(s.avif() != nil, 14, choose(f.HighDepth, 100, 60))
 	case container.HEIC:
-		perPixel = choose(s.heif() != nil, 14, 28)
+		perPixel = choose(s.heif() != nil, 11, 24)
 	default:
 		fileBytes, perPixel = float64(len(f.Data)), 5
 	}
@@ -125,7 +125,7 @@ func (s *Set) FramesCost(f *container.File) Cost {
 	// The canvas, a copy to restore, and a decoded frame of each of the two that await the garbage collector.
 	cost := Cost{Bytes: float64(f.Pixels()) * (4 + 4 + 2*10), Work: FrameWork(f.Pixels()) * float64(f.FrameCount)}
 	if f.Format == container.AVIF && s.avif() == nil {
-		cost.Bytes += 24 * float64(f.Pixels()) * float64(f.FrameCount) // the built-in decoder holds them all
+		cost.Bytes += 32 * float64(f.Pixels()) * float64(f.FrameCount) // the built-in decoder holds them all
 	}
 	return cost
 }
@@ -139,9 +139,9 @@ func (s *Set) EncodeBytesPerPixel(format container.Format) float64 {
 	case container.JPEG:
 		return 3
 	case container.WebP:
-		return choose(s.webp() != nil, 16, 48)
+		return choose(s.webp() != nil, 10, 48)
 	case container.AVIF:
-		return choose(s.avif() != nil, 80, 160)
+		return choose(s.avif() != nil, 40, 170)
 	default:
 		return 12
 	}

@@ -52,6 +52,8 @@ type File struct {
 	LossyOpaque bool
 	// Alpha is set for an AVIF or HEIC with an alpha image.
 	Alpha bool
+	// HighDepth is set for an AVIF with more than 8 bits a sample.
+	HighDepth bool
 	// Video describes the YCbCr of an AVIF or HEIC.
 	Video VideoCoding
 }

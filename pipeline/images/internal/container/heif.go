@@ -61,6 +61,9 @@ func (f *File) readHEIF() {
 	meta := from(box(f.Data, "meta"), 4)
 	properties := slices.Collect(boxes(box(box(meta, "iprp"), "ipco")))
 	f.Alpha = slices.ContainsFunc(properties, isAlphaProperty)
+	f.HighDepth = slices.ContainsFunc(properties, func(p chunk) bool {
+		return p.name == "av1C" && bigEndian(p.body, 2, 1)&0x40 != 0
+	})
 	for _, index := range primaryProperties(meta) {
 		if index >= 1 && index <= len(properties) {
 			f.readHEIFProperty(properties[index-1])
