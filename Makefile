@@ -3,7 +3,7 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)
 TEST_JOBS := $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build demo test soak lint cross dist bench docs setup-run setup-test
+.PHONY: build demo test soak lint cross arm dist bench docs setup-run setup-test
 
 ## build: the program, as bin/crawl
 # nodynamic keeps the WebP and AVIF packages from loading libraries of their own at start-up.
@@ -34,6 +34,10 @@ cross:
 		echo $$platform; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet -trimpath -tags nodynamic ./... || exit; \
 	done
+
+## arm: test the NEON kernels under qemu-user, and count their instructions
+arm:
+	.ci/arm
 
 ## dist: archives, Debian packages and their checksums, in dist/
 dist:

@@ -20,27 +20,39 @@ import (
 // fitted inside each size. No image is smaller than a size that a job asks for.
 func imageSet(set string, n int, sizes ...int) input {
 	return func(ctx context.Context, l *lab) (workload, error) {
-		sets, err := l.cached("images", func(dir string) error {
-			_, err := output(ctx, filepath.Join(l.scripts, "make-images"), filepath.Join(l.scripts, "photos"), dir)
-			return err
-		})
+		sets, err := l.imageSets(ctx)
 		if err != nil {
 			return workload{}, err
 		}
-		if _, err := output(ctx, "install", "-m", "644", filepath.Join(l.scripts, "sharp-job.mjs"), filepath.Join(l.work, "sharp-formats.mjs"), l.sharp()); err != nil {
-			return workload{}, err
-		}
-		sources, urls, err := l.publishFiles(filepath.Join(sets, set), n)
-		if err != nil {
-			return workload{}, err
-		}
-		// Reading the sources keeps a cold disk from counting against the first side.
-		if _, err := readContents(sources); err != nil {
-			return workload{}, err
-		}
-		g := grader{sources: sources, sizes: sizes, scratch: l.work, references: filepath.Join(l.cache, "references", set)}
-		return workload{urls: urls, check: g.count, grade: g.grade}, os.MkdirAll(g.references, 0o755)
+		return l.imageWorkload(ctx, filepath.Join(sets, set), n, sizes)
 	}
+}
+
+// imageSets returns the folder of the sets that make-images builds.
+func (l *lab) imageSets(ctx context.Context) (string, error) {
+	return l.cached("images", func(dir string) error {
+		_, err := output(ctx, filepath.Join(l.scripts, "make-images"), filepath.Join(l.scripts, "photos"), dir)
+		return err
+	})
+}
+
+// imageWorkload serves the first n files of a folder, and readies sharp's scripts.
+func (l *lab) imageWorkload(ctx context.Context, dir string, n int, sizes []int) (workload, error) {
+	jobScript, formatsScript := filepath.Join(l.scripts, "sharp-job.mjs"), filepath.Join(l.work, "sharp-formats.mjs")
+	if _, err := output(ctx, "install", "-m", "644", jobScript, formatsScript, l.sharp()); err != nil {
+		return workload{}, err
+	}
+	sources, urls, err := l.publishFiles(dir, n)
+	if err != nil {
+		return workload{}, err
+	}
+	// Reading the sources keeps a cold disk from counting against the first side.
+	if _, err := readContents(sources); err != nil {
+		return workload{}, err
+	}
+	references := filepath.Join(l.cache, "references", filepath.Base(dir))
+	g := grader{sources: sources, sizes: sizes, scratch: l.work, references: references}
+	return workload{urls: urls, check: g.count, grade: g.grade}, os.MkdirAll(references, 0o755)
 }
 
 // grader judges the output of an image job.

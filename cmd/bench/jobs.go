@@ -44,7 +44,7 @@ func jobs() []job {
 	// The jobs whose sides can be given a certificate also run over TLS.
 	transfers := slices.DeleteFunc(peerJobs(), func(j job) bool { return j.sides[0].trust == "" })
 	return slices.Concat(peerJobs(), secured(transfers...), paceJobs(), secured(paceJobs()...), listJobs(), shapeJobs(), featureJobs(), clusterJobs(),
-		renderJobs())
+		renderJobs(), formatJobs())
 }
 
 // These commands fetch a job's list. The last must be followed by a number.

@@ -7,9 +7,9 @@ import { buffer } from "node:stream/consumers";
 import sharp from "sharp";
 
 const [list, out, size, format, quality] = process.argv.slice(2);
-// Given a quality, sharp would reduce a PNG to a palette.
+// Given a quality, sharp would reduce a PNG to a palette. GIF has no quality.
 /** @type {{quality?: number}} */
-const encoding = format === "png" ? {} : { quality: Number(quality) };
+const encoding = format === "png" || format === "gif" ? {} : { quality: Number(quality) };
 /** @type {import("sharp").ResizeOptions} */
 const box = { width: Number(size), height: Number(size), fit: "inside", withoutEnlargement: true };
 const pending = readFileSync(list, "utf8").match(/\S+/g).values();
@@ -22,7 +22,7 @@ sharp.cache(false);
 async function convertPending() {
   for (const url of pending) {
     const response = await new Promise((resolve, reject) => get(url, resolve).on("error", reject));
-    const image = sharp(await buffer(response), { autoOrient: true });
+    const image = sharp(await buffer(response), { autoOrient: true, animated: format === "gif" });
     await image.resize(box).toFormat(format, encoding).toFile(join(out, `${parse(url).name}.${format}`));
   }
 }
