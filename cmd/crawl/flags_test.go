@@ -65,7 +65,7 @@ func TestEveryFlagSetsItsKey(t *testing.T) {
 	samples := map[string]string{
 		"": "true", "--assets": "false", "MODE": "host", "TIME": "7s", "SIZES": "7,8", "FIT": "pad", "COLOUR": "#070707", "LAYOUT": "flat",
 		"--format": "png", "--items-format": "csv", "--dataset-format": "files", "--hash-algorithm": "md5",
-		"KIND": "exact", "HEADER": "A: ${B}", "LOGIN": "a:${B}",
+		"KIND": "exact", "WHEN": "always", "HEADER": "A: ${B}", "LOGIN": "a:${B}",
 	}
 	for _, section := range sections() {
 		for _, s := range section.settings {

@@ -6,8 +6,8 @@
 // no name.
 //
 // A page is ready when no request is open, its document has stopped changing, and no short timer is pending. Short
-// timers are run early instead of being waited for. Event streams, repeated requests and long polls do not count as
-// open. scripts/ready.js holds the page's half of this, and ready.go the other.
+// timers are run early instead of being waited for. Repeated requests and long polls do not count as open.
+// scripts/ready.js holds the page's half of this, and ready.go the other.
 package browser
 
 import (
@@ -61,6 +61,8 @@ type Options struct {
 type Browser struct {
 	opts   Options
 	assets *assetCache
+	// Check is [Check] for this browser's options. It looks once.
+	Check func() error
 
 	mu       sync.Mutex
 	process  *process // nil before the first page
@@ -70,14 +72,7 @@ type Browser struct {
 
 // New returns a browser that has not started yet. The caller closes it.
 func New(opts Options) *Browser {
-	return &Browser{opts: opts, assets: newAssetCache()}
-}
-
-// Start starts the browser's process, unless it is running. The error is a [*StartError].
-func (b *Browser) Start() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.ensureRunning()
+	return &Browser{opts: opts, assets: newAssetCache(), Check: sync.OnceValue(func() error { return Check(opts) })}
 }
 
 // Close ends the browser's processes, and with them any page in progress.

@@ -15,6 +15,15 @@ var (
 	ErrRoot         = errors.New("the browser has no sandbox under the root user, so it starts only when asked for")
 )
 
+// Check returns the reason, if one can be told without trying, why a browser with these options would not start.
+func Check(opts Options) error {
+	_, err := Find(opts.Path)
+	if err == nil && os.Geteuid() == 0 && !opts.AllowRoot {
+		return ErrRoot
+	}
+	return err
+}
+
 // Find returns the program that path names or, if path is empty, the best browser that is installed.
 func Find(path string) (string, error) {
 	if path != "" {

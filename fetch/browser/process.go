@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -28,13 +29,12 @@ type process struct {
 }
 
 func startProcess(opts Options) (*process, error) {
+	if err := Check(opts); err != nil {
+		return nil, err
+	}
 	path, err := Find(opts.Path)
 	if err != nil {
 		return nil, err
-	}
-	isRoot := os.Geteuid() == 0
-	if isRoot && !opts.AllowRoot {
-		return nil, ErrRoot
 	}
 	dir, err := emptyDir(opts.Dir)
 	if err != nil {
@@ -44,7 +44,7 @@ func startProcess(opts Options) (*process, error) {
 	allocator, kill := chromedp.NewExecAllocator(context.Background(),
 		chromedp.ExecPath(path),
 		chromedp.UserDataDir(dir),
-		chromedp.Flag("no-sandbox", isRoot),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) {
 			cmd.Args = slices.DeleteFunc(cmd.Args, func(arg string) bool { return arg == "about:blank" })
 			cmd.Args = append(cmd.Args, switches(opts)...)
@@ -89,7 +89,10 @@ func emptyDir(dir string) (string, error) {
 	if err := os.RemoveAll(dir); err != nil {
 		return "", err
 	}
-	return dir, os.MkdirAll(dir, 0o700)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	return filepath.Abs(dir)
 }
 
 // summarize shortens an error that holds all that the browser printed to the start of it, on one line.

@@ -57,7 +57,7 @@ type Result struct {
 	Links []weburl.URL
 	// TimedOut says that the page was taken before it was ready.
 	TimedOut bool
-	// ActionsLeft says that scrolling or clicking still brought more after [MaxActions].
+	// ActionsLeft says that scrolling or clicking still brought more after [MaxActions], or at the timeout.
 	ActionsLeft bool
 	// FailedRequest describes the first request for a script, data or another page that failed, or is nil.
 	FailedRequest error
@@ -121,7 +121,7 @@ func (v *visit) render(p Page) (*Result, error) {
 	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	result.TimedOut = err != nil
+	result.TimedOut = err != nil && !result.ActionsLeft
 	v.stayOnPage()
 
 	result.HTML, err = v.capture(p.URL)
@@ -144,6 +144,7 @@ func (v *visit) prepare(ctx context.Context, p Page, result *Result) error {
 	v.stayOnPage()
 	for range MaxActions {
 		acted, err := v.act(ctx, p)
+		result.ActionsLeft = acted || err != nil
 		if err != nil || !acted {
 			return err
 		}
@@ -151,7 +152,6 @@ func (v *visit) prepare(ctx context.Context, p Page, result *Result) error {
 			return err
 		}
 	}
-	result.ActionsLeft = true
 	return nil
 }
 

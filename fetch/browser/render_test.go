@@ -34,7 +34,8 @@ func TestPagesAreCompleteWhenReady(t *testing.T) {
 			script: `say("a"); const poll = () => fetch("/say?_=" + Date.now()).then(poll); poll()`},
 		{name: "endless animation", want: "a", script: `say("a");
 			const tick = () => { document.title = Math.random(); requestAnimationFrame(tick) }; tick()`},
-		{name: "event stream", script: `new EventSource("/never"); say("a")`, want: "a"},
+		{name: "event stream", want: "first",
+			script: `new EventSource("/events").onmessage = (event) => show(event.data)`},
 		{name: "dialogs", script: `alert("hi"); prompt("?"); show(confirm("Delete?"))`, want: "false"},
 		{name: "POST", want: "sent", script: `fetch("/say", {method: "POST", body: new URLSearchParams("text=sent")})
 			.then((answer) => answer.text()).then(show)`},
@@ -65,6 +66,7 @@ func TestPagesAreCompleteWhenReady(t *testing.T) {
 			s := newSite(jar)
 			s.serve("/module.js", "text/javascript", `show("module")`)
 			s.serve("/worker.js", "text/javascript", `fetch("/say?text=worked").then((r) => r.text()).then(postMessage)`)
+			s.serve("/events", "text/event-stream", "retry: 1\ndata: first\n\n")
 			s.serve("/docs/arrived", "text/html", `<p>arrived</p> at a page with some text`)
 			s.mux.Handle("/moved", http.RedirectHandler("/say?text=moved", http.StatusFound))
 			p := s.page("http://site.test/", test.script)
@@ -227,12 +229,12 @@ func TestScreenshotShowsTheWholePage(t *testing.T) {
 }
 
 func TestStartErrors(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
-	if _, ok := errors.AsType[*StartError](New(Options{Path: "missing"}).Start()); !ok {
+	_, err := New(Options{Path: "no-such-browser"}).Render(t.Context(), Page{})
+	if _, ok := errors.AsType[*StartError](err); !ok {
 		t.Error("a missing program started")
 	}
 	self, _ := os.Executable()
-	if os.Geteuid() == 0 && !errors.Is(New(Options{Path: self}).Start(), ErrRoot) {
+	if os.Geteuid() == 0 && !errors.Is(Check(Options{Path: self}), ErrRoot) {
 		t.Error("a browser started under root unasked")
 	}
 }

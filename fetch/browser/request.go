@@ -29,6 +29,7 @@ const (
 	KindFrame                  // a document to show inside the page
 	KindScript
 	KindData  // asked for by a script
+	KindEvents // an event stream, to be answered with its first events
 	KindAsset // a style sheet, picture or font
 )
 
@@ -70,6 +71,9 @@ func kindOf(event *cdpfetch.EventRequestPaused, inMainFrame bool) (Kind, bool) {
 		return KindAsset, true
 	case network.ResourceTypeXHR, network.ResourceTypeFetch, network.ResourceTypePreflight,
 		network.ResourceTypeEventSource, network.ResourceTypeOther:
+		if headerOf(event, "Accept") == "text/event-stream" {
+			return KindEvents, true
+		}
 		isPrefetch := headerOf(event, "Sec-Purpose") != "" || headerOf(event, "Purpose") != ""
 		return KindData, !isPrefetch
 	}

@@ -39,6 +39,17 @@ func HasScripts(page []byte) bool {
 	return false
 }
 
+// HasPictures reports whether a page has an <img>.
+func HasPictures(page []byte) bool {
+	t := &tagScanner{rest: page}
+	for t.next() {
+		if t.is("img") {
+			return true
+		}
+	}
+	return false
+}
+
 // outline is what has been seen of a page so far.
 type outline struct {
 	text, prose, pictures, links int

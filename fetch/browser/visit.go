@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -45,6 +46,8 @@ type visit struct {
 	// stay refuses navigations, once the page is being acted on or captured.
 	stay     bool
 	finished bool
+	// streams lists the event streams that have been listened to.
+	streams []weburl.URL
 	// links lists where refused navigations would have led.
 	links []weburl.URL
 	// failure is the first script or data request that failed.
@@ -120,8 +123,11 @@ func (v *visit) accept(event *cdpfetch.EventRequestPaused) bool {
 	if req.From.IsZero() {
 		req.From = u
 	}
-	if isEventStream(req) {
-		return true // it is left open and unanswered, since a stream has no end to wait for
+	if kind == KindEvents {
+		if slices.Contains(v.streams, u.WithoutQuery()) {
+			return true // the page is connecting again, and is left waiting as if nothing more were sent
+		}
+		v.streams = append(v.streams, u.WithoutQuery())
 	}
 	open := v.traffic.begin(req)
 	v.handlers.Go(func() { v.answer(event, req, open) })
@@ -146,8 +152,6 @@ func (v *visit) allows(req *Request) bool {
 		return !v.location.IsZero() // until then, a request is from the tab's previous page
 	}
 }
-
-func isEventStream(req *Request) bool { return req.Header.Get("Accept") == "text/event-stream" }
 
 // answer fetches a request and passes the outcome to the browser. open is nil for a poll.
 func (v *visit) answer(event *cdpfetch.EventRequestPaused, req *Request, open *openRequest) {
@@ -177,7 +181,8 @@ func (v *visit) answer(event *cdpfetch.EventRequestPaused, req *Request, open *o
 		return
 	}
 	var deliveredURL string
-	isContent := req.Kind == KindScript || req.Kind == KindData && req.Method != http.MethodOptions
+	isContent := req.Kind == KindScript || req.Kind == KindEvents ||
+		req.Kind == KindData && req.Method != http.MethodOptions
 	if delivered && isContent && event.RedirectedRequestID == "" && v.tab.isMainFrame(event.FrameID) {
 		deliveredURL = event.Request.URL
 	}

@@ -22,7 +22,7 @@ func (r *reading) readRule(rule *rule) {
 	context := fieldContext{rule: rule.Name}
 	add := func(from source) bool {
 		r.addItem(rule, from)
-		return r.running()
+		return r.running() && (!r.firstItemOnly || len(r.found.Items) == 0)
 	}
 	switch {
 	case rule.JSONLD != "":

@@ -29,6 +29,8 @@ type Page struct {
 	Body []byte
 	// Depth is 0 for a seed.
 	Depth int
+	// Rendered is set if Body is what a browser made of the page. Its links then keep their script routes.
+	Rendered bool
 	// Request is what was sent to URL. The zero value is a GET.
 	Request Request
 	// DetailOnly is set for a page that was fetched only as an item's detail page. It gives no items or links itself.
@@ -126,7 +128,11 @@ func (p *Page) parseJSON() (rawjson.Value, error) {
 // Resolve returns the URL that a link on the page leads to, heeding its <base> and encoding.
 func (p *Page) Resolve(ref string) (weburl.URL, error) {
 	base := p.baseURL()
-	return base.ResolveIn(strings.Clone(ref), p.legacy) // a kept URL must not keep the whole page alive
+	target, err := base.ResolveIn(strings.Clone(ref), p.legacy) // a kept URL must not keep the whole page alive
+	if p.Rendered && target.Origin() == p.URL.Origin() {
+		target = target.WithRoute(ref)
+	}
+	return target, err
 }
 
 // Absolute is Resolve for a link that people will follow: it keeps the fragment, and leaves a link of another kind,
@@ -137,7 +143,7 @@ func (p *Page) Absolute(ref string) string {
 	if err != nil {
 		return ref
 	}
-	link := target.String()
+	link := target.WithoutRoute().String()
 	if _, fragment, _ := strings.Cut(ref, "#"); fragment != "" {
 		link += "#" + fragment
 	}

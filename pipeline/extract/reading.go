@@ -73,7 +73,9 @@ type reading struct {
 	format formats
 	dom    *goquery.Selection
 	json   rawjson.Value
-	trace  *trace // nil unless the matches are to be shown
+	// firstItemOnly ends a rule at its first item.
+	firstItemOnly bool
+	trace         *trace // nil unless the matches are to be shown
 
 	linked   *linkedData
 	embedded map[embeddedKey][]rawjson.Value

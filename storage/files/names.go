@@ -28,6 +28,7 @@ const (
 // Tree returns HOST/PATH for a URL. A name without an extension gets ext, which
 // keeps the page /docs from standing in the way of the folder /docs/.
 func Tree(u weburl.URL, ext string) string {
+	u = routeAsPath(u)
 	host := strings.ReplaceAll(u.Host(), ":", "_")
 	segments := strings.Split(host+u.Path(), "/")
 	segments = segments[:len(segments)-1]

@@ -54,6 +54,8 @@ type Copy struct {
 	LastModified string `json:"last_modified,omitempty"`
 	// Round is the [Job.Round] in which the server last sent or confirmed the copy. It is 0 if there is no copy.
 	Round int `json:"round,omitempty"`
+	// RenderedIn is the round in which the page was rendered for these outputs, or 0 if they are of the page as served.
+	RenderedIn int `json:"rendered_in,omitempty"`
 	// Recipe identifies the settings with which a page was read for links, if it was.
 	Recipe string `json:"recipe,omitempty"`
 	// LinksSaved is set when [Frontier.SavedLinks] has the answer's links.

@@ -42,6 +42,7 @@ const (
 	TooLarge          = "too-large"
 	Page              = "page"
 	ScriptShell       = "script-shell"
+	Render            = "render"
 	NotImage          = "not-an-image"
 	Image             = "image"
 	Fetcher           = "fetcher"

@@ -97,6 +97,9 @@ func (r *reader) scanBody(t *task.Task, reading policy.Reading, document links.D
 			r.malformed(target, via)
 			continue
 		}
+		if t.Rendering != nil && r.followRoute(target.URL, ref, via) {
+			continue
+		}
 		if target != last || via != lastVia { // a table of contents is a long run of one target
 			last, lastVia = target, via
 			r.refer(target, via)
@@ -204,14 +207,35 @@ func (r *reader) save(ref savedlinks.Ref) {
 
 // follow handles a reference whose URL is resolved already.
 func (r *reader) follow(ref savedlinks.Ref) {
-	if ref.Request == nil {
+	if ref.Request == nil && ref.URL.Route() == "" {
 		r.refer(r.target(ref.URL), ref.Via)
+		return
+	}
+	if ref.Request == nil && !r.uses(ref.Via) {
 		return
 	}
 	// What is remembered of a URL says nothing of a request that has more to it.
 	reach, skip := r.policy.Reach(&r.from, ref.URL, ref.Via)
-	link := r.policy.Link(r.id, r.policy.Clean(ref.URL), reach, skip)
-	link.Request = *ref.Request
+	link := r.policy.Link(r.id, r.policy.Clean(ref.URL.WithoutRoute()).WithRoute(ref.URL.Route()), reach, skip)
+	if ref.Request != nil {
+		link.Request = *ref.Request
+	}
 	r.followsLinks = true
 	r.found = append(r.found, link)
+}
+
+// followRoute handles a link of a rendered page to a script route of its own site, and reports whether ref is one.
+func (r *reader) followRoute(to weburl.URL, ref links.Ref, via policy.Via) bool {
+	if via != policy.ViaLink || len(ref.Fragment()) == 0 || to.Origin() != r.from.URL.Origin() {
+		return false
+	}
+	route := savedlinks.Ref{URL: to.WithRoute(string(ref.Text)), Via: via}
+	if route.URL.Route() == "" {
+		return false
+	}
+	if !r.inSaved[route] {
+		r.follow(route)
+		r.save(route)
+	}
+	return true
 }

@@ -59,7 +59,7 @@ type Content struct {
 
 // Rendering is a page as a browser has made it. Later steps read it in place of the body.
 type Rendering struct {
-	// URL is where the browser ended up.
+	// URL is the page's. If its scripts went to another address, the HTML has that as its <base>.
 	URL weburl.URL
 	// HTML is in UTF-8.
 	HTML []byte
@@ -99,6 +99,7 @@ func (d *Document) Page() (*extract.Page, error) {
 	if d.Rendering != nil {
 		page.URL, page.Body, page.Header = d.Rendering.URL, d.Rendering.HTML, page.Header.Clone()
 		page.Header.Set("Content-Type", "text/html; charset=utf-8")
+		page.Rendered = true
 	} else {
 		body, err := d.Body.Bytes()
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"example.com/crawl/crawler/internal/previous"
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/fetch"
+	"example.com/crawl/fetch/browser"
 	"example.com/crawl/pipeline/extract"
 )
 
@@ -27,6 +28,9 @@ type Env struct {
 	// Client and Requester are nil in a process that fetches nothing, where only sinks are built.
 	Client    *fetch.Client
 	Requester Requester
+	// SignIn sends a login form in the job's browser, with the requests made through via. It fills in the login's
+	// Fetcher and Timeout. It is set once all parts are built, and only in a job that may render.
+	SignIn func(ctx context.Context, login browser.Login, via Requester) error
 
 	// Callbacks is nil unless the program has Colly callbacks.
 	Callbacks *extract.Callbacks

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/render"
 	"example.com/crawl/crawler/internal/seeding"
 	"example.com/crawl/crawler/internal/sinks"
 	"example.com/crawl/crawler/internal/steps"
@@ -41,11 +42,14 @@ func (c Custom) fetchers() []NewFetcher {
 }
 
 func (Custom) renderSteps() []NewStep {
-	return []NewStep{}
+	return []NewStep{
+		render.NewStep,
+	}
 }
 
 func (Custom) discoverSteps() []NewStep {
 	return []NewStep{
+		render.NewShellCheck,
 		steps.NewExtract,
 	}
 }
@@ -55,6 +59,7 @@ func (c Custom) processSteps() []NewStep {
 		[]NewStep{
 			steps.NewWARC,
 			steps.NewPictures,
+			steps.NewScreenshot,
 			steps.NewMarkdown,
 		},
 		c.Steps,
@@ -68,6 +73,7 @@ func (c Custom) sinks() []NewSink {
 		[]NewSink{
 			sinks.NewRepair,
 			sinks.NewRefresh,
+			render.NewRetrier,
 			sinks.NewItems,
 			sinks.NewPrune,
 			sinks.NewShards,

@@ -186,7 +186,7 @@ func (p *Policy) Redirect(e *frontier.Entry, to weburl.URL) frontier.Link {
 	default:
 		reach, skip = p.beyond(reach, OutOfScope())
 	}
-	link := p.Link(e.ID, to, reach, skip)
+	link := p.Link(e.ID, to.WithRoute(from.Route()), reach, skip) // as browsers keep a fragment
 	link.Request.Data = e.Request.Data
 	link.Hops = e.Hops + e.Fetch.Redirects + 1
 	return link

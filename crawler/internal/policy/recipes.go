@@ -70,6 +70,7 @@ func (p *Policy) Fingerprint() string {
 	addInput(&r, &p.Input)
 	addScope(&r, p.Profile)
 	p.addOutputs(&r)
+	p.addRendering(&r)
 	r.Int("max_download", int64(p.Limits.MaxDownload))
 	r.Int("max_page_size", int64(p.Limits.MaxPageSize))
 	r.Bool("ignore_robots", p.HTTP.IgnoreRobots)

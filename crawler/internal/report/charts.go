@@ -45,8 +45,14 @@ func (p *Page) Stages() (cards []StageCard) {
 	for _, stage := range []struct {
 		index      int
 		name, does string
-	}{{1, "fetch", "makes requests"}, {0, "discover", "reads pages"}, {2, "process", "makes outputs"}} {
+	}{
+		{1, "fetch", "makes requests"}, {3, "render", "runs pages' scripts"},
+		{0, "discover", "reads pages"}, {2, "process", "makes outputs"},
+	} {
 		through := func(s timeline.Sample) int64 { return s.Stages[stage.index].Done + s.Stages[stage.index].Failed }
+		if stage.name == "render" && through(last) == 0 {
+			continue
+		}
 		queued := func(i int) float64 { return float64(p.Timeline.Samples[i].Stages[stage.index].Queued) }
 		busy, _ := last.Load(timeline.Sample{}, stage.index)
 		cards = append(cards, StageCard{

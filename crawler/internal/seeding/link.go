@@ -15,7 +15,7 @@ const maxLineKey = 1024
 
 // LinkOf returns the link of a seed that has no problem. The body must match sum, unless that is zero.
 func LinkOf(p *policy.Policy, seed *seeds.Seed, sum seeds.Checksum) frontier.Link {
-	link := p.Link(0, seed.URL, policy.SeedReach(seed.URL, 0), cause.Failure{})
+	link := p.Link(0, p.WithRoute(seed.URL, seed.Raw), policy.SeedReach(seed.URL, 0), cause.Failure{})
 	if seed.Priority != 0 {
 		link.Priority = seed.Priority
 	}

@@ -60,7 +60,7 @@ func spellings(p *policy.Policy, typed string) (names []string) {
 	}
 	for _, form := range forms {
 		if u, err := weburl.Parse(form); err == nil {
-			names = append(names, u.String(), p.Clean(u).String())
+			names = append(names, u.WithRoute(form).String(), u.String(), p.Clean(u).String())
 		}
 	}
 	if !strings.ContainsRune(typed, 0) {

@@ -34,6 +34,9 @@ func (o *original) Plan(doc *part.Document) []part.PlannedOutput {
 	if !o.policy.KeepsOriginal(picture) || !o.policy.Saves(doc.Subject, doc.Roles) {
 		return nil
 	}
+	if doc.Subject.Route() != "" && !doc.Roles.Has(frontier.Seed) {
+		return nil // every route is served the same bytes
+	}
 	plan := []part.PlannedOutput{{Slot: frontier.OriginalSlot, DespiteFailure: true}}
 	if picture {
 		return plan

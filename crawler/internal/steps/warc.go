@@ -55,7 +55,7 @@ func (s *warcStep) Record(doc *part.Document) (record part.Record, err error) {
 	defer body.Close()
 	encode := func(w io.Writer) error {
 		return s.encoder.Encode(w, warc.Exchange{
-			URL: doc.URL.String(), Date: time.Now(), Proto: doc.Response.Proto, Status: doc.Response.Status,
+			URL: doc.URL.WithoutRoute().String(), Date: time.Now(), Proto: doc.Response.Proto, Status: doc.Response.Status,
 			RequestHeader: doc.Response.RequestHeader, ResponseHeader: doc.Response.Header,
 			Body: body, Size: doc.Body.Size, SHA256: hex.EncodeToString(doc.Body.SHA256[:]),
 		})

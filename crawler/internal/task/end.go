@@ -33,6 +33,10 @@ func (t *Task) succeed() {
 	if t.Body == nil {
 		return
 	}
+	t.Result.RenderedIn = 0
+	if t.Rendering != nil {
+		t.Result.RenderedIn = t.Result.Round
+	}
 	t.Result.Items = ItemsDigest(t.Items)
 	t.ReplaceItems = t.Result.Items != t.Previous.Items
 	t.Result.LinksSaved = t.Links != nil

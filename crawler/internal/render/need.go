@@ -1,0 +1,64 @@
+package render
+
+import (
+	"context"
+
+	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/fetch/browser"
+)
+
+// need is the reason for rendering a page. It follows from the page and the profile alone, so the order of a crawl
+// makes no difference.
+type need uint8
+
+const (
+	none need = iota
+	// mayFindNothing is a page with scripts that extract rules apply to. It is not settled until they are tried.
+	mayFindNothing
+	// foundNothing is a page with scripts in which the job finds no items or pictures. It may simply have none.
+	foundNothing
+	// shell is a page that leaves its content to scripts.
+	shell
+	// asked is any page where the profile says always.
+	asked
+)
+
+// evidence returns what a quick look at a document's body shows.
+func (s *step) evidence(doc *part.Document, settings configs.Rendering) (found need) {
+	switch {
+	case settings.Mode == configs.RenderAlways:
+		return asked
+	case doc.URL.Route() != "":
+		return shell
+	case doc.Body.Size > int64(s.policy.Limits.MaxPageSize):
+		return none
+	}
+	// A body that cannot be read is reported by the stages that need it.
+	_ = doc.Body.View(func(body []byte) {
+		switch {
+		case browser.IsShell(body):
+			found = shell
+		case settings.Mode == configs.RenderNever:
+		case s.extractor != nil && s.extractor.Wants(doc.URL) && browser.HasScripts(body):
+			found = mayFindNothing
+		case s.policy.Scope.Links == configs.LinksPictures && !browser.HasPictures(body) && browser.HasScripts(body):
+			found = foundNothing
+		}
+	})
+	return found
+}
+
+// need settles the evidence.
+func (s *step) need(ctx context.Context, doc *part.Document, settings configs.Rendering) need {
+	found := s.evidence(doc, settings)
+	if found != mayFindNothing {
+		return found
+	}
+	// The extract step uses the same tree, and reports a page that has none.
+	page, err := doc.Page()
+	if err == nil && s.extractor.FindsNothing(ctx, page) {
+		return foundNothing
+	}
+	return none
+}

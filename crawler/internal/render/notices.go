@@ -1,0 +1,92 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/fetch/browser"
+	"example.com/crawl/storage/frontier"
+)
+
+var errTurnedOff = errors.New("rendering is off")
+
+// remedy says why a page got no browser, and what would help.
+func remedy(why error) string {
+	switch {
+	case errors.Is(why, errTurnedOff):
+		return "`render` auto runs it in a browser"
+	case errors.Is(why, browser.ErrRoot):
+		return "as root the browser has no sandbox, so it starts only with `render` auto"
+	case errors.Is(why, browser.ErrNotInstalled):
+		return "install chromium-headless-shell, or name Chromium, Chrome or Edge with `browser`"
+	}
+	return why.Error()
+}
+
+// notRendered returns the notice of a page that needs a browser and gets none.
+func (s *step) notRendered(doc *part.Document, need need, why error) frontier.Notice {
+	if need == foundNothing {
+		return frontier.Notice{Topic: "nothing found, but JavaScript was not run; " + remedy(why)}
+	}
+	p := s.policy
+	// A list of downloads asks for the bytes as served. So does a user who turns rendering off for a saved site, or
+	// by a rule for these pages.
+	wantsContent := p.ReadsAsPage(doc.Roles) || need == asked
+	if errors.Is(why, errTurnedOff) {
+		savesOnly := p.Kind == configs.KindSite && !p.Markdown && !p.Mirror && len(p.Extract) == 0
+		wantsContent = wantsContent && !p.RuleTurnsRenderingOff(doc.URL) && (!savesOnly || p.Render != configs.RenderNever)
+	}
+	topic := "needs JavaScript and was not rendered; "
+	if need == asked {
+		topic = "was not rendered; "
+	}
+	return frontier.Notice{Topic: topic + remedy(why), Shortfall: wantsContent}
+}
+
+// fellShort reports whether a copy needed rendering and did not get it, or not all of it.
+func fellShort(stored *frontier.Copy) bool {
+	return slices.ContainsFunc(stored.Notices, func(notice frontier.Notice) bool {
+		return notice.Slot == Slot && (notice.Shortfall || stored.RenderedIn == 0)
+	})
+}
+
+// failureOf returns the failure of a page that the browser could not render.
+func failureOf(err error) cause.Failure {
+	if errors.Is(err, browser.ErrTooLarge) {
+		return cause.Fail(cause.TooLarge, err.Error())
+	}
+	return cause.Failure{Cause: cause.Render, Reason: err.Error(), Temporary: true}
+}
+
+// judge fails a page that is still empty after rendering, if it is known why.
+func judge(doc *part.Document, rendered *browser.Result) cause.Failure {
+	leadsOn := len(rendered.Links) > 0 && !doc.Roles.Has(frontier.Seed)
+	if rendered.FailedRequest == nil || leadsOn || !browser.IsShell(rendered.HTML) {
+		return cause.Failure{}
+	}
+	return failureOf(fmt.Errorf("the page stayed empty without %w", rendered.FailedRequest))
+}
+
+// noticesOf says what a rendered page may lack. lostData is the first of its own site's requests to fail, or nil.
+func noticesOf(rendered *browser.Result, lostData error) (notices []frontier.Notice) {
+	switch {
+	case rendered.TimedOut:
+		notices = append(notices, frontier.Notice{
+			Topic: "was not ready within stages.render.timeout, and was taken as it was", Shortfall: true,
+		})
+	case rendered.ActionsLeft:
+		notices = append(notices, frontier.Notice{
+			Topic: fmt.Sprintf("still had more after %d scrolls and clicks, or at stages.render.timeout", browser.MaxActions),
+		})
+	}
+	if lostData != nil {
+		notices = append(notices, frontier.Notice{
+			Topic: "was rendered without some of its data", Detail: lostData.Error(), Shortfall: true,
+		})
+	}
+	return notices
+}

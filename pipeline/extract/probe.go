@@ -1,0 +1,21 @@
+package extract
+
+import "context"
+
+// FindsNothing reports whether the rules come up empty on a page: all that apply to it, or any one whose Match says
+// that it is meant for this page. It stops at each rule's first item.
+func (x *Extractor) FindsNothing(ctx context.Context, page *Page) bool {
+	applied, found := false, false
+	for _, rule := range x.rules {
+		r := &reading{ctx: ctx, page: page, firstItemOnly: true}
+		if r.parse(rule.formatsIn(page)) != nil || !r.format.html {
+			continue
+		}
+		r.readRule(rule)
+		if len(r.found.Items) == 0 && rule.Match != "" {
+			return true
+		}
+		applied, found = true, found || len(r.found.Items) > 0
+	}
+	return applied && !found
+}
