@@ -16,9 +16,13 @@ type QueueUpdate struct {
 	Raised []Entry
 	// Due is the earliest time at which an entry that began to wait may be woken, or zero.
 	Due time.Time
+	// Committed holds the ids of the entries that were committed, if the database is shared.
+	Committed []int64
 }
 
-func (u *QueueUpdate) isEmpty() bool { return len(u.Hosts)+len(u.Raised) == 0 && u.Due.IsZero() }
+func (u *QueueUpdate) isEmpty() bool {
+	return len(u.Hosts)+len(u.Raised)+len(u.Committed) == 0 && u.Due.IsZero()
+}
 
 // HostUpdate is a host after a write.
 type HostUpdate struct {
@@ -61,10 +65,11 @@ type change struct {
 }
 
 type hostChange struct {
-	queued int64
-	joined bool
-	top    int
-	named  bool
+	queued   int64
+	joined   bool
+	top      int
+	named    bool
+	progress *HostProgress // from a worker
 }
 
 func newChange(tx Tx, job Job, shared *Postgres) *change {
@@ -108,6 +113,9 @@ func (c *change) saveCounts() error {
 		return err
 	}
 	if err := c.saveHosts(); err != nil {
+		return err
+	}
+	if err := c.saveHostProgress(); err != nil {
 		return err
 	}
 	return c.saveTally()

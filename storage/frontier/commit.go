@@ -66,6 +66,9 @@ func (c *change) complete(completions []Completion, results []string) error {
 	var ids []int64
 	for i, done := range completions {
 		c.tally[Taken]--
+		if c.shared != nil {
+			c.update.Committed = append(c.update.Committed, done.Entry.ID)
+		}
 		c.job.Complete = false
 		for _, row := range done.Entry.Rows {
 			c.touchShard(row.Position)

@@ -9,7 +9,7 @@
 //	 │       └──────────────── Wake ──────────────┘
 //	 └─▶ Unfollowed (linked to, but not wanted)
 //
-// Write transactions run one at a time, so each may read rows, decide in Go and
-// write them back. The same statements serve SQLite, for one process, and PostgreSQL,
-// where workers share a job: see [Member].
+// The same statements serve SQLite, for one process, and PostgreSQL, where workers share a job: see [Session] and
+// [WorkBatch]. A write reads rows, decides in Go and writes them back. In SQLite writes run one at a time. In
+// PostgreSQL the frequent ones overlap, and lock the rows that they change.
 package frontier

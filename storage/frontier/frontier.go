@@ -52,9 +52,9 @@ type Job struct {
 
 // Frontier is a job's state. It is safe for concurrent use.
 type Frontier struct {
-	db     DB
-	shared *Postgres // db, if other processes write to it too
-	member *Member   // the worker whose view this is, if any
+	db      DB
+	shared  *Postgres // db, if other processes write to it too
+	session *Session  // the worker's, if this is its view
 
 	mu       sync.Mutex // held through each write and its update of the listener, so that those arrive in order
 	job      Job
@@ -150,9 +150,16 @@ func (f *Frontier) Job() Job {
 // a link next reaches it.
 func (f *Frontier) UpdateJob(ctx context.Context, edit func(*Job)) error {
 	return f.write(ctx, func(c *change) error {
-		before := c.job.Pass
+		before := c.job
 		edit(&c.job)
-		if c.job.Pass == before {
+		if c.job.WorkerProfile != before.WorkerProfile && c.shared != nil {
+			// The workers find out each host's limit again.
+			err := exec(c, `UPDATE hosts SET permits = 1, exclusive = FALSE WHERE permits > 1 OR exclusive`)
+			if err != nil {
+				return err
+			}
+		}
+		if c.job.Pass == before.Pass {
 			return nil
 		}
 		err := exec(c, `UPDATE urls SET state = 'skipped', trail = '' WHERE state IN ('pending', 'taken', 'waiting')`)

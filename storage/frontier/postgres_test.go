@@ -27,7 +27,7 @@ func TestPostgres(t *testing.T) {
 	t.Parallel()
 	server := postgrestest.New(t)
 	for name, test := range map[string]func(*testing.T, *postgrestest.Server){
-		"many writers": testManyWriters, "lanes": testLanes, "fence": testFence,
+		"many writers": testManyWriters, "permits": testPermits, "eviction": testEviction,
 		"lost commit": testLostCommit, "frozen writer": testFrozenWriter, "restart": testRestart, "silence": testSilence,
 		"overlapping writes": testOverlappingWrites, "mutual redirects": testMutualRedirects, "read-only": testReadOnly,
 	} {
@@ -67,79 +67,6 @@ func testManyWriters(t *testing.T, server *postgrestest.Server) {
 	defer db.Close()
 	equal(db, "taken, and rounds", []int{int(taken.Load()), db.Job().Round}, []int{20, 80})
 	db.checkCounts()
-}
-
-// enlist returns a member, and the fixture as it sees it.
-func (x *fixture) enlist(lease time.Duration) (*frontier.Member, *fixture) {
-	member, view := get(x.Enlist(x.ctx, "worker", lease))(x), *x
-	view.Frontier = member.Frontier
-	return member, &view
-}
-
-func testLanes(t *testing.T, server *postgrestest.Server) {
-	x := sharing(t, server.URL(), frontier.PostgresOptions{})
-	lanes, inLane := map[int]bool{}, 0
-	lane := frontier.LaneOf("host0")
-	for i := range 40 {
-		host := fmt.Sprint("host", i)
-		x.add(page(host + "/"))
-		if lanes[frontier.LaneOf(host)] = true; frontier.LaneOf(host) == lane {
-			inLane++
-		}
-	}
-	vacant := func() map[int]bool {
-		set := map[int]bool{}
-		for _, lane := range get(x.VacantLanes(x.ctx))(x) {
-			set[lane] = true
-		}
-		return set
-	}
-	equal(x, "vacant", vacant(), lanes)
-
-	first, mine := x.enlist(time.Hour)
-	second, theirs := x.enlist(time.Hour)
-	equal(x, "adopted", []bool{get(first.Adopt(x.ctx, lane))(x), get(second.Adopt(x.ctx, lane))(x), vacant()[lane]}, []bool{true, false, false})
-	equal(x, "hosts seen", []int{len(get(mine.Hosts(x.ctx, time.Now(), 99))(x)), len(get(theirs.Hosts(x.ctx, time.Now(), 99))(x))}, []int{inLane, 0})
-	taken := mine.take("host0", 1)
-	x.must(x.ReleaseAll(x.ctx))
-	x.must(second.Resign(x.ctx))
-	equal(x, "ceded while in use", get(first.Cede(x.ctx, lane))(x), false)
-	x.must(mine.Release(x.ctx, []int64{taken[0].ID}))
-	equal(x, "ceded", get(first.Cede(x.ctx, lane))(x), true)
-	equal(x, "vacant again", vacant(), lanes)
-}
-
-func testFence(t *testing.T, server *postgrestest.Server) {
-	x := sharing(t, server.URL(), frontier.PostgresOptions{})
-	fenced := func(err error) {
-		t.Helper()
-		if !errors.Is(err, frontier.ErrFenced) {
-			t.Fatalf("got %v, want the worker to be fenced", err)
-		}
-	}
-	x.add(seed("a/"))
-	dead, stale := x.enlist(0)
-	alive, fresh := x.enlist(time.Hour)
-	get(dead.Adopt(x.ctx, frontier.LaneOf("a")))(x)
-	e := stale.take("a", 1)[0]
-	x.must(alive.Renew(x.ctx, 3, "report"))
-	x.must(x.Evict(x.ctx))
-	workers := get(x.Workers(x.ctx))(x)
-	equal(x, "workers", workers, []frontier.Worker{{ID: alive.ID, Name: "worker", Busy: 3, Report: "report", Silence: workers[0].Silence}})
-	equal(x, "adopted", get(alive.Adopt(x.ctx, frontier.LaneOf("a")))(x), true)
-	equal(x, "taken again", urlsOf(fresh.take("a", 1)), []string{"a/"})
-
-	e.State = frontier.Done
-	fenced(stale.Commit(x.ctx, []frontier.Completion{{Entry: e}}, nil))
-	fenced(stale.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/2")}}))
-	fenced(dead.Renew(x.ctx, 0, ""))
-	x.must(dead.Resign(x.ctx))
-	equal(x, "the successor's entry", x.find("a/").State, frontier.Taken)
-
-	x.must(x.UpdateJob(x.ctx, func(job *frontier.Job) { job.Pass++ }))
-	fenced(fresh.Commit(x.ctx, []frontier.Completion{{Entry: e}}, nil))
-	x.must(alive.Resign(x.ctx))
-	x.checkCounts()
 }
 
 // relay stands between a client and the server. It shows tamper what the client sends,

@@ -33,13 +33,10 @@ func (f *Frontier) selectHosts(ctx context.Context, clauses string, args ...any)
 }
 
 // Hosts returns up to limit hosts that have pending entries and are due by now: the
-// most urgent first, then the longest queues. A [Member] sees only those in its lanes.
+// most urgent first, then the longest queues.
 func (f *Frontier) Hosts(ctx context.Context, now time.Time, limit int) ([]Host, error) {
-	const due, order = `WHERE queued > 0 AND due <= $1`, ` ORDER BY priority DESC, queued DESC LIMIT $2`
-	if f.member != nil {
-		return f.selectHosts(ctx, due+` AND lane = ANY (ARRAY (SELECT number FROM lanes WHERE worker = $3))`+order, now.UnixMilli(), limit, f.member.ID)
-	}
-	return f.selectHosts(ctx, due+order, now.UnixMilli(), limit)
+	const clauses = `WHERE queued > 0 AND due <= $1 ORDER BY priority DESC, queued DESC LIMIT $2`
+	return f.selectHosts(ctx, clauses, now.UnixMilli(), limit)
 }
 
 // Named reports whether the user named the host in a seed.
@@ -50,11 +47,10 @@ func (f *Frontier) Named(ctx context.Context, host string) (bool, error) {
 
 // Postpone records that each host is to be left alone until its Due time.
 func (f *Frontier) Postpone(ctx context.Context, hosts []Host) error {
-	return f.writeConcurrently(ctx, func(c *change) error {
-		_, err := execInKeyOrder(c, `UPDATE hosts SET due = $2 WHERE name = $1`, len(hosts),
-			func(i int) string { return hosts[i].Name },
-			func(i int) []any { return []any{hosts[i].Name, hosts[i].Due.UnixMilli()} })
-		return err
+	return f.write(ctx, func(c *change) error {
+		return execEach(c, `UPDATE hosts SET due = $2 WHERE name = $1`, hosts, func(h Host) []any {
+			return []any{h.Name, h.Due.UnixMilli()}
+		})
 	})
 }
 
@@ -133,7 +129,7 @@ func (r *Row) fields() []any { return []any{&r.Key, &r.Position, &r.Caption, &r.
 
 // Release puts taken entries back in their queues, as they were.
 func (f *Frontier) Release(ctx context.Context, ids []int64) error {
-	return f.writeConcurrently(ctx, func(c *change) error { return c.release(ids) })
+	return f.write(ctx, func(c *change) error { return c.release(ids) })
 }
 
 func (c *change) release(ids []int64) error {
@@ -146,7 +142,7 @@ func (c *change) release(ids []int64) error {
 
 // ReleaseAll releases every taken entry. It is for when nobody holds any: before a
 // run starts, and after it has stopped. In a shared database it leaves them to their
-// workers, whose leases see to it.
+// batches.
 func (f *Frontier) ReleaseAll(ctx context.Context) error {
 	if f.shared != nil {
 		return nil

@@ -32,7 +32,7 @@ func (f *Frontier) writeWith(ctx context.Context, transact transactFunc, fn func
 	var c *change
 	err := transact(ctx, func(tx Tx) error {
 		if f.shared != nil {
-			if err := f.catchUp(tx); err != nil {
+			if err := f.beginSharedWrite(tx.(*postgresTx)); err != nil {
 				return err
 			}
 		}

@@ -27,7 +27,9 @@ func (Coordinator) Open(
 }
 
 // Send implements [job.Coordinator].
-func (c Coordinator) Send(ctx context.Context, where *configs.Profile, command control.Command) (said string, err error) {
+func (c Coordinator) Send(
+	ctx context.Context, where *configs.Profile, command control.Command,
+) (said string, err error) {
 	err = job.WithStored(ctx, c, where, state.Read, job.Options{}, func(stored job.Stored) error {
 		if stored.Frontier.Job().Complete {
 			return fmt.Errorf("%s: %w", where.Output, control.ErrNotRunning)
@@ -58,35 +60,35 @@ func (c Coordinator) Report(ctx context.Context, where *configs.Profile, options
 	return job.WriteReport(ctx, c, where, options)
 }
 
-// allWorkers is the [control.Target] that leaves commands in the database, where each worker finds them within a beat.
+// allWorkers is the [control.Target] that leaves commands in the database, where each worker soon finds them.
 type allWorkers struct{ frontier *frontier.Frontier }
 
 func (w allWorkers) Pause(ctx context.Context) error {
-	return Order(ctx, w.frontier, func(o *Orders) { o.Paused = true })
+	return editCommands(ctx, w.frontier, func(c *commands) { c.Paused = true })
 }
 
 func (w allWorkers) Resume(ctx context.Context) error {
-	return Order(ctx, w.frontier, func(o *Orders) { o.Paused = false })
+	return editCommands(ctx, w.frontier, func(c *commands) { c.Paused = false })
 }
 
 func (w allWorkers) Stop(ctx context.Context) (string, error) {
-	err := Order(ctx, w.frontier, func(o *Orders) { o.Stopped = true })
+	err := editCommands(ctx, w.frontier, func(c *commands) { c.Stopped = true })
 	return "The workers stop once their URLs in flight have finished", err
 }
 
 func (w allWorkers) SetConcurrency(ctx context.Context, stage status.StageName, n int) (string, error) {
-	err := Order(ctx, w.frontier, func(o *Orders) {
-		if o.Concurrency == nil {
-			o.Concurrency = map[string]int{}
+	err := editCommands(ctx, w.frontier, func(c *commands) {
+		if c.Concurrency == nil {
+			c.Concurrency = map[string]int{}
 		}
-		o.Concurrency[string(stage)] = n
+		c.Concurrency[string(stage)] = n
 	})
 	return fmt.Sprintf("The %s stage's concurrency is now %d on each worker", stage, n), err
 }
 
 // TakesURLs refuses once the workers are leaving, and the manifest may be half written.
 func (w allWorkers) TakesURLs(ctx context.Context) error {
-	if view, err := Look(ctx, w.frontier); err != nil || view.Over() {
+	if view, err := loadView(ctx, w.frontier); err != nil || view.isOver() {
 		return cmp.Or(err, control.ErrNotRunning)
 	}
 	return nil

@@ -1,16 +1,22 @@
-// Package cluster shares a job among workers, through PostgreSQL.
+// Package cluster shares a job among workers, through PostgreSQL and the job queue River. No other package decides
+// anything about clusters.
 //
-// Hosts fall into lanes, and a lane has one worker at a time, so that a worker's limits
-// for a host are the whole job's. River hands out the lanes that are vacant, and the
-// dataset shards that are ready to be packed.
+// The unit of work is a batch: about two seconds' worth of one host's URLs, and one of the host's permits, which is
+// the right to have one request in flight. A host has as many permits as it may get requests at once, so its limit
+// holds however many workers share it. A host with a delay has one batch at a time.
 //
-//	         has pending URLs          a worker below its share runs the job
-//	vacant ──────────────────▶ offered ─────────────────────────────────────▶ held
-//	  ▲                         ↺ any other snoozes it                          │
-//	  └──── ceded by a worker above its share, or freed when its term ends ─────┘
+//	         a worker with room takes them,        River gives the job
+//	         and inserts a job in the same         to any worker           its URLs are committed,
+//	         transaction                           with room               and its permit returned
+//	pending URLs ────────────────────▶ unstarted ─────────────▶ running ─────────────────────▶ finished
+//	     ▲                                                         │
+//	     └── the job's second attempt evicts the first worker ◀────┘ River rescues the job
 //
-// A lane is held by a lease, and not by a running job. River has no heartbeat: it rescues
-// by start time, on a tick of 30 seconds, and so cannot tell a long transfer from a dead
-// worker, nor stop a worker that it has given up on. A worker therefore renews a lease,
-// stops its requests before that can run out, and has every write checked against it.
+// River fetches the jobs, retries them, rescues those of a dead worker and elects the leader that inserts the upkeep
+// job. This package adds three things that River does not promise:
+//
+//   - River fetches a fixed number of jobs. The supplier and its gate make that as many as the worker can use.
+//   - River has no heartbeat. A job that outlasts a short batch, such as a long transfer, has its deadline extended.
+//   - River cannot stop a worker that it has given up on. A worker stops its own requests before a rescue can happen,
+//     and once it is evicted the frontier refuses its writes and its staged files are removed.
 package cluster

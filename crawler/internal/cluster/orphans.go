@@ -35,7 +35,7 @@ func (r *orphanCleaner) Finish(ctx context.Context, _ *part.RunEnd) error { retu
 // are published from there, so a frozen worker has none to put over its successor's.
 func (r *orphanCleaner) clear(ctx context.Context) error {
 	parent, prefix := filepath.Dir(r.Dir), scratchPrefix(r.address, r.Frontier.Job())+workerFolder
-	entries, _ := os.ReadDir(parent) // read first: a worker enlists before it makes its folder
+	entries, _ := os.ReadDir(parent) // read first: a worker joins before it makes its folder
 	workers, err := r.Frontier.Workers(ctx)
 	if err != nil {
 		return err
@@ -50,7 +50,8 @@ func (r *orphanCleaner) clear(ctx context.Context) error {
 			return err
 		}
 		number, _, _ := strings.Cut(rest, "-")
-		if !slices.ContainsFunc(workers, func(w frontier.Worker) bool { return strconv.FormatInt(w.ID, 10) == number }) {
+		isOwner := func(w frontier.Worker) bool { return strconv.FormatInt(w.ID, 10) == number }
+		if !slices.ContainsFunc(workers, isOwner) {
 			_ = os.RemoveAll(dir) // one that has just woken may be writing there
 		}
 	}

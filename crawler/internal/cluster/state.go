@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/rs/zerolog"
 
@@ -21,24 +20,19 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-const (
-	// workerFolder, with the number of a term, names a worker's scratch folder.
-	workerFolder = "worker-"
-)
+// workerFolder, with the id of a session, names a worker's scratch folder.
+const workerFolder = "worker-"
 
 // connect opens a cluster's database.
 func connect(ctx context.Context, url configs.SecretURL, log zerolog.Logger) (*frontier.Postgres, error) {
-	lease, err := Lease()
-	if err != nil {
-		return nil, &cause.UsageError{Err: err}
-	}
-	return frontier.OpenPostgres(ctx, url.Reveal(), frontier.PostgresOptions{StallTimeout: max(lease/6, time.Second), OnOutage: func(err error) {
+	onOutage := func(err error) {
 		if err != nil {
-			log.Warn().Msg(err.Error() + "; waiting for it")
+			log.Warn().Err(err).Msg("waiting for the database")
 		} else {
 			log.Info().Msg("The database is back")
 		}
-	}})
+	}
+	return frontier.OpenPostgres(ctx, url.Reveal(), frontier.PostgresOptions{OnOutage: onOutage})
 }
 
 // open opens the state of a cluster's job, and migrates it if an earlier release wrote it.
@@ -78,7 +72,7 @@ func openFrontier(ctx context.Context, s *state.State, db *frontier.Postgres, ac
 	if err != nil {
 		return err
 	}
-	return Migrate(ctx, db)
+	return migrateRiver(ctx, db)
 }
 
 // locate gives p the output of a cluster's job, unless p names one: a shared folder
@@ -90,22 +84,25 @@ func locate(p *configs.Profile, job frontier.Job) {
 }
 
 // openOutput opens a cluster's output, with a scratch folder of the given name.
-func openOutput(ctx context.Context, s *state.State, db *frontier.Postgres, p *configs.Profile, scratch string) (err error) {
+func openOutput(ctx context.Context, s *state.State, db *frontier.Postgres, p *configs.Profile, scratch string) error {
 	job := s.Frontier.Job()
-	notThere := func() error {
+	wrongOutput := func() error {
 		if address, _ := state.Address(p.Output); address == job.Output {
-			return cause.Usagef("%s lacks the file %s of the job in %s: every machine must see the same output; `output` names it where it has another path", p.Output, state.SharedMarker, db)
+			return cause.Usagef("%s lacks the file %s of the job in %s: every machine must see the same output; "+
+				"`output` names it where it has another path", p.Output, state.SharedMarker, db)
 		}
-		return cause.Usagef("%s holds a job whose output is %s, and %s is not that: give it as `output`, or start another job in a schema of its own, by adding ?search_path=NAME to the database's URL",
+		return cause.Usagef("%s holds a job whose output is %s, and %s is not that: give it as `output`, "+
+			"or start another job in a schema of its own, by adding ?search_path=NAME to the database's URL",
 			db, job.Output, p.Output)
 	}
 	dir := filepath.Join(p.Output, state.Folder, scratch) // staged files are renamed into place
 	if state.InBucket(p.Output) {
 		dir = filepath.Join(cmp.Or(p.State, os.TempDir()), scratchPrefix(p.Output, job)+scratch+"-"+rand.Text()[:8])
 	} else if _, err := os.Stat(filepath.Join(p.Output, state.SharedMarker)); err != nil && job.Kind != "" {
-		return notThere()
+		return wrongOutput()
 	} else if _, err := os.Stat(filepath.Join(p.Output, state.DatabaseFile)); err == nil {
-		return cause.Usagef("%s holds a job that runs on one machine: leave out `cluster`, or choose another `output`", p.Output)
+		return cause.Usagef("%s holds a job that runs on one machine: "+
+			"leave out `cluster`, or choose another `output`", p.Output)
 	}
 	store, err := state.OpenStore(ctx, p.Output, dir)
 	if err != nil {
@@ -116,7 +113,8 @@ func openOutput(ctx context.Context, s *state.State, db *frontier.Postgres, p *c
 	if err := s.UseStore(store); err != nil {
 		return err
 	}
-	switch id, err := s.Output.Read(ctx, state.SharedMarker); {
+	id, err := s.Output.Read(ctx, state.SharedMarker)
+	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	case string(id) == job.ID, err != nil && job.Kind == "":
@@ -124,7 +122,7 @@ func openOutput(ctx context.Context, s *state.State, db *frontier.Postgres, p *c
 	case job.Kind == "":
 		return cause.Usagef("%s holds the output of a job in another database: choose another `output`", p.Output)
 	}
-	return notThere()
+	return wrongOutput()
 }
 
 // scratchPrefix begins the names of a job's scratch folders. Those for a bucket stand among strangers.
@@ -135,8 +133,8 @@ func scratchPrefix(output string, job frontier.Job) string {
 	return ""
 }
 
-// mark ties a new job and its output to each other.
-func mark(ctx context.Context, s *state.State) error {
+// markOutput ties a new job and its output to each other.
+func markOutput(ctx context.Context, s *state.State) error {
 	err := s.Frontier.UpdateJob(ctx, func(job *frontier.Job) { job.ID = cmp.Or(job.ID, rand.Text()) })
 	if err != nil {
 		return err
@@ -152,7 +150,8 @@ func mark(ctx context.Context, s *state.State) error {
 func forWorkers(profile *configs.Profile) (string, error) {
 	p := *profile
 	if p.Limits.MaxPages > 0 {
-		return "", cause.Usagef("limits.max_pages cannot be kept to by many workers: use limits.max_time, or crawl ctl stop")
+		return "", cause.Usagef("limits.max_pages cannot be kept to by many workers: " +
+			"use limits.max_time, or crawl ctl stop")
 	}
 	p.Seeds, p.Inputs, p.Input.Checksums, p.Limits.MaxTime = nil, nil, "", 0
 	p.Cluster, p.Output, p.State, p.Metrics = configs.SecretURL{}, ".", "", ""
@@ -166,7 +165,8 @@ func forWorkers(profile *configs.Profile) (string, error) {
 		return "", err
 	}
 	if _, withheld, _ := configs.ParseStored(text); len(withheld) > 0 {
-		return "", cause.Usagef("secrets are never stored in the database, so workers would lack them (%s): write each as '${VAR}', in single quotes, and set VAR for every worker",
+		return "", cause.Usagef("secrets are never stored in the database, so workers would lack them (%s): "+
+			"write each as '${VAR}', in single quotes, and set VAR for every worker",
 			strings.Join(withheld, "; "))
 	}
 	return string(text), nil
@@ -176,7 +176,8 @@ func forWorkers(profile *configs.Profile) (string, error) {
 func fromSubmitter(job frontier.Job) (*configs.Profile, error) {
 	p, _, err := configs.ParseStored([]byte(job.WorkerProfile))
 	if err != nil {
-		return nil, fmt.Errorf("this worker cannot read the job's settings (%s): use the release of crawl that began the job", err.Error())
+		return nil, fmt.Errorf("this worker cannot read the job's settings (%s): "+
+			"use the release of crawl that began the job", err.Error())
 	}
 	return p, nil
 }

@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"sync"
 	"time"
 
@@ -31,51 +30,66 @@ type workerStats struct {
 }
 
 // start makes what the workers have done so far not count.
-func (c *workerStats) start(view View) {
-	c.see(view)
+func (c *workerStats) start(view jobView) {
+	c.update(view)
 	c.sum = status.Progress{}
-	c.see(view)
+	c.update(view)
 }
 
-func (c *workerStats) see(view View) {
+// update takes in the workers' latest reports.
+func (c *workerStats) update(view jobView) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	sum := status.Progress{Counts: summary.CountsOf(view.Tally), Ended: c.sum.Ended, Bytes: c.sum.Bytes, Paused: view.Paused, Stopping: view.Halted()}
-	sum.Stages = status.IdleStages(max(3, len(c.sum.Stages)))
+	sum := status.Progress{
+		Counts: summary.CountsOf(view.Tally), Ended: c.sum.Ended, Bytes: c.sum.Bytes,
+		Paused: view.Paused, Stopping: view.mustStop(),
+		TotalKnown: view.Seeded && len(view.Workers) > 0, Offline: len(view.Workers) > 0,
+		Stages: status.IdleStages(max(3, len(c.sum.Stages))),
+	}
 	copy(sum.Stages, c.sum.Stages)
 	for i := range sum.Stages {
 		stage := &sum.Stages[i]
 		stage.Concurrency, stage.Running, stage.Queued = 0, 0, 0
 	}
-	last, inStages := map[int64]status.Progress{}, int64(0)
-	sum.TotalKnown, sum.Offline = view.Seeded && len(view.Workers) > 0, len(view.Workers) > 0
+	latest, inStages := map[int64]status.Progress{}, int64(0)
 	for _, w := range view.Workers {
-		now := progressOf(w)
-		before, known := c.last[w.ID]
-		if last[w.ID] = now; !known {
-			before = progressOf(frontier.Worker{})
-		}
-		sum.Ended, sum.Bytes = sum.Ended+now.Ended-before.Ended, sum.Bytes+now.Bytes-before.Bytes
-		sum.TotalKnown, sum.Offline = sum.TotalKnown && now.TotalKnown, sum.Offline && now.Offline
-		sum.Transfers = append(sum.Transfers, now.Transfers...)
-		for i, n := range now.Stages {
-			if i == len(sum.Stages) {
-				sum.Stages = append(sum.Stages, status.IdleStages(i + 1)[i])
-			}
-			s, b := &sum.Stages[i], status.StageProgress{}
-			if i < len(before.Stages) {
-				b = before.Stages[i]
-			}
-			s.Concurrency, s.Running = s.Concurrency+n.Concurrency, s.Running+n.Running
-			s.Done, s.Failed = s.Done+n.Done-b.Done, s.Failed+n.Failed-b.Failed
-			s.Busy, s.Blocked = s.Busy+n.Busy-b.Busy, s.Blocked+n.Blocked-b.Blocked
-			if inStages += int64(n.Running); s.Name != status.Fetch {
-				s.Queued, inStages = s.Queued+n.Queued, inStages+n.Queued
-			}
-		}
+		latest[w.ID] = progressOf(w)
+		inStages += addProgress(&sum, c.last[w.ID], latest[w.ID])
 	}
 	sum.Stages[1].Queued = max(sum.Counts.Pending-inStages, 0)
-	c.last, c.sum = last, sum
+	c.last, c.sum = latest, sum
+}
+
+// addProgress adds to sum one worker's present load, and what it has done since before. It returns how many URLs are
+// in that worker's stages.
+func addProgress(sum *status.Progress, before, now status.Progress) (inStages int64) {
+	sum.Ended += now.Ended - before.Ended
+	sum.Bytes += now.Bytes - before.Bytes
+	sum.TotalKnown = sum.TotalKnown && now.TotalKnown
+	sum.Offline = sum.Offline && now.Offline
+	sum.Transfers = append(sum.Transfers, now.Transfers...)
+	for i, stage := range now.Stages {
+		if i == len(sum.Stages) {
+			sum.Stages = append(sum.Stages, status.IdleStages(i + 1)[i])
+		}
+		var earlier status.StageProgress
+		if i < len(before.Stages) {
+			earlier = before.Stages[i]
+		}
+		total := &sum.Stages[i]
+		total.Concurrency += stage.Concurrency
+		total.Running += stage.Running
+		total.Done += stage.Done - earlier.Done
+		total.Failed += stage.Failed - earlier.Failed
+		total.Busy += stage.Busy - earlier.Busy
+		total.Blocked += stage.Blocked - earlier.Blocked
+		inStages += int64(stage.Running)
+		if total.Name != status.Fetch {
+			total.Queued += stage.Queued
+			inStages += stage.Queued
+		}
+	}
+	return inStages
 }
 
 func (c *workerStats) progress() status.Progress {
@@ -88,13 +102,12 @@ func (c *workerStats) progress() status.Progress {
 
 // addWorkers completes the status of a cluster's job.
 func addWorkers(ctx context.Context, f *frontier.Frontier, current *status.Status) error {
-	view, err := Look(ctx, f)
-	view.Workers = slices.DeleteFunc(view.Workers, func(w frontier.Worker) bool { return w.Lapsed })
+	view, err := loadView(ctx, f)
 	if err != nil || len(view.Workers) == 0 {
 		return err
 	}
 	var c workerStats
-	c.see(view)
+	c.update(view)
 	current.Phase = status.PhaseOf(c.sum)
 	for i, live := range c.sum.Stages {
 		if i == len(current.Stages) {
@@ -102,10 +115,13 @@ func addWorkers(ctx context.Context, f *frontier.Frontier, current *status.Statu
 		}
 		stage := &current.Stages[i]
 		stage.Concurrency, stage.Running, stage.Queued = live.Concurrency, live.Running, live.Queued
-		stage.Done, stage.Failed = max(stage.Done, live.Done), max(stage.Failed, live.Failed) // only a submitter keeps the timeline
+		// The stored figures are those of the timeline, which only a submitter keeps.
+		stage.Done, stage.Failed = max(stage.Done, live.Done), max(stage.Failed, live.Failed)
 	}
 	for _, w := range view.Workers {
-		current.Workers = append(current.Workers, status.WorkerStatus{Name: w.Name, Lanes: max(w.Busy, 0), Ended: progressOf(w).Ended, Silent: w.Silence.Seconds()})
+		current.Workers = append(current.Workers, status.WorkerStatus{
+			Name: w.Name, Batches: w.Batches, Ended: progressOf(w).Ended, Silent: w.Silence.Seconds(),
+		})
 	}
 	return nil
 }

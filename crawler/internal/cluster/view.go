@@ -3,9 +3,6 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -13,30 +10,14 @@ import (
 )
 
 const (
-	// Beat is how often each process looks at the job.
-	Beat = 200 * time.Millisecond
-
-	defaultLease  = 30 * time.Second
-	shortestLease = 2 * time.Second
-	leaseVariable = "CRAWL_LEASE"
-	ordersNote    = "orders"
+	// viewInterval is how often each process reads how the job stands.
+	viewInterval = 200 * time.Millisecond
+	// commandsNote is the name under which the commands are stored.
+	commandsNote = "orders"
 )
 
-// Lease returns how long a worker may be silent before others take its lanes.
-func Lease() (time.Duration, error) {
-	text := os.Getenv(leaseVariable)
-	if text == "" {
-		return defaultLease, nil
-	}
-	lease, err := time.ParseDuration(text)
-	if err != nil || lease < shortestLease {
-		return 0, fmt.Errorf("%s must be a duration of at least %s, such as %s", leaseVariable, shortestLease, defaultLease)
-	}
-	return lease, nil
-}
-
-// Orders is what all workers have been told, also those who join later.
-type Orders struct {
+// commands is what all workers have been told, also those that join later.
+type commands struct {
 	// Seeded is set once all seeds are in the frontier.
 	Seeded  bool `json:"seeded,omitempty"`
 	Paused  bool `json:"paused,omitempty"`
@@ -47,71 +28,60 @@ type Orders struct {
 	Concurrency map[string]int `json:"concurrency,omitempty"`
 }
 
-// Order changes the orders.
-func Order(ctx context.Context, f *frontier.Frontier, edit func(*Orders)) error {
-	return f.EditNote(ctx, ordersNote, func(text string) string {
-		var orders Orders
-		_ = json.Unmarshal([]byte(text), &orders) // there are none at first
-		edit(&orders)
-		edited, _ := json.Marshal(orders) // they hold nothing that JSON refuses
+func editCommands(ctx context.Context, f *frontier.Frontier, edit func(*commands)) error {
+	return f.EditNote(ctx, commandsNote, func(text string) string {
+		var current commands
+		_ = json.Unmarshal([]byte(text), &current) // there are none at first
+		edit(&current)
+		edited, _ := json.Marshal(current) // they hold nothing that JSON refuses
 		return string(edited)
 	})
 }
 
-// View is how a job stands.
-type View struct {
-	Orders
-	Job     frontier.Job
-	Tally   frontier.Tally
+// outOfTime reports whether Until has passed.
+func (c *commands) outOfTime() bool { return !c.Until.IsZero() && time.Now().After(c.Until) }
+
+// mustStop reports whether the workers are to stop, though the job may not be over.
+func (c *commands) mustStop() bool { return c.Stopped || c.outOfTime() }
+
+// jobView is how a job stands.
+type jobView struct {
+	commands
+	Job   frontier.Job
+	Tally frontier.Tally
+	// Workers leaves out those that have been silent for so long that they are probably dead.
 	Workers []frontier.Worker
 }
 
-// Look returns how the job stands. Its error is [frontier.ErrNoJob] until one has been submitted.
-func Look(ctx context.Context, f *frontier.Frontier) (v View, err error) {
-	if v.Job, err = f.Reload(ctx); err == nil && v.Job.Kind == "" {
-		err = frontier.ErrNoJob
-	}
+// loadView returns how the job stands. Its error is [frontier.ErrNoJob] until one has been submitted.
+func loadView(ctx context.Context, f *frontier.Frontier) (view jobView, err error) {
+	view.Job, err = f.Reload(ctx)
 	if err != nil {
-		return v, err
+		return view, err
 	}
-	// The orders come before the tally, so that Seeded vouches for what is counted.
-	text, err := f.Note(ctx, ordersNote)
+	if view.Job.Kind == "" {
+		return view, frontier.ErrNoJob
+	}
+	// The commands are read before the tally, so that if Seeded is set, every seed is counted.
+	view.commands, err = frontier.LoadNote[commands](ctx, f, commandsNote)
 	if err != nil {
-		return v, err
+		return view, err
 	}
-	if text != "" {
-		if err := json.Unmarshal([]byte(text), &v.Orders); err != nil {
-			return v, errors.Join(frontier.ErrDamaged, err)
-		}
+	view.Tally, err = f.Tally(ctx)
+	if err != nil {
+		return view, err
 	}
-	if v.Tally, err = f.Tally(ctx); err != nil {
-		return v, err
-	}
-	v.Workers, err = f.Workers(ctx)
-	return v, err
+	workers, err := f.Workers(ctx)
+	view.Workers = slices.DeleteFunc(workers, func(w frontier.Worker) bool { return w.Silence > rescueAfter })
+	return view, err
 }
 
-// Over reports whether no URL is open and no seed unread.
-func (v *View) Over() bool { return v.Seeded && v.Tally.Open() == 0 }
+// isOver reports whether no URL is open and no seed unread.
+func (v *jobView) isOver() bool { return v.Seeded && v.Tally.Open() == 0 }
 
-// OutOfTime reports whether Until has passed.
-func (v *View) OutOfTime() bool { return !v.Until.IsZero() && time.Now().After(v.Until) }
-
-// Halted reports whether the workers are to stop, though the job may not be over.
-func (v *View) Halted() bool { return v.Stopped || v.OutOfTime() }
-
-// Evict ends the terms of the workers whose leases had run out, if there were any.
-func (v *View) Evict(ctx context.Context, f *frontier.Frontier) error {
-	if !slices.ContainsFunc(v.Workers, func(w frontier.Worker) bool { return w.Lapsed }) {
-		return nil
-	}
-	return f.Evict(ctx)
-}
-
-// Rest waits for one Beat.
-func Rest(ctx context.Context) error {
+func sleep(ctx context.Context, duration time.Duration) error {
 	select {
-	case <-time.After(Beat):
+	case <-time.After(duration):
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)

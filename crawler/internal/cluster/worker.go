@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync"
 	"time"
 
 	"example.com/crawl/configs"
@@ -31,16 +30,15 @@ type WorkerConfig struct {
 	Stay bool
 }
 
-// Worker runs the pipeline on its share of the hosts of a job that has been
+// Worker runs the pipeline on its share of a job that has been
 // submitted to a cluster. Its methods may be called from any goroutine.
 type Worker struct {
 	options job.Options
 	config  WorkerConfig
 
-	stopOnce sync.Once
-	stopped  chan struct{}
-	// own adds up this worker's terms.
-	own workerStats
+	stopping context.Context // ends when Stop is called
+	stop     context.CancelFunc
+	stats    workerStats // of all its sessions
 }
 
 // NewWorker returns a worker. Steps and callbacks among the options must be the same for every worker.
@@ -48,16 +46,17 @@ func NewWorker(config WorkerConfig, options job.Options) (*Worker, error) {
 	if config.Where == nil || config.Where.Cluster.IsZero() {
 		return nil, cause.Usagef("a worker needs `cluster`, the postgres:// URL of the job's database")
 	}
-	w := &Worker{options: options, config: config, stopped: make(chan struct{}), own: workerStats{began: time.Now()}}
-	w.own.see(View{})
+	w := &Worker{options: options, config: config, stats: workerStats{began: time.Now()}}
+	w.stopping, w.stop = context.WithCancel(context.Background())
+	w.stats.update(jobView{})
 	return w, nil
 }
 
-// Stop lets the URLs in flight finish, and then leaves the worker's hosts to the others.
-func (w *Worker) Stop() { w.stopOnce.Do(func() { close(w.stopped) }) }
+// Stop lets the URLs in flight finish, and leaves the rest to the other workers.
+func (w *Worker) Stop() { w.stop() }
 
 // Progress returns the whole job's counts, with the stages and bytes of this worker alone.
-func (w *Worker) Progress() status.Progress { return w.own.progress() }
+func (w *Worker) Progress() status.Progress { return w.stats.progress() }
 
 // Run waits for a job to be submitted, and works on it until it is over or stopped, or
 // Stop is called. It joins again whenever it has lost its share, as after an outage.
@@ -69,123 +68,122 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer db.Close()
 	waiting, stopWaiting := context.WithCancel(ctx)
 	defer stopWaiting()
-	go func() {
-		select {
-		case <-w.stopped:
-			stopWaiting()
-		case <-waiting.Done():
-		}
-	}()
+	defer context.AfterFunc(w.stopping, stopWaiting)()
 	for {
-		wanted, err := w.await(waiting, db)
+		hasWork, err := w.awaitWork(waiting, db)
 		if waiting.Err() != nil {
 			return ctx.Err()
 		}
-		if !wanted || err != nil {
+		if !hasWork || err != nil {
 			return err
 		}
-		switch err := w.serve(ctx, db); {
+		err = w.runSession(ctx, db)
+		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, frontier.ErrUnreachable):
 			return err
-		case errors.Is(err, frontier.ErrFenced), errors.Is(err, ErrLapsed):
-			w.options.Log.Warn().Msg("joining again, since this worker was out of touch for too long or the job's settings have changed")
+		case errors.Is(err, frontier.ErrEvicted), errors.Is(err, errOutOfTouch):
+			w.options.Log.Warn().
+				Msg("joining again, since this worker was out of touch for too long or the job's settings have changed")
 		case err != nil:
 			return err
 		}
 	}
 }
 
-// await returns true once there is work, or false if there will be none.
-func (w *Worker) await(ctx context.Context, db *frontier.Postgres) (bool, error) {
-	for f, said := db.Frontier(), ""; ; {
-		view, err := Look(ctx, f)
+// awaitWork returns true once there is work, or false if there will be none.
+func (w *Worker) awaitWork(ctx context.Context, db *frontier.Postgres) (bool, error) {
+	f, logged := db.Frontier(), ""
+	for {
+		view, err := loadView(ctx, f)
 		view.Workers = nil
-		w.own.see(view)
-		news, ended := "Waiting for a job in "+db.String(), false
+		w.stats.update(view)
+		message, ended := "Waiting for a job", false
 		if err == nil {
-			ended, err = workEnded(ctx, f, &view)
+			ended, err = hasNoMoreWork(ctx, f, &view)
 		}
 		switch {
-		case errors.Is(err, frontier.ErrNoJob), errors.Is(err, frontier.ErrOutdated):
+		case errors.Is(err, frontier.ErrNoJob):
+		case errors.Is(err, frontier.ErrOutdated), view.Job.MigratedFrom != 0 && !view.Job.RecipesMigrated:
+			message, ended = "Waiting for the job to be upgraded: run the command that began it, with this release", false
 		case err != nil:
 			return false, err
-		case ended && view.Over():
-			news = "The job has no more work"
+		case ended && view.isOver():
+			message = "The job has no more work"
 		case ended:
-			news = "The job has been stopped; the command that began it continues it"
+			message = "The job has been stopped; the command that began it continues it"
 		case view.Seeded || view.Tally.Open() > 0: // until there is a seed, credentials have no origin
 			return true, nil
 		}
-		if news != said {
-			w.options.Log.Info().Msg(news)
-			said = news
+		if message != logged {
+			w.options.Log.Info().Stringer("database", db).Msg(message)
+			logged = message
 		}
 		if ended && !w.config.Stay {
 			return false, nil
 		}
-		if err := Rest(ctx); err != nil {
+		if err := sleep(ctx, viewInterval); err != nil {
 			return false, err
 		}
 	}
 }
 
-// workEnded reports whether workers have nothing more to do.
-func workEnded(ctx context.Context, f *frontier.Frontier, view *View) (bool, error) {
-	if view.Halted() || !view.Over() {
-		return view.Halted(), nil
+// hasNoMoreWork reports whether workers have nothing more to do.
+func hasNoMoreWork(ctx context.Context, f *frontier.Frontier, view *jobView) (bool, error) {
+	if view.mustStop() || !view.isOver() {
+		return view.mustStop(), nil
 	}
-	left, err := shardsLeft(ctx, f)
+	left, err := countUnpackedShards(ctx, f)
 	return left == 0 || view.Job.Complete, err
 }
 
-// serve is one term.
-func (w *Worker) serve(ctx context.Context, db *frontier.Postgres) (err error) {
-	term := &Term{DB: db, Log: w.options.Log, Began: time.Now()}
-	term.Lease, _ = Lease()     // it was read to connect
+// runSession joins the job, runs the pipeline and leaves.
+func (w *Worker) runSession(ctx context.Context, db *frontier.Postgres) error {
 	machine, _ := os.Hostname() // the name is only for people
-	if term.Member, err = db.Frontier().Enlist(ctx, fmt.Sprintf("%s:%d", machine, os.Getpid()), term.Lease); err != nil {
-		return err
-	}
-	s := &state.State{Frontier: term.Member.Frontier}
-	defer func() {
-		if err != nil && term.Lapsed() {
-			err = ErrLapsed
-		}
-		err = errors.Join(err, s.Release(), term.Member.Resign(context.WithoutCancel(ctx)))
-	}()
-	j, err := w.newJob(term.Member.Job())
+	stored, err := db.Join(ctx, fmt.Sprintf("%s:%d", machine, os.Getpid()))
 	if err != nil {
 		return err
 	}
-	if err := openOutput(ctx, s, db, j.Policy.Profile, fmt.Sprint(workerFolder, term.Member.ID)); err != nil {
+	current := &session{db: db, stored: stored, log: w.options.Log}
+	s := &state.State{Frontier: stored.Frontier}
+	err = w.runPipeline(ctx, current, s)
+	if err != nil && current.deadlines != nil && current.deadlines.missed() {
+		err = errOutOfTouch // whatever has gone wrong may be due to that
+	}
+	return errors.Join(err, s.Release(), stored.Leave(context.WithoutCancel(ctx)))
+}
+
+func (w *Worker) runPipeline(ctx context.Context, current *session, s *state.State) error {
+	j, err := w.newJob(current.stored.Job())
+	if err != nil {
 		return err
 	}
-	orphans := &orphanCleaner{State: s, address: j.Policy.Output}
+	if err := openOutput(ctx, s, current.db, j.Policy.Profile, fmt.Sprint(workerFolder, current.stored.ID)); err != nil {
+		return err
+	}
+	current.orphans = &orphanCleaner{State: s, address: j.Policy.Output}
 	_, errCancelled := j.Cancelled.Load(ctx, s.Frontier)
-	if err := cmp.Or(j.BindCredentials(ctx, s.Frontier), errCancelled, orphans.clear(ctx)); err != nil {
+	if err := cmp.Or(j.BindCredentials(ctx, s.Frontier), errCancelled, current.orphans.clear(ctx)); err != nil {
 		return err
 	}
 	config := j.EngineConfig(s)
-	config.Env.CrashReport = orphans.crashReport
+	config.Env.CrashReport = current.orphans.crashReport
 	config.Dispatch = func(c *dispatch.Config) { c.Shared = true }
 	e, err := engine.New(ctx, config)
 	if err != nil {
 		return err
 	}
-	follower := &follower{worker: w, engine: e, term: term.Member.ID, concurrency: map[string]int{}}
-	term.Dispatcher, term.Obey, term.Inherit = e.Dispatcher, follower.obey, orphans.clear
-	term.Pack = func(ctx context.Context, shard frontier.Shard) error {
+	current.dispatcher, current.deadlines = e.Dispatcher, newDeadlines(current.db.Pool())
+	current.follower = &follower{worker: w, engine: e, session: current.stored.ID, concurrency: map[string]int{}}
+	current.pack = func(ctx context.Context, shard frontier.Shard) error {
 		packer := shards.NewPacker(j.Policy, s)
 		_, err := packer.Pack(ctx, shard)
 		return err
 	}
-	w.options.Log.Info().Msgf("Working on the %s job in %s", j.Policy.Kind, j.Policy.Output)
-	err = e.Run(ctx, term.Run, engine.Must(func(ctx context.Context) error { return status.ServeMetrics(ctx, j.Policy.Metrics, j.Log, e.Progress) }))
-	if err == nil {
-		err = term.HandOver(ctx)
-	}
+	serveMetrics := func(ctx context.Context) error { return status.ServeMetrics(ctx, j.Policy.Metrics, j.Log, e.Progress) }
+	w.options.Log.Info().Str("kind", string(j.Policy.Kind)).Str("output", j.Policy.Output).Msg("Working on the job")
+	err = e.Run(ctx, current.run, engine.Must(serveMetrics))
 	return job.Explain(errors.Join(err, e.Close()), j.Policy.Profile)
 }
 

@@ -44,7 +44,7 @@ type Config struct {
 	Robots bool
 	// MaxURLs, if positive, ends dispatching after that many URLs.
 	MaxURLs int
-	// Shared is set for a worker among others, which serves only the lanes that it is given.
+	// Shared is set for a worker among others, which is given batches: see batches.go.
 	Shared bool
 	// Limits gives the user's bounds for a URL's host.
 	Limits func(weburl.URL) hosts.Limits
@@ -66,7 +66,7 @@ type Dispatcher struct {
 	suspects indexedHeap[*host] // ready too, but under suspicion
 	sleeping indexedHeap[*host]
 	feeding  feedState
-	share    share
+	sharing  sharing
 	waiters  []*waiter // the calls to Acquire, oldest first
 
 	slots       slots
@@ -77,7 +77,7 @@ type Dispatcher struct {
 	ended       bool
 }
 
-// New returns a dispatcher, which becomes the frontier's listener.
+// New returns a dispatcher, which becomes the frontier's listener unless it is shared.
 func New(cfg Config) *Dispatcher {
 	idle, _ := simplelru.NewLRU[string, *host](rememberedHosts, nil) // fails only for a size below one
 	d := &Dispatcher{
@@ -91,7 +91,11 @@ func New(cfg Config) *Dispatcher {
 		sleeping: indexedHeap[*host]{before: func(a, b *host) bool { return a.wakeAt.Before(b.wakeAt) }},
 		feeding:  feedState{more: true, due: time.Now()},
 	}
-	cfg.Frontier.Listen(d.applyUpdate)
+	if cfg.Shared {
+		d.sharing = sharing{batches: map[int64]*batch{}, byEntry: map[int64]*batch{}, hosts: map[string]*host{}}
+	} else {
+		cfg.Frontier.Listen(d.applyUpdate)
+	}
 	return d
 }
 
@@ -131,7 +135,7 @@ func (d *Dispatcher) Tickets(ctx context.Context) iter.Seq[*Ticket] {
 func (d *Dispatcher) next(now time.Time) (ticket *Ticket, wakeAt time.Time, ended bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.ended || d.offline || !d.hasFreeSlot() || d.Shared && now.After(d.share.until) {
+	if d.ended || d.offline || !d.hasFreeSlot() || d.mayHaveLostPermits(now) {
 		return nil, time.Time{}, d.ended
 	}
 	for d.sleeping.Len() > 0 && !d.sleeping.first().wakeAt.After(now) {

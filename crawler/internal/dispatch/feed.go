@@ -39,6 +39,9 @@ func (d *Dispatcher) hasRoom() bool { return len(d.hosts) <= d.capacity()*3/4 }
 // when dispatching has ended, and ends it when the job is over: no seed will come,
 // and no URL is open.
 func (d *Dispatcher) Feed(ctx context.Context) error {
+	if d.Shared {
+		return nil // it is given batches
+	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	steps := []func(context.Context) error{
@@ -133,11 +136,8 @@ func (d *Dispatcher) loadHosts(ctx context.Context) error {
 		if len(d.hosts) >= limit {
 			break
 		}
-		// Those in memory are kept up to date by applyUpdate, except of what other workers do.
-		if known := d.hosts[host.Name]; (known == nil || d.Shared) && d.serves(host.Name) {
-			h := d.update(host)
-			h.urgent = h.urgent || known != nil && h.head.Len() > 0 && host.Priority > h.lowest
-			d.schedule(h, now)
+		if d.hosts[host.Name] == nil { // those in memory are kept up to date by applyUpdate
+			d.schedule(d.update(host), now)
 		}
 	}
 	d.feeding.more = d.feeding.more || len(d.hosts) >= limit || len(stored) == limit
@@ -184,9 +184,6 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 	for _, h := range wanted {
 		h.refilling = false
 		d.trim(h, 2*max(d.batch(h), d.Lookahead))
-		if !d.serves(h.name) {
-			d.trim(h, 0)
-		}
 		d.schedule(h, now)
 	}
 	return nil
@@ -198,6 +195,10 @@ func (d *Dispatcher) take(ctx context.Context, wants []frontier.HostBatch) ([]*T
 	if err != nil {
 		return nil, err
 	}
+	return d.newTickets(ctx, entries), nil
+}
+
+func (d *Dispatcher) newTickets(ctx context.Context, entries []*frontier.Entry) []*Ticket {
 	tickets := make([]*Ticket, len(entries)) // allocated one by one, so that a slow URL holds no other in memory
 	for i, e := range entries {
 		tickets[i] = &Ticket{Entry: e, To: weburl.Trusted(cmp.Or(e.Fetch.NextURL, e.URL))}
@@ -205,7 +206,7 @@ func (d *Dispatcher) take(ctx context.Context, wants []frontier.HostBatch) ([]*T
 			tickets[i].Kind = Local
 		}
 	}
-	return tickets, nil
+	return tickets
 }
 
 // checkFinished ends dispatching if the job is over. Nothing else decides that.

@@ -29,6 +29,7 @@ type host struct {
 	robots     [2]robotsState // for http and https
 	crawlDelay time.Duration
 	waiters    int // calls to Acquire, which go before its queue
+	share      hostShare
 
 	in     *indexedHeap[*host] // ready, suspects, sleeping or nil
 	index  int
@@ -86,7 +87,7 @@ func (d *Dispatcher) readyAt(h *host, u weburl.URL, now time.Time) (at time.Time
 		at = later(at, h.health.nextProbe)
 		ok = ok && h.health.hasRoomForProbe() && !h.sampling
 	}
-	return at, ok && h.pace.Admits(hosts.ClassOf(u.Path()))
+	return at, ok && h.hasPermit() && h.pace.Admits(hosts.ClassOf(u.Path()))
 }
 
 func later(a, b time.Time) time.Time {

@@ -24,13 +24,13 @@ func (d *Dispatcher) poll(now time.Time) {
 		}
 	}
 	d.feeding.more = true
-	if d.Shared {
-		d.wakeBy(now) // entries may have been left waiting by a worker that has gone
-	}
 }
 
 // postpone has the frontier remember a host's wait, for whoever takes it up next.
 func (d *Dispatcher) postpone(h *host, until time.Time) {
+	if d.Shared {
+		return // ReviewBatches reports it
+	}
 	d.feeding.postponed = append(d.feeding.postponed, frontier.Host{Name: h.name, Due: until})
 	signal(d.feedWake)
 }

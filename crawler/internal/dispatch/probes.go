@@ -30,7 +30,7 @@ func (d *Dispatcher) observe(h *host, t *Ticket, outcome Outcome, now time.Time)
 
 // requestSamples asks the feeder for URLs from the part of a host's queue that is not in memory.
 func (d *Dispatcher) requestSamples(h *host) {
-	if h.queued >= sampleProbes && !h.sampling && !d.Shared {
+	if h.queued >= sampleProbes && !h.sampling {
 		h.sampling = true
 		d.feeding.samples = append(d.feeding.samples, h)
 		signal(d.feedWake)

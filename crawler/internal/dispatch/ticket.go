@@ -169,7 +169,10 @@ func (d *Dispatcher) Borrow(t *Ticket) (release func(), ok bool) {
 
 func (d *Dispatcher) grantNow(h *host, t *Ticket, now time.Time) bool {
 	kind, _ := d.kind(h, t, now)
-	if kind != Request || h.health.state != healthy || !d.hasFreeSlot() || d.Shared && now.After(d.share.until) {
+	if kind != Request || h.health.state != healthy || !d.hasFreeSlot() {
+		return false
+	}
+	if d.mayHaveLostPermits(now) || d.Shared && len(h.share.batches) == 0 {
 		return false
 	}
 	if at, ok := d.readyAt(h, t.To, now); !ok || at.After(now) {

@@ -16,7 +16,7 @@ func (d *Dispatcher) applyUpdate(update frontier.QueueUpdate) {
 			if h, ok := d.idle.Peek(host.Name); ok {
 				h.named = host.Named
 			}
-			d.feeding.more = d.feeding.more || host.Queued > 0 && d.serves(host.Name)
+			d.feeding.more = d.feeding.more || host.Queued > 0
 			continue
 		}
 		h := d.update(host.Host)
@@ -35,7 +35,7 @@ func (d *Dispatcher) applyUpdate(update frontier.QueueUpdate) {
 // admits reports whether a host that is not in memory should be. An urgent one is
 // let in beyond the capacity, up to a point.
 func (d *Dispatcher) admits(host frontier.HostUpdate) bool {
-	if !host.Joined || host.Queued == 0 || !d.serves(host.Name) {
+	if !host.Joined || host.Queued == 0 {
 		return false
 	}
 	if time.Until(host.Due) > longWait {
@@ -48,9 +48,6 @@ func (d *Dispatcher) admits(host frontier.HostUpdate) bool {
 func (d *Dispatcher) update(stored frontier.Host) *host {
 	h := d.activate(stored.Name)
 	h.queued, h.named = stored.Queued, stored.Named
-	if !d.serves(h.name) {
-		h.queued = 0
-	}
 	if stored.Due.After(h.due) {
 		h.due = stored.Due
 	}

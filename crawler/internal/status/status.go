@@ -105,9 +105,9 @@ func PhaseOf(p Progress) Phase {
 type WorkerStatus struct {
 	// Name is its machine and process.
 	Name string `json:"name"`
-	// Lanes counts the groups of hosts in which it has work, and Ended the URLs that it has finished since it joined.
-	Lanes int   `json:"lanes"`
-	Ended int64 `json:"ended"`
+	// Batches counts those that it is running, and Ended the URLs that it has finished since it joined.
+	Batches int   `json:"batches"`
+	Ended   int64 `json:"ended"`
 	// Silent is the number of seconds since it was last heard of.
 	Silent float64 `json:"silent"`
 }

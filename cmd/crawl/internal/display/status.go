@@ -53,7 +53,8 @@ func Status(w io.Writer, s crawler.Status, output string, now time.Time) {
 		line("Relief", "%s", b.Relief)
 	}
 	for i, worker := range s.Workers {
-		line(onFirst(i, "Workers"), "%s: %s, %s ended, heard of %.0fs ago", worker.Name, crawler.Plural(int64(worker.Lanes), "lane"), crawler.Plural(worker.Ended, "URL"), worker.Silent)
+		line(onFirst(i, "Workers"), "%s: %s ended, heard of %.0fs ago",
+			worker.Name, crawler.Plural(worker.Ended, "URL"), worker.Silent)
 	}
 	for i, host := range s.Hosts {
 		line(onFirst(i, "Waiting for"), "%s: %s%s (%s queued, %d in flight)", host.Host, host.Why, after(", next in ", host.Until, now),

@@ -26,7 +26,7 @@ func TestCtlReachesTheWorkers(t *testing.T) {
 	r.Write("seeds.txt", site.seeds(1))
 	args := r.on("-H", "From: ${WORKER}", "seeds.txt")
 	job, a, b := r.Start(args...), r.worker("a"), r.worker("b")
-	site.awaitCrew("a", "b")
+	site.awaitWorkers("a", "b")
 
 	r.Run(0, r.on("ctl", "pause")...)
 	r.Run(0, r.on("ctl", "concurrency", "fetch", "5")...)
@@ -44,13 +44,13 @@ func TestCtlReachesTheWorkers(t *testing.T) {
 	}
 	r.Run(0, r.on("ctl", "add", cancelled)...)
 	r.awaitTaken(cancelled)
-	r.Run(0, r.on("ctl", "cancel", "*/9-*")...) // most often in the same beat as the next
+	r.Run(0, r.on("ctl", "cancel", "*/9-*")...) // most often seen together with the next
 	r.Run(0, r.on("ctl", "resume")...)
 	site.await("the added seed", func() bool { return site.asked[added] > 0 })
 
 	signal(t, a, os.Interrupt)
 	a.Expect(0)
-	site.awaitCrew("b")
+	site.awaitWorkers("b")
 	r.Run(0, r.on("ctl", "stop")...)
 	b.Expect(0).Says("has been stopped")
 	job.Expect(130)
@@ -113,7 +113,8 @@ func TestRetryAndRefreshWithSecretsFromTheWorker(t *testing.T) {
 	r.Run(2, r.on("-H", "X-Token: hunter2", seed)...).Says("never stored", "${VAR}")
 	r.Run(2, r.on(strings.Replace(seed, "//", "//me:hunter2@", 1))...).Says("never stored", "${VAR}")
 
-	args := []string{"-H", "X-Token: ${WORKER}", seed, "--cluster", strings.Replace(r.url, "crawl@", "crawl:hunter2@", 1) + "&password=hunter2"}
+	withPassword := strings.Replace(r.url, "crawl@", "crawl:hunter2@", 1) + "&password=hunter2"
+	args := []string{"-H", "X-Token: ${WORKER}", seed, "--cluster", withPassword}
 	job := r.Start(args...)
 	r.worker("").Expect(2).Says("WORKER is not set")
 	worker := r.worker("hunter2", "--stay")
@@ -131,7 +132,8 @@ func TestRetryAndRefreshWithSecretsFromTheWorker(t *testing.T) {
 
 	var dump string
 	conn := r.connect()
-	must(t, conn.QueryRow(t.Context(), `SELECT string_agg(query_to_xml(format('SELECT encode(convert_to(t::text, ''UTF8''), ''escape'') FROM %I t', tablename), false, false, '')::text, '')
+	must(t, conn.QueryRow(t.Context(), `SELECT string_agg(query_to_xml(
+		format('SELECT encode(convert_to(t::text, ''UTF8''), ''escape'') FROM %I t', tablename), false, false, '')::text, '')
 		FROM pg_tables WHERE schemaname = current_schema`).Scan(&dump))
 	if !strings.Contains(dump, "${WORKER}") || strings.Contains(dump, "hunter2") {
 		t.Error("the database should hold the variable's name, and not its value")
@@ -152,7 +154,8 @@ func TestMistakesGetClearMessages(t *testing.T) {
 	r.Run(2, "worker").Says("--cluster")
 	r.Run(2, r.on("status")...).Says("no job has been submitted")
 	r.Run(2, r.on("--max-pages", "5", seed)...).Says("--max-pages")
-	r.Run(1, "worker", "--cluster", strings.Replace(r.url, "/postgres?", "/nowhere?", 1)).Says(`database "nowhere" does not exist`)
+	r.Run(1, "worker", "--cluster", strings.Replace(r.url, "/postgres?", "/nowhere?", 1)).
+		Says(`database "nowhere" does not exist`)
 
 	job := r.Start(r.on(seed)...)
 	r.awaitSeeded()
@@ -175,7 +178,8 @@ func TestMistakesGetClearMessages(t *testing.T) {
 	r.server.Stop()
 	for _, command := range []string{"worker", "status", seed} {
 		p := r.Run(1, command, "--cluster", strings.Replace(r.url, "crawl@", "crawl:hunter2@", 1))
-		if p.Says("cannot reach the database at "+r.server.Address, "refused"); strings.Contains(p.Stderr, "hunter2") {
+		p.Says("cannot reach the database at "+r.server.Address, "refused")
+		if strings.Contains(p.Stderr, "hunter2") {
 			t.Errorf("the password is shown: %s", p.Stderr)
 		}
 	}

@@ -35,22 +35,26 @@ func TestCrawlOutlivesKillFreezeAndRestart(t *testing.T) {
 	r, site := newRig(t), newChains(t, 12)
 	r.Write("seeds.txt", site.seeds(2*perHost))
 	r.Write("job.yaml", titleRule)
-	job := r.Start(r.on("-p", "job.yaml", "--warc", "--per-host", fmt.Sprint(perHost), "-H", "From: ${WORKER}", "seeds.txt")...)
+	job := r.Start(r.on("-p", "job.yaml", "--warc", "--per-host", fmt.Sprint(perHost),
+		"-H", "From: ${WORKER}", "seeds.txt")...)
 	a := r.worker("a")
-	site.awaitCrew("a")
+	site.awaitWorkers("a")
 	b, c := r.worker("b"), r.worker("c")
-	site.awaitCrew("a", "b", "c")
+	site.awaitWorkers("a", "b", "c")
 
 	a.Kill()
 	signal(t, b, syscall.SIGSTOP)
 	lost := time.Now()
-	site.awaitCrew("c")
-	t.Logf("the hosts of the dead and the frozen worker were all taken over after %s", time.Since(lost).Round(100*time.Millisecond))
+	usual := site.latency.Swap(int64(3 * time.Second)) // so that the site stays small during the wait
+	r.awaitSessions(1)
+	t.Logf("the dead and the frozen worker were evicted after %s", time.Since(lost).Round(time.Second))
+	site.latency.Store(usual)
+	site.awaitMore(100)
 	if folders, _ := filepath.Glob(filepath.Join(r.Path, e2e.Out, ".crawl", "worker-*")); len(folders) > 1 {
-		t.Errorf("a worker that has lost its hosts could still publish what it has staged in %v", folders)
+		t.Errorf("a worker that was evicted could still publish what it has staged in %v", folders)
 	}
 	signal(t, b, syscall.SIGCONT)
-	site.awaitCrew("b", "c")
+	site.awaitWorkers("b", "c")
 
 	r.server.Stop()
 	must(t, r.server.Start())
@@ -96,20 +100,22 @@ func TestDatasetOnS3OutlivesKillFreezeAndRestart(t *testing.T) {
 	})
 	table, urls, want := "url,caption\n", []string{}, []string{}
 	for i := range rows {
-		urls, want = append(urls, fmt.Sprintf("%s/%d.png", site.origins[i%len(site.origins)], i)), append(want, fmt.Sprint("row ", i))
+		urls = append(urls, fmt.Sprintf("%s/%d.png", site.origins[i%len(site.origins)], i))
+		want = append(want, fmt.Sprint("row ", i))
 		table += urls[i] + "," + want[i] + "\n"
 	}
 	r.Write("rows.csv", table)
 	r.Write("job.yaml", fmt.Sprintf("extends: dataset\ndataset: {shard_size: %d}\n", shardSize))
 	a, b, c := r.worker("a"), r.worker("b"), r.worker("c")
-	job := r.Start(r.on("-p", "job.yaml", "-o", bucket.address, "--allow-private", "--timeout", "5m", "--stall-timeout", "5m", "--caption-column", "caption", "rows.csv")...)
+	job := r.Start(r.on("-p", "job.yaml", "-o", bucket.address, "--allow-private",
+		"--timeout", "5m", "--stall-timeout", "5m", "--caption-column", "caption", "rows.csv")...)
 	r.awaitStatus("three workers", func(s crawler.Status) bool { return len(s.Workers) == 3 })
 	allow(rows / 3)
 	r.awaitStatus("some rows", func(s crawler.Status) bool { return s.Counts.Done > 0 })
 	allow(rows / 3)
 	a.Kill()
 	signal(t, b, syscall.SIGSTOP)
-	r.awaitStatus("one worker", func(s crawler.Status) bool { return len(s.Workers) == 1 })
+	r.awaitSessions(1)
 	signal(t, b, syscall.SIGCONT)
 	r.server.Stop()
 	must(t, r.server.Start())
@@ -145,8 +151,8 @@ func TestWorkersPackShardsWithoutTheSubmitter(t *testing.T) {
 	allDone(t, r.Manifest(), []string{site.origins[0] + "/a.png"})
 }
 
-// A transfer lasts through more than a lease, and through a newcomer's wish for its lane.
-func TestLongTransferKeepsItsLane(t *testing.T) {
+// River looks for stuck jobs every 30 seconds, and these transfers last through that.
+func TestLongTransferIsNotTakenOver(t *testing.T) {
 	t.Parallel()
 	r, release := newRig(t), make(chan struct{})
 	site := newFarm(t, 6, 0, func(w http.ResponseWriter, r *http.Request) {
@@ -160,15 +166,17 @@ func TestLongTransferKeepsItsLane(t *testing.T) {
 	for _, origin := range site.origins {
 		urls = append(urls, origin+"/slow.png")
 	}
-	job, a := r.Start(r.on(append(urls, "-p", "download", "--stall-timeout", "5m", "-H", "From: ${WORKER}")...)...), r.worker("a")
-	site.awaitCrew("a")
+	job := r.Start(r.on(append(urls, "-p", "download", "--timeout", "5m", "--stall-timeout", "5m")...)...)
+	a := r.worker("a")
+	site.await("all transfers", func() bool { return site.requests >= len(urls) })
 	b := r.worker("b")
-	r.awaitStatus("two workers", func(s crawler.Status) bool { return len(s.Workers) == 2 })
-	time.AfterFunc(4*time.Second, func() { close(release) })
+	r.awaitSessions(2)
+	time.AfterFunc(38*time.Second, func() { close(release) })
 	job.Expect(0)
 	b.Expect(0)
 	allDone(t, r.Manifest(), urls)
-	if lapsed := strings.Contains(a.Expect(0).Stderr, "joining again"); !lapsed && site.requests != len(urls) {
+	a.Expect(0)
+	if site.requests != len(urls) {
 		t.Errorf("%d files took %d requests", len(urls), site.requests)
 	}
 }

@@ -10,36 +10,40 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
 
-// patience is how long a test waits for anything. A dead worker's hosts must be taken over within it.
+// patience is how long a test waits for anything. A dead worker's URLs must be taken over within it.
 const patience = 2 * time.Minute
 
 // farm is many slow hosts that note who asks them, and how much at once.
 type farm struct {
 	t       testing.TB
 	origins []string
+	latency atomic.Int64 // a time.Duration
 
 	mu       sync.Mutex
 	changed  chan struct{} // closed and replaced at each request
 	inFlight map[string]map[*http.Request]bool
-	most     int               // requests that any host had at once
-	servedBy map[string]string // the worker who last asked each host
-	asked    map[string]int    // by URL
+	most     int            // requests that any host had at once
+	asked    map[string]int // by URL
 	requests int
+	arrivals []time.Time
+	byWorker map[string]int
 }
 
 func newFarm(t testing.TB, hosts int, latency time.Duration, handler http.HandlerFunc) *farm {
 	f := &farm{
-		t: t, changed: make(chan struct{}),
-		inFlight: map[string]map[*http.Request]bool{}, servedBy: map[string]string{}, asked: map[string]int{},
+		t: t, changed: make(chan struct{}), byWorker: map[string]int{},
+		inFlight: map[string]map[*http.Request]bool{}, asked: map[string]int{},
 	}
+	f.latency.Store(int64(latency))
 	for range hosts {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			f.arrive(r)
-			time.Sleep(latency)
+			time.Sleep(time.Duration(f.latency.Load()))
 			f.mu.Lock()
 			delete(f.inFlight[r.Host], r)
 			f.mu.Unlock()
@@ -65,9 +69,10 @@ func (f *farm) arrive(r *http.Request) {
 	open[r] = true
 	maps.DeleteFunc(open, func(other *http.Request, _ bool) bool { return other.Context().Err() != nil }) // given up
 	f.most = max(f.most, len(open))
-	f.servedBy[r.Host] = r.Header.Get("From")
 	f.asked["http://"+r.Host+r.URL.Path]++
 	f.requests++
+	f.arrivals = append(f.arrivals, time.Now())
+	f.byWorker[r.Header.Get("From")]++
 	close(f.changed)
 	f.changed = make(chan struct{})
 }
@@ -108,12 +113,23 @@ func (f *farm) awaitMore(n int) {
 	})
 }
 
-// awaitCrew returns once every host was last asked by one of these workers, and each of them has a host.
-func (f *farm) awaitCrew(names ...string) {
+// awaitWorkers returns once each of these workers has made a new request.
+func (f *farm) awaitWorkers(names ...string) {
 	f.t.Helper()
-	f.await("the hosts to be with "+strings.Join(names, ", "), func() bool {
-		return len(f.servedBy) == len(f.origins) && slices.Equal(slices.Compact(slices.Sorted(maps.Values(f.servedBy))), names)
+	f.mu.Lock()
+	clear(f.byWorker)
+	f.mu.Unlock()
+	f.await("requests from "+strings.Join(names, ", "), func() bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return f.byWorker[name] == 0 })
 	})
+}
+
+// list returns n URLs on the first host, and the text of a file that lists them.
+func (f *farm) list(n int) (urls []string, text string) {
+	for i := range n {
+		urls = append(urls, fmt.Sprintf("%s/%d.png", f.origins[0], i))
+	}
+	return urls, strings.Join(urls, "\n")
 }
 
 // chains is a site that does not end until it is told to. Each page leads to the next of
@@ -142,7 +158,8 @@ func (c *chains) serve(w http.ResponseWriter, r *http.Request) {
 	defer c.pages.Unlock()
 	url := origin + r.URL.Path
 	if _, served := c.next[url]; !served {
-		if c.next[url] = fmt.Sprintf("/%d-%d", chain, place+1); c.ending {
+		c.next[url] = fmt.Sprintf("/%d-%d", chain, place+1)
+		if c.ending {
 			c.next[url] = r.URL.Path
 		}
 	}

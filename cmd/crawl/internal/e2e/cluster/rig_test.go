@@ -6,7 +6,6 @@ package cluster
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -30,7 +29,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "8") // the tests mostly wait; the flag exists
+	_ = flag.Set("test.parallel", "24") // the tests mostly wait; the flag exists
 	e2e.Main(m)
 }
 
@@ -42,11 +41,10 @@ type rig struct {
 	url    string
 }
 
-// newRig shortens leases, unless the test was given one: CRAWL_LEASE=30s is the default.
 func newRig(t testing.TB) *rig {
 	r := &rig{Dir: e2e.NewDir(t), t: t, server: postgrestest.New(t)}
 	r.url = r.server.URL()
-	r.Env = []string{"CRAWL_LEASE=" + cmp.Or(os.Getenv("CRAWL_LEASE"), "3s"), "WORKER=submitter"}
+	r.Env = []string{"WORKER=submitter"}
 	return r
 }
 
@@ -133,7 +131,8 @@ func archived(t testing.TB, file string) (urls []string) {
 	if !bytes.HasPrefix(text, []byte("WARC/1.1\r\nWARC-Type: warcinfo")) {
 		t.Errorf("a WARC file begins with %.40q", text)
 	}
-	for _, match := range regexp.MustCompile(`WARC-Type: response\r\n(?:.+\r\n)*?WARC-Target-URI: (.*)\r\n`).FindAllSubmatch(text, -1) {
+	response := regexp.MustCompile(`WARC-Type: response\r\n(?:.+\r\n)*?WARC-Target-URI: (.*)\r\n`)
+	for _, match := range response.FindAllSubmatch(text, -1) {
 		urls = append(urls, string(match[1]))
 	}
 	return urls
@@ -205,6 +204,15 @@ func (r *rig) awaitTaken(url string) {
 	})
 }
 
+// awaitSessions returns once the database knows of n workers, dead or alive.
+func (r *rig) awaitSessions(n int) {
+	r.t.Helper()
+	r.awaitState(func(ctx context.Context, f *frontier.Frontier) bool {
+		workers, err := f.Workers(ctx)
+		return err == nil && len(workers) == n
+	})
+}
+
 func (r *rig) awaitState(wanted func(context.Context, *frontier.Frontier) bool) {
 	r.t.Helper()
 	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
@@ -212,10 +220,11 @@ func (r *rig) awaitState(wanted func(context.Context, *frontier.Frontier) bool) 
 	db, err := frontier.OpenPostgres(ctx, r.url, frontier.PostgresOptions{})
 	must(r.t, err)
 	defer db.Close()
-	ticker := time.NewTicker(20 * time.Millisecond)
+	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
 	for ; ; <-ticker.C {
-		if must(r.t, ctx.Err()); wanted(ctx, db.Frontier()) {
+		must(r.t, ctx.Err())
+		if wanted(ctx, db.Frontier()) {
 			return
 		}
 	}

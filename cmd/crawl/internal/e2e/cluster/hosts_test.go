@@ -1,0 +1,84 @@
+//go:build unix
+
+package cluster
+
+import (
+	"net/http"
+	"os"
+	"testing"
+	"time"
+)
+
+func TestWorkersShareOneHostWithinItsLimit(t *testing.T) {
+	t.Parallel()
+	r, site := newRig(t), newChains(t, 1)
+	r.Write("seeds.txt", site.seeds(40))
+	job := r.Start(r.on("--per-host", "5", "-j", "2", "-H", "From: ${WORKER}", "seeds.txt")...)
+	for _, name := range []string{"a", "b", "c", "d"} {
+		r.worker(name)
+	}
+	site.awaitWorkers("a", "b", "c", "d")
+	site.await("the host's limit to be reached", func() bool { return site.most >= 5 })
+	site.awaitMore(100)
+	site.end()
+	job.Expect(0)
+	allDone(t, r.Manifest(), site.urls())
+	if site.most != 5 {
+		t.Errorf("the host had %d requests at once, want 5", site.most)
+	}
+}
+
+func TestDelayHoldsFromWorkerToWorker(t *testing.T) {
+	t.Parallel()
+	const delay = time.Second
+	r, site := newRig(t), newFarm(t, 1, 0, picture)
+	urls, list := site.list(12)
+	r.Write("list.txt", list)
+	job := r.Start(r.on("-p", "download", "--delay", delay.String(), "-H", "From: ${WORKER}", "list.txt")...)
+	a := r.worker("a")
+	site.await("the first request", func() bool { return site.requests > 0 })
+	r.worker("b")
+	r.worker("c")
+	r.awaitSessions(3)
+	signal(t, a, os.Interrupt)
+	job.Expect(0)
+	allDone(t, r.Manifest(), urls)
+	// One request may be late on its way, which brings it close to the next, so pairs are what is compared.
+	for i := 2; i < len(site.arrivals); i++ {
+		if gap := site.arrivals[i].Sub(site.arrivals[i-2]); gap < delay*5/4 {
+			t.Errorf("three requests came within %s", gap)
+		}
+	}
+}
+
+func TestRetryAfterHoldsForAllWorkers(t *testing.T) {
+	t.Parallel()
+	const wait, notice = 5 * time.Second, 3 * time.Second // the notice allows for a loaded machine
+	refuse, refused := make(chan struct{}, 1), make(chan time.Time, 1)
+	r, site := newRig(t), newFarm(t, 1, 500*time.Millisecond, func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-refuse:
+			refused <- time.Now()
+			w.Header().Set("Retry-After", "5")
+			w.WriteHeader(http.StatusTooManyRequests)
+		default:
+			picture(w, r)
+		}
+	})
+	urls, list := site.list(200)
+	r.Write("list.txt", list)
+	job := r.Start(r.on("-p", "download", "-j", "2", "-H", "From: ${WORKER}", "list.txt")...)
+	r.worker("a")
+	r.worker("b")
+	site.awaitWorkers("a", "b")
+	refuse <- struct{}{}
+	began := <-refused
+	time.AfterFunc(wait, func() { site.latency.Store(0) })
+	job.Expect(0)
+	allDone(t, r.Manifest(), urls)
+	for _, arrival := range site.arrivals {
+		if after := arrival.Sub(began); after > notice && after < wait {
+			t.Errorf("a request came %s into a wait of %s", after, wait)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+
+	"example.com/crawl/storage/frontier"
+)
+
+const (
+	// fullLoad is the load that a worker reports while it has no room for another batch.
+	fullLoad = -1
+	// longestSilence is how long a worker may be unheard of and still be counted on to take its share.
+	longestSilence = 2 * time.Second
+	// rescuedInterval is how often a worker fetches although it knows of no batch, which finds those that were rescued.
+	rescuedInterval = time.Second
+)
+
+// supplier keeps River's queue stocked with as many batches as its worker has room for, and lets River fetch them.
+// Batches are made only on demand, so that an urgent URL does not wait behind a long queue. Any worker may get them.
+type supplier struct {
+	db      *frontier.Postgres
+	session *frontier.Session
+	client  *river.Client[pgx.Tx]
+	gate    *fetchGate
+
+	// queuesChanged is set when this worker has added URLs or returned permits.
+	queuesChanged atomic.Bool
+	workers       atomic.Pointer[[]frontier.Worker]
+	// reportedLoad is what the other workers are told.
+	reportedLoad atomic.Int64
+
+	polled, fetched time.Time
+	lastRoom        int
+}
+
+// refill is given the number of batches that the worker could add, and the number that it has.
+func (s *supplier) refill(ctx context.Context, room, load int) error {
+	room = min(room, maxBatches-load)
+	hasMoreRoom := room > s.lastRoom
+	s.lastRoom = room
+	if room <= 0 {
+		s.reportedLoad.Store(fullLoad)
+		s.gate.allow(0)
+		return nil
+	}
+	s.reportedLoad.Store(int64(load))
+	now := time.Now()
+	queuesChanged := s.queuesChanged.Swap(false)
+	if !hasMoreRoom && !queuesChanged && now.Sub(s.polled) < pollInterval {
+		return nil
+	}
+	s.polled = now
+	unstarted, err := s.stock(ctx, room)
+	if err != nil {
+		return err
+	}
+	wanted := min(room, unstarted)
+	if unstarted < room { // there is not enough for all, so this worker leaves some to those that have less
+		wanted = min(wanted, fairShare(*s.workers.Load(), s.session.ID, load, unstarted)-load)
+	}
+	if now.Sub(s.fetched) > rescuedInterval {
+		s.fetched = now
+		wanted = max(wanted, 1)
+	}
+	s.gate.allow(wanted)
+	return nil
+}
+
+// stock creates batches until room of them wait to be started, if it can, and returns how many do.
+func (s *supplier) stock(ctx context.Context, room int) (int, error) {
+	supply, err := s.session.Supply(ctx, time.Now())
+	if err != nil || !supply.CanCreate || supply.Unstarted >= room {
+		return supply.Unstarted, err
+	}
+	created, err := s.session.CreateBatches(ctx, time.Now(), room-supply.Unstarted, s.enqueue)
+	return supply.Unstarted + created, err
+}
+
+func (s *supplier) enqueue(ctx context.Context, tx pgx.Tx, batches []int64) error {
+	jobs := make([]river.InsertManyParams, len(batches))
+	for i, id := range batches {
+		jobs[i] = river.InsertManyParams{Args: batchJob{id}, InsertOpts: &river.InsertOpts{Queue: batchQueue}}
+	}
+	_, err := s.client.InsertManyTx(ctx, tx, jobs)
+	return cmp.Or(permanentQueueError(s.db, err), err)
+}
+
+// fairShare divides the batches evenly among the workers that have room, of whom self has load.
+func fairShare(workers []frontier.Worker, self int64, load, unstarted int) int {
+	total, among := load+unstarted, 1
+	for _, w := range workers {
+		if w.ID != self && w.Load != fullLoad && w.Silence < longestSilence {
+			total += w.Load
+			among++
+		}
+	}
+	return (total + among - 1) / among
+}
