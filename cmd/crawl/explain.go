@@ -60,7 +60,7 @@ func (a *app) whyCommand() *cobra.Command {
 		case *asJSON:
 			return printJSON(a, story)
 		}
-		display.Story(a.stdout, story, where.Output)
+		display.Story(a.prose(), story, where.Output)
 		return nil
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"example.com/crawl/configs"
 )
 
-const flagsApply = "The flags of crawl --help apply, as they would to the job."
+const flagsApply = "The flags of crawl help all apply, as they would to the job."
 
 func (a *app) profileCommand() *cobra.Command {
 	list := &cobra.Command{

@@ -113,8 +113,11 @@ func (j Job) writeItems(ctx context.Context, w io.Writer, e *frontier.Entry) err
 	case e.Result.Change == frontier.Changed && !e.Result.ItemsChanged:
 		return nil
 	}
-	fmt.Fprint(w, udiff.Unified("previous items", "items", lines(before), lines(now)))
-	return nil
+	// Each item is a whole record, so those round it are no help.
+	old := lines(before)
+	text, err := udiff.ToUnified("previous items", "items", old, udiff.Lines(old, lines(now)), 0)
+	fmt.Fprint(w, text)
+	return err
 }
 
 func lines(items []frontier.Item) string {

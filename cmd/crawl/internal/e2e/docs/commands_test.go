@@ -27,6 +27,9 @@ func TestCommandsRun(t *testing.T) {
 	t.Parallel()
 	site := newSite(t)
 	forEachPage(t, func(t *testing.T, p page) {
+		if filepath.Base(p.path) == "tutorial.md" { // which has a test of its own
+			return
+		}
 		t.Parallel()
 		var blocks [][]string
 		for _, block := range p.blocks["sh"] {
@@ -70,8 +73,8 @@ func TestCommandsInProseParse(t *testing.T) {
 func TestFlagsExist(t *testing.T) {
 	t.Parallel()
 	d := e2e.NewDir(t)
-	var help string
-	for _, command := range []string{"", "status", "retry", "ctl add", "worker"} {
+	help := d.Run(0, "help", "all").Stdout
+	for _, command := range []string{"demo", "get", "status", "retry", "ctl add", "worker"} {
 		help += d.Run(0, append(strings.Fields(command), "--help")...).Stdout
 	}
 	known := matches(`(--[a-z-]+)`, help)
@@ -144,7 +147,7 @@ func (s site) standIn(text string) string {
 
 // cannotServe reports whether a command needs more than the site: a database, a bucket, a port, a running job or another host.
 func (s site) cannotServe(args []string) bool {
-	return args[0] == "ctl" || slices.ContainsFunc(args, func(arg string) bool {
+	return args[0] == "ctl" || slices.Contains(args, "--serve") || slices.ContainsFunc(args, func(arg string) bool {
 		return arg == "--cluster" || arg == "--metrics" || strings.Contains(arg, "://") && !strings.HasPrefix(arg, s.URL)
 	})
 }
