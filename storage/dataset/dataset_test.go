@@ -105,7 +105,7 @@ func TestRepackingGivesTheSameBytes(t *testing.T) {
 	if !bytes.Equal(first, pack()) {
 		t.Error("the shard changed")
 	}
-	if cut, err := OpenShard(bytes.NewReader(first), 513); err != nil || len(cut.images) >= len(shard.images) {
+	if cut, err := OpenShard(bytes.NewReader(first), 513); err != nil || len(cut.images) > 0 {
 		t.Errorf("a shard that is cut gave %v, %v", cut, err)
 	}
 }
