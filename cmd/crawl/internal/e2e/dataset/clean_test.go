@@ -77,7 +77,8 @@ func TestAShardThatIsCutIsMadeAgain(t *testing.T) {
 	before := j.Tree("dataset")
 	j.server.Hits()
 	folder := filepath.Join(j.Path, e2e.Out, "dataset")
-	if err := os.Truncate(filepath.Join(folder, "00000.tar"), int64(strings.Index(before["00000.tar"], "000001.jpg")+600)); err != nil {
+	withinSecondImage := strings.Index(j.Read("dataset/00000.tar"), "000001.jpg") + 600
+	if err := os.Truncate(filepath.Join(folder, "00000.tar"), int64(withinSecondImage)); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.Remove(filepath.Join(folder, "00001.parquet")); err != nil {
@@ -85,7 +86,7 @@ func TestAShardThatIsCutIsMadeAgain(t *testing.T) {
 	}
 	j.run(0, "--shard-size", "2", "rows.txt")
 	for _, name := range []string{"00000.tar", "00001.parquet"} {
-		equal(t, name, j.Read("dataset/"+name), before[name])
+		equal(t, name, j.Tree("dataset")[name], before[name])
 	}
 	equal(t, "requests", j.server.Hits(), map[string]int{"/1.jpg": 1})
 }
@@ -94,7 +95,7 @@ func TestOnlyAnOptOutOrAPruneTakesASample(t *testing.T) {
 	j := start(t)
 	j.input("rows.txt", "@/0.jpg\n@/1.jpg\n@/2.jpg\n@/3.jpg\n@/4.jpg\n")
 	j.run(0, "rows.txt")
-	before := j.Read("dataset/00000.tar")
+	before := j.Tree("dataset")["00000.tar"]
 	j.server.Handle("/0.jpg", e2e.Serve("image/jpeg", picture(0), "tdm-reservation", "1"))
 	j.server.Handle("/1.jpg", e2e.Serve("image/jpeg", picture(1), "Content-Usage", "train-ai=n"))
 	j.server.Handle("/2.jpg", e2e.Serve("image/jpeg", "<html>Back soon", "X-Robots-Tag", "noindex"))
@@ -102,7 +103,7 @@ func TestOnlyAnOptOutOrAPruneTakesASample(t *testing.T) {
 	const optedOut = "failed_to_download opted-out"
 	j.run(3, "--refresh", "rows.txt")
 	j.expectRows("00000", optedOut, optedOut, "success", "success", "success")
-	equal(t, "the earlier shard", j.Read("previous/dataset/00000.tar"), before)
+	equal(t, "the earlier shard", j.Tree("previous/dataset")["00000.tar"], before)
 
 	j.server.Put("/2.jpg", picture(2))
 	j.run(3, "--prune", "rows.txt")

@@ -40,9 +40,8 @@ func (j *job) input(name, text string) { j.Write(name, strings.ReplaceAll(text, 
 func (j *job) expect(folder, want string) {
 	j.t.Helper()
 	var got []string
-	tree := j.Tree(folder)
-	for _, name := range slices.Sorted(maps.Keys(tree)) {
-		config, _, _ := image.DecodeConfig(strings.NewReader(tree[name]))
+	for _, name := range slices.Sorted(maps.Keys(j.Tree(folder))) {
+		config, _, _ := image.DecodeConfig(strings.NewReader(j.Read(folder + "/" + name)))
 		got = append(got, fmt.Sprintf("%s:%d", name, config.Width))
 	}
 	e2e.Equal(j.t, folder, strings.Join(got, " "), want)
