@@ -2,6 +2,8 @@ package steps
 
 import (
 	"context"
+	"path"
+	"slices"
 	"time"
 
 	"example.com/crawl/crawler/internal/part"
@@ -41,13 +43,29 @@ func (o *original) Plan(doc *part.Document) []part.PlannedOutput {
 	if picture {
 		return plan
 	}
+	main := o.mainRow(doc)
 	for i := range doc.Rows {
-		if i > 0 {
-			plan = append(plan, part.PlannedOutput{Slot: frontier.OriginalSlot + "/" + doc.Rows[i].Key, DespiteFailure: true})
+		row := &doc.Rows[i]
+		if i == main {
+			plan[0].Row = row
+			continue
 		}
-		plan[i].Row = &doc.Rows[i]
+		plan = append(plan, part.PlannedOutput{Slot: frontier.OriginalSlot + "/" + row.Key, Row: row, DespiteFailure: true})
 	}
 	return plan
+}
+
+// mainRow returns the index of the row that names the file in the original slot: the first, unless the file is there
+// already. It is -1 if that file was saved before any row asked for it.
+func (o *original) mainRow(doc *part.Document) int {
+	saved := doc.Previous.Path
+	if saved == "" {
+		return 0
+	}
+	served := policy.Served{MediaType: doc.ContentType, Final: doc.URL, Filename: path.Base(saved)}
+	return slices.IndexFunc(doc.Rows, func(row frontier.Row) bool {
+		return files.IsVariant(saved, o.policy.OriginalName(&row, doc.Subject, served))
+	})
 }
 
 func (o *original) Run(_ context.Context, doc *part.Document, plan []part.PlannedOutput) (part.Result, error) {

@@ -122,11 +122,15 @@ func (t *Task) apply(version int, plan []part.PlannedOutput, result part.Result)
 		return planned
 	})
 	filled := make(map[string]bool, len(result.Files))
+	oldNames := map[string]string{} // by slot, of which a URL may have thousands
+	for _, old := range t.Previous.Files() {
+		oldNames[old.Slot] = old.Path
+	}
 	for _, file := range result.Files {
 		slot := part.PlannedSlot(file.Output.Slot)
 		file.Output.Recipe, file.Output.Bytes = recipes[slot], file.File.Size
-		if old, ok := t.Previous.Output(file.Output.Slot); ok && files.IsVariant(old.Path, file.Name) {
-			file.Name = old.Path // a name once given stays
+		if old, ok := oldNames[file.Output.Slot]; ok && files.IsVariant(old, file.Name) {
+			file.Name = old // a name once given stays
 		}
 		t.Files = append(t.Files, file)
 		filled[slot] = true
