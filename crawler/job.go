@@ -97,8 +97,7 @@ func NewRetry(profile *configs.Profile, which Retry, options ...Option) (*Job, e
 	own.Refresh, own.Prune, own.PruneMost, own.Input.Checksums = false, false, false, ""
 	own.Seeds, own.Inputs = nil, nil
 	for _, name := range slices.Concat(profile.Seeds, profile.Inputs) {
-		// A dataset's lists come from strangers, and are never read for credentials.
-		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && own.Kind != configs.KindDataset {
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
 			own.Inputs = append(own.Inputs, name)
 		}
 	}

@@ -115,7 +115,7 @@ func IndexAlias(u weburl.URL) string {
 // Reservations returns the names that a listed URL is expected to need where other
 // URLs may want them too, so that the first in the list gets them.
 func (p *Policy) Reservations(u weburl.URL, row *frontier.Row) (claims []frontier.Claim) {
-	if p.Kind == configs.KindDataset || p.Files == configs.FilesTree && row == nil || !p.Accepts(u) {
+	if p.Files == configs.FilesTree && row == nil || !p.Accepts(u) {
 		return nil
 	}
 	picture := p.Images.Enabled && (p.OnlyImages() || NamesImage(u))

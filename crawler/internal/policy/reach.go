@@ -93,6 +93,9 @@ func (p *Policy) Reach(from *Source, to weburl.URL, via Via) (frontier.Reach, ca
 		}
 	case ViaLink:
 		reach.Depth++
+		if p.isLinkedPicture(from.URL, to) {
+			reach.Roles, reach.Root, mode = frontier.Asset, 0, scope.Domain
+		}
 	case ViaFeed:
 		reach.Depth, reach.Roles, reach.Root = from.Depth+1, frontier.Feed, 1
 	case ViaFrame, ViaRefresh:

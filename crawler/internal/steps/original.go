@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/crawl/crawler/internal/part"
@@ -64,7 +65,11 @@ func (o *original) mainRow(doc *part.Document) int {
 	}
 	served := policy.Served{MediaType: doc.ContentType, Final: doc.URL, Filename: path.Base(saved)}
 	return slices.IndexFunc(doc.Rows, func(row frontier.Row) bool {
-		return files.IsVariant(saved, o.policy.OriginalName(&row, doc.Subject, served))
+		name := o.policy.OriginalName(&row, doc.Subject, served)
+		if strings.Contains(path.Dir(saved), "~") { // Its folder may have got a suffix.
+			return files.IsVariant(path.Base(saved), path.Base(name))
+		}
+		return files.IsVariant(saved, name)
 	})
 }
 
@@ -91,14 +96,14 @@ func (o *original) Run(_ context.Context, doc *part.Document, plan []part.Planne
 
 // stage puts the body in the spool, dated as modified. If last is set, a download is linked or moved and not copied.
 func (o *original) stage(doc *part.Document, modified time.Time, last bool) (file part.File, err error) {
-	path := doc.Body.Path()
+	bodyFile := doc.Body.Path()
 	switch {
-	case path == "":
+	case bodyFile == "":
 		data, _ := doc.Body.Bytes() // only a body in a file can fail
 		file.File, err = o.spool.Dated(data, modified)
 		return file, err
 	case !last || doc.Response == nil:
-		file.File, err = o.spool.Copy(path)
+		file.File, err = o.spool.Copy(bodyFile)
 	default:
 		file, err = o.takeOver(doc)
 	}
