@@ -85,6 +85,8 @@ type Profile struct {
 	Dataset Dataset `yaml:"dataset"`
 	// Markdown writes each page's main content under markdown/.
 	Markdown bool `yaml:"markdown"`
+	// Content overrides the choice of a page's main content.
+	Content Content `yaml:"content"`
 	// Mirror writes a copy whose links work offline under mirror/.
 	Mirror bool `yaml:"mirror"`
 	// WARC records requests and responses under warc/.

@@ -42,6 +42,7 @@ func (p *Profile) Validate() error {
 		p.checkLogin(),
 		p.checkAddresses(),
 		p.checkRendering(),
+		p.checkContent(),
 		p.checkAgreement(),
 	)
 }
@@ -49,6 +50,7 @@ func (p *Profile) Validate() error {
 func (p *Profile) settle() error {
 	images := &p.Images
 	images.Enabled = images.Enabled || len(images.Sizes) > 0 || images.Format != FormatAuto || images.TargetBytes > 0
+	p.Markdown = p.Markdown || p.Content.IsSet()
 	p.Prune = p.Prune || p.PruneMost
 	p.Refresh = p.Refresh || p.Prune
 	// A stored profile may be read from another working directory.

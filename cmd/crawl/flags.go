@@ -99,6 +99,8 @@ func sections() []section {
 		{"Outputs", []setting{
 			{"files", "", "LAYOUT", "files", "save bodies as a tree, flat, or none"},
 			{"markdown", "", "", "markdown", "also write pages as Markdown"},
+			{"content", "", "SELECTOR", "content.select", "write this part of each page as Markdown; may be repeated"},
+			{"drop", "", "SELECTOR", "content.drop", "leave this out of the Markdown; may be repeated"},
 			{"mirror", "", "", "mirror", "also write a copy whose links work offline"},
 			{"warc", "", "", "warc", "also record requests and responses as WARC"},
 			{"warc-size", "", "BYTES", "warc_size", "begin the next WARC file at this size"},

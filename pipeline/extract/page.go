@@ -71,6 +71,9 @@ func (p *Page) charset() string {
 
 const byteOrderMark = "\uFEFF"
 
+// Text returns the body as valid UTF-8, whatever its encoding.
+func (p *Page) Text() string { return p.decoded() }
+
 // decoded returns the body as valid UTF-8.
 func (p *Page) decoded() string {
 	p.decodeOnce.Do(func() {

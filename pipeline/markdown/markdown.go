@@ -1,87 +1,181 @@
-// Package markdown turns the main content of a page into GitHub-flavoured Markdown.
+// Package markdown turns the main content of a page into GitHub Flavored Markdown. It is part of the crawler, and not
+// for import by other programs.
 //
-// It finds the content, copies it into a plain tree that holds only what Markdown can say, and has
-// html-to-markdown write that.
+// The work has four parts, each an internal package. visible builds a private tree of what a reader sees, content cuts
+// from it what is not the main content, gfm writes the rest, and meta finds the facts for the front matter.
 package markdown
 
 import (
 	"errors"
 	"fmt"
-	"strings"
 
+	"github.com/PuerkitoBio/goquery"
+	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 
 	"example.com/crawl/pipeline/extract"
+	"example.com/crawl/pipeline/markdown/internal/content"
+	"example.com/crawl/pipeline/markdown/internal/gfm"
+	"example.com/crawl/pipeline/markdown/internal/meta"
+	"example.com/crawl/pipeline/markdown/internal/visible"
 )
 
-// ErrScriptShell marks a page that has no content until its scripts run.
-var ErrScriptShell = errors.New("the page is only a JavaScript shell: it has no content until its scripts run")
+// The Markdown of a page may be maxGrowth times the page's size, plus an allowance, and at most maxBytes. Links are
+// what makes it grow: each repeats the page's base URL.
+const (
+	maxGrowth = 8
+	allowance = 4 << 20
+	maxBytes  = 64 << 20
+)
 
-// Convert returns an HTML page's main content, under YAML front matter with its title and source URL. It only reads
-// the page's tree, and is safe for concurrent use.
-//
-// Links and images are absolute. The error is [ErrScriptShell] or one from Page.Document.
-func Convert(page *extract.Page) ([]byte, error) {
-	doc, err := page.Document()
-	if err != nil {
-		return nil, err
-	}
-	content := plainContent(doc, page.Absolute)
-	if isScriptShell(doc, content) {
-		return nil, ErrScriptShell
-	}
-	body, err := newConverter().ConvertNode(content)
-	if err != nil {
-		return nil, fmt.Errorf("writing Markdown: %w", err)
-	}
-	// Every escape that %q writes means the same in YAML.
-	return fmt.Appendf(nil, "---\ntitle: %q\nsource: %q\n---\n\n%s\n", title(doc), page.URL.String(), body), nil
+var (
+	// ErrTooLarge marks a page whose Markdown would be out of all proportion to it.
+	ErrTooLarge = fmt.Errorf("the page's Markdown would be too large: the limit is %d times the page, and at most %d MiB",
+		maxGrowth, maxBytes>>20)
+)
+
+// Converter converts pages. It is safe for concurrent use. The zero value chooses each page's content by itself.
+type Converter struct{ content, drop []selector }
+
+// selector is a CSS selector with its source.
+type selector struct {
+	source  string
+	matcher goquery.Matcher
 }
 
-func title(doc *html.Node) string {
-	for _, name := range [...]atom.Atom{atom.Title, atom.H1} {
-		if n := find(doc, func(n *html.Node) bool { return n.DataAtom == name && n.Namespace == "" }); n != nil {
-			if text := oneLine(textOf(n)); text != "" {
-				return text
+// NewConverter returns a converter that takes the elements matching the CSS selectors in content as a page's content,
+// and leaves out those matching drop. On a page where no content selector matches, it chooses by itself.
+func NewConverter(content, drop []string) (*Converter, error) {
+	contentSelectors, contentErr := compile(content)
+	dropSelectors, dropErr := compile(drop)
+	if err := errors.Join(contentErr, dropErr); err != nil {
+		return nil, err
+	}
+	return &Converter{content: contentSelectors, drop: dropSelectors}, nil
+}
+
+func compile(sources []string) ([]selector, error) {
+	var selectors []selector
+	for _, source := range sources {
+		matcher, err := cascadia.Compile(source)
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a CSS selector: %w", source, err)
+		}
+		selectors = append(selectors, selector{source: source, matcher: matcher})
+	}
+	return selectors, nil
+}
+
+// Convert returns the main content of an HTML page, and the selectors that matched on it. It only reads the page's
+// tree. Links and pictures get full URLs.
+//
+// The error is [ErrTooLarge] or one from Page.Document.
+func (c *Converter) Convert(page *extract.Page) (doc *Document, matched []string, err error) {
+	root, err := page.Document()
+	if err != nil {
+		return nil, nil, err
+	}
+	source := goquery.NewDocumentFromNode(root)
+	parts, matchedContent := find(source, c.content)
+	dropped, matchedDrop := find(source, c.drop)
+	options := visible.Options{Dropped: dropped}
+	var main mainContent
+	if len(parts) > 0 {
+		main = selectContent(source, parts, options)
+	} else {
+		main = chooseContent(source, options)
+	}
+	limit := min(maxGrowth*len(page.Body)+allowance, maxBytes)
+	body, err := gfm.Write(main.nodes, gfm.Options{Absolute: page.Absolute, Limit: limit})
+	if err != nil {
+		return nil, nil, ErrTooLarge
+	}
+	return &Document{FrontMatter: frontMatter(page, main.facts), Body: body}, append(matchedContent, matchedDrop...), nil
+}
+
+// find returns the outermost elements that match any of the selectors in page order, and the selectors that matched.
+func find(source *goquery.Document, selectors []selector) (elements []*html.Node, matched []string) {
+	found := map[*html.Node]bool{}
+	for _, s := range selectors {
+		selection := source.FindMatcher(s.matcher)
+		if selection.Length() > 0 {
+			matched = append(matched, s.source)
+		}
+		for _, n := range selection.Nodes {
+			found[n] = true
+		}
+	}
+	var collect func(parent *html.Node)
+	collect = func(parent *html.Node) {
+		for n := range parent.ChildNodes() {
+			if found[n] {
+				elements = append(elements, n)
+			} else {
+				collect(n)
 			}
 		}
 	}
-	return ""
+	if len(found) > 0 {
+		collect(source.Get(0))
+	}
+	return elements, matched
 }
 
-// isScriptShell reports whether the page has scripts and, for content, nothing or only a few words round the place
-// that they will fill.
-func isScriptShell(doc, content *html.Node) bool {
-	const fewWords = 200 // bytes
-	if textLength(content) > fewWords || find(doc, isProgram) == nil {
-		return false
-	}
-	text := strings.ToLower(oneLine(textOf(content)))
-	switch {
-	case strings.TrimRight(text, ".… ") == "loading":
-		return true
-	case text == "" && find(content, is(atom.Img)) == nil:
-		return true
-	case find(content, is(atom.H1, atom.H2, atom.H3)) == nil && strings.Contains(text, "javascript") &&
-		(strings.Contains(text, "enable") || strings.Contains(text, "require")):
-		return true
-	}
-	return find(content, is(atom.P)) == nil && find(doc, isEmptyMount) != nil
+// mainContent is what is written of a page.
+type mainContent struct {
+	nodes []*visible.Node
+	facts meta.Facts
 }
 
-func isProgram(n *html.Node) bool {
-	return n.DataAtom == atom.Script && !strings.Contains(attr(n, "type"), "json")
+func (m mainContent) textBytes() (total int32) {
+	for _, n := range m.nodes {
+		total += n.Size.Text
+	}
+	return total
 }
 
-// isEmptyMount recognises the elements into which the common frameworks draw an application.
-func isEmptyMount(n *html.Node) bool {
-	switch attr(n, "id") {
-	case "root", "app", "__next", "__nuxt", "___gatsby":
-	default:
-		if n.Data != "app-root" {
-			return false
-		}
+// selectContent takes the parts of a page as they are. The facts still come from the whole page.
+func selectContent(source *goquery.Document, parts []*html.Node, options visible.Options) mainContent {
+	facts := meta.Read(source, visible.Build(source.Get(0), options))
+	options.Parts = parts
+	options.Noscript = true
+	return mainContent{nodes: []*visible.Node{visible.Build(source.Get(0), options)}, facts: facts}
+}
+
+// chooseContent finds the content of a page. If that is nearly empty, it looks in <noscript> too, where many forums
+// put their posts.
+func chooseContent(source *goquery.Document, options visible.Options) mainContent {
+	const nearlyEmpty = 500 // bytes of text
+	choose := func() mainContent {
+		tree := visible.Build(source.Get(0), options)
+		facts := meta.Read(source, tree)
+		return mainContent{nodes: content.Choose(tree, facts), facts: facts}
 	}
-	return textLength(n) == 0 && find(n, is(atom.Img)) == nil
+	main := choose()
+	if main.textBytes() > nearlyEmpty || source.Find("noscript").Length() == 0 {
+		return main
+	}
+	options.Noscript = true
+	if withNoscript := choose(); withNoscript.textBytes() > 2*main.textBytes() {
+		return withNoscript
+	}
+	return main
+}
+
+func frontMatter(page *extract.Page, facts meta.Facts) FrontMatter {
+	front := FrontMatter{
+		Title:       facts.Title,
+		Source:      page.URL.String(),
+		Description: facts.Description,
+		Author:      facts.Author,
+		Date:        facts.Date,
+		Language:    facts.Language,
+	}
+	if facts.Canonical == "" {
+		return front
+	}
+	if canonical, err := page.Resolve(facts.Canonical); err == nil && canonical.String() != front.Source {
+		front.Canonical = canonical.String()
+	}
+	return front
 }

@@ -2,6 +2,7 @@ package markdown_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,83 +18,111 @@ func newPage(body string) *extract.Page {
 	return &extract.Page{URL: weburl.Trusted("http://x/d/p"), Body: []byte(body)}
 }
 
-// convert returns the front matter and the content.
-func convert(t *testing.T, page *extract.Page) (front, content string) {
+func convert(t *testing.T, page string) *markdown.Document {
 	t.Helper()
-	out, err := markdown.Convert(page)
+	doc, _, err := new(markdown.Converter).Convert(newPage(page))
 	if err != nil {
 		t.Fatal(err)
 	}
-	front, content, _ = strings.Cut(string(out), "\n---\n")
-	return front, strings.TrimSpace(content)
+	return doc
 }
 
-// In these cases ' stands for a backquote.
-func TestContent(t *testing.T) {
-	for _, c := range []struct{ name, html, want string }{
-		{"landmark", `<nav>menu</nav><div role=main><h1>T<a href=#t>¶</a></h1><p>a</div><p>legal`, "# T\n\na"},
-		{"no landmark", `<header>site</header><div class=navheader>Prev</div><p>a<p hidden>b</p><footer>c</footer>`, "a"},
-		{"only navigation", `<h1>Map</h1><nav><ul><li><a href=a>A</a></ul></nav>`, "# Map\n\n- [A](http://x/d/a)"},
-		{"contents", `<dl><dt><a href=a>A</a><dd><dl><dt>B</dl><dt>C</dl>`, "- [A](http://x/d/a)\n  - B\n- C"},
-		{"definitions", `<dl><dt>A<dd>b<dt class=sig>f(<em>*x</em>)<dd>c</dl>`, "**A**\n\nb\n\n'f(*x)'\n\nc"},
-		{"code", "<div class=highlight-python3><div><pre><span>a</span> &lt; b\n \n- c\n</pre></div></div>", "'''python3\na < b\n \n- c\n'''"},
-		{"code in a list", "<ul><li>a<pre><code class=language-go>b\n\n- c</code></pre></ul>", "- a\n  \n  '''go\n  b\n  \n  - c\n  '''"},
-		{"emphasised code", `<p>f(<em><code>a</code></em>), <em><code>b</code></em>s, <em><code>c</code></em> - d`, "f(*'a'*), *'b'* s, *'c'* - d"},
-		{"link in code", `<code><a href=a>f</a></code>`, "['f'](http://x/d/a)"},
-		{"table", `<table><caption>C</caption><tr><th>a<th>b<tr><td rowspan=2><code>x|y</code><td>1|2<tr><td><ul><li><p>p<li>q</ul></table>`,
-			"C\n\n| a | b |\n| --- | --- |\n| 'x\\|y' | 1\\|2 |\n|  | • p<br>• q |"},
-		{"table without a heading", `<table><tr><th>a<td>1<tr><th>b<td>2</table>`, "|  |  |\n| --- | --- |\n| a | 1 |\n| b | 2 |"},
-		{"layout table", `<table><tr><td><h2>a</h2><td>b</table>`, "## a\n\nb"},
-		{"vast spans", `<table>` + strings.Repeat(`<tr><th colspan=999999 rowspan=999999>a`, 3) + `</table>`, "a\n\na\n\na"},
-		{"links as written", `<base href=/b/>Hi!<a href="i.php?/t/7/&z=a+b&amp;copy;#(f)">[a] </a>b`,
-			`Hi\![\[a\]](http://x/b/i.php?/t/7/&z=a+b\&copy;#\(f\)) b`},
-		{"other links", `<a href="mailto:a@b">m</a> <a href=" java&#10;script:x()">j</a> <a name=n>n</a><a href=e></a>`, "[m](mailto:a@b) j n"},
-		{"card", `<a href=a><h2>T</h2><p>d</p></a>`, "## [T](http://x/d/a)\n\nd"},
-		{"picture", `<a href=a><img src=blank data-src=i.png alt="<b>]"></a>`, `[![&lt;b&gt;\]](http://x/d/i.png)](http://x/d/a)`},
-		{"text stays text", "<p>&lt;script&gt; &amp;lt; *a* 2<sup>31</sup>\x1b", `&lt;script&gt; &amp;lt; \*a* 2<sup>31</sup>`},
-		{"deep quotation", strings.Repeat("<blockquote>", 400) + "[a", strings.Repeat("> ", 16) + `\[a`},
-		{"frames", `<frameset><frame src=a></frameset>`, "[a](http://x/d/a)"},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			if _, got := convert(t, newPage(c.html)); got != strings.ReplaceAll(c.want, "'", "`") {
-				t.Errorf("got  %q\nwant %q", got, c.want)
+// sample is a page and its Markdown, in which ' stands for a backquote.
+type sample struct{ name, html, want string }
+
+func check(t *testing.T, samples []sample) {
+	t.Helper()
+	for _, s := range samples {
+		t.Run(s.name, func(t *testing.T) {
+			got := strings.TrimSuffix(string(convert(t, s.html).Body), "\n")
+			if want := strings.ReplaceAll(s.want, "'", "`"); got != want {
+				t.Errorf("got  %q\nwant %q", got, want)
 			}
 		})
 	}
 }
 
-func TestFrontMatter(t *testing.T) {
-	const title = "a: \"b\" \\ #c --- \x1b é \u200b"
-	front, _ := convert(t, newPage("<title>"+title+"\n</title>x"))
-	var got struct{ Title, Source string }
-	if err := yaml.Unmarshal([]byte(front), &got); err != nil || got.Title != title || got.Source != "http://x/d/p" {
-		t.Errorf("got %+v, %v", got, err)
+func TestSelectors(t *testing.T) {
+	const page = `<title>T</title><nav class=a>one <i class=a>two</i></nav><main>three <b>four</b></main><p class=b>five`
+	for _, c := range []struct {
+		content, drop, matched []string
+		want                   string
+	}{
+		{[]string{".b", ".a"}, nil, []string{".b", ".a"}, "one *two*\n\nfive\n"},
+		{[]string{"nav"}, []string{"i", "u"}, []string{"nav", "i"}, "one\n"},
+		{[]string{".missing"}, []string{"b"}, []string{"b"}, "three\n"},
+	} {
+		converter, err := markdown.NewConverter(c.content, c.drop)
+		if err != nil {
+			t.Fatal(err)
+		}
+		doc, matched, err := converter.Convert(newPage(page))
+		if err != nil || string(doc.Body) != c.want || !slices.Equal(matched, c.matched) || doc.Title != "T" {
+			t.Errorf("%v without %v: got %+v, %v, %v", c.content, c.drop, doc, matched, err)
+		}
+	}
+	if _, err := markdown.NewConverter(nil, []string{"a["}); err == nil {
+		t.Error("a broken selector was accepted")
 	}
 }
 
-func TestScriptShell(t *testing.T) {
-	for body, shell := range map[string]bool{
-		`<noscript>Enable JavaScript</noscript><div id=root></div>`: true,
-		`<div id=app>Loading…</div>`:                                true,
-		`<nav><a href=/>Home</a></nav><div id=__next></div>`:        true,
-		`<p>Please enable JavaScript to continue.`:                  true,
-		`<p>Closed today.`:                                          false,
-		`<p>Closed today.</p><div id=app></div>`:                    false,
-		`<h1>JavaScript</h1><p>How to enable it.`:                   false,
-		`<img src=comic.png>`:                                       false,
+func TestFrontMatterStaysText(t *testing.T) {
+	const title = `a: "b" \ #c --- é <img src=x onerror=y()> [d](javascript:e)`
+	doc := convert(t, "<title>"+html.EscapeString(title)+"\x1b\n</title>x")
+	file := doc.Bytes()
+	if strings.Contains(string(file), "<") || strings.Contains(string(file), "](") {
+		t.Errorf("a tag or link is live in %s", file)
+	}
+	var got struct{ Title, Source string }
+	front, _, _ := strings.Cut(string(file), "\n---\n")
+	if err := yaml.Unmarshal([]byte(front), &got); err != nil || got.Title != title || got.Source != "http://x/d/p" {
+		t.Errorf("YAML reads %+v, %v", got, err)
+	}
+	if back, err := markdown.Parse(file); err != nil || back.Title != title || string(back.Body) != "x\n" {
+		t.Errorf("Parse reads %+v, %v", back, err)
+	}
+}
+
+func TestPassThrough(t *testing.T) {
+	for _, c := range []struct{ path, mediaType, body, title, want string }{
+		{"/a.txt", "text/plain", "1 < 2\r\n  *so*\x1b\r\n", "a.txt", "1 < 2\n  *so*\n"},
+		{"/a.txt", "text/plain", "<script>x</script>", "a.txt", "```\n<script>x</script>\n```\n"},
+		{"/a", "text/markdown", "# Tides\n\n`<b>` <http://x/>\n", "Tides", "# Tides\n\n`<b>` <http://x/>\n"},
+		{"/a.md", "text/plain", "a <img src=x>\n\n<p>\n\n    <i>", "a.md", "a &lt;img src=x>\n\n&lt;p>\n\n    <i>\n"},
+		{"/a", "text/markdown", "---\ntitle: 'T'\n---\nx", "T", "---\ntitle: 'T'\n---\nx\n"},
+		{"/a", "text/markdown", "<p>\n~~~\n\n~~~\n<b>\n~~~", "a", "```\n<p>\n~~~\n\n~~~\n<b>\n~~~\n```\n"},
 	} {
-		if _, err := markdown.Convert(newPage(body + "<script src=a.js></script>")); errors.Is(err, markdown.ErrScriptShell) != shell {
-			t.Errorf("%s: got %v", body, err)
+		page := &extract.Page{URL: weburl.Trusted("http://x" + c.path), Body: []byte(c.body)}
+		doc := markdown.PassThrough(page, c.mediaType)
+		if doc.Title != c.title || string(doc.Body) != c.want {
+			t.Errorf("%q: got %q, %q", c.body, doc.Title, doc.Body)
+		}
+	}
+}
+
+func TestMarkdownFarLargerThanItsPageIsRefused(t *testing.T) {
+	base := `<base href="/` + strings.Repeat("a", 4000) + `/">`
+	for name, page := range map[string]string{
+		"links":         base + strings.Repeat("<a href=1>x</a> ", 2000),
+		"pictures":      base + strings.Repeat("<img src=1>", 2000),
+		"links upwards": base + strings.Repeat("<a href=../1>x</a>", 2000),
+		"indented code": strings.Repeat("<ol start=100000000><li>", 16) + "<pre>" + strings.Repeat("x\n", 40_000),
+		"table spans":   strings.Repeat("<table><tr><th colspan=999>a<th>b</table>", 1000),
+	} {
+		if _, _, err := new(markdown.Converter).Convert(newPage(page)); !errors.Is(err, markdown.ErrTooLarge) {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }
 
 func TestTheSharedTreeIsLeftAlone(t *testing.T) {
-	page := newPage(`<body><nav>n</nav><b><a href=a> x </a></b><script>s</script>`)
+	page := newPage(`<body><nav>n</nav><b><a href=a> x </a></b><template id=B:0></template><div hidden id=S:0>s</div>`)
 	doc, _ := page.Document()
 	var before, after strings.Builder
 	_ = html.Render(&before, doc)
-	convert(t, page)
+	if _, _, err := new(markdown.Converter).Convert(page); err != nil {
+		t.Fatal(err)
+	}
 	_ = html.Render(&after, doc)
 	if before.String() != after.String() {
 		t.Errorf("%s became %s", &before, &after)
@@ -101,10 +130,15 @@ func TestTheSharedTreeIsLeftAlone(t *testing.T) {
 }
 
 func FuzzConvert(f *testing.F) {
-	f.Add(`<main><table><tr><th>a<td colspan=2><pre>b</pre></table><dl><dt><a href=a><h1>c</h1></a><dd><ol><li><img src=d></dl>`)
+	f.Add(`<main><table><tr><th>a<td colspan=2><pre>b</pre></table><dl><dt><a href=a><h1>c</h1></a><dd><ol><li><img src=d>`)
+	f.Add(`<div role=tablist><b role=tab>a</b></div><p role=tabpanel>$$\a$$<math><mroot><mi>x</mroot></math>`)
 	f.Fuzz(func(t *testing.T, body string) {
-		if out, err := markdown.Convert(newPage(body)); err == nil && !strings.HasPrefix(string(out), "---\ntitle: ") {
-			t.Errorf("no front matter in %q", out)
+		doc, _, err := new(markdown.Converter).Convert(newPage(body))
+		if err != nil {
+			return
+		}
+		if back, err := markdown.Parse(doc.Bytes()); err != nil || string(back.Body) != string(doc.Body) {
+			t.Errorf("%q does not read back: %v", doc.Bytes(), err)
 		}
 	})
 }

@@ -50,3 +50,10 @@ func (f *Frontier) MarkDeleted(ctx context.Context, names []string) error {
 		return execEach(c, `UPDATE names SET written = FALSE WHERE name = $1`, names, func(name string) []any { return []any{name} })
 	})
 }
+
+// ReleaseNames withdraws the claims to these names, so that the next owner to ask gets them.
+func (f *Frontier) ReleaseNames(ctx context.Context, names []string) error {
+	return f.writeConcurrently(ctx, func(c *change) error {
+		return execEach(c, `DELETE FROM names WHERE name = $1`, names, func(name string) []any { return []any{name} })
+	})
+}

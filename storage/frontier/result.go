@@ -99,6 +99,8 @@ type Output struct {
 	Height  int    `json:"height,omitempty"`
 	Format  string `json:"format,omitempty"`
 	Note    string `json:"note,omitempty"`
+	// StandIn is another URL's file that the user has in place of this one, which is kept out of sight.
+	StandIn *Output `json:"stand_in,omitempty"`
 	// Fingerprint describes how a picture looks, if similar ones are to be found.
 	Fingerprint []byte `json:"fingerprint,omitempty"`
 	// LeftOut is set for a sample that is not in its shard. DuplicateOf is the URL of the one that is there instead.

@@ -90,6 +90,9 @@ func LineOf(record frontier.Record) (Line, bool) {
 		line.FinalURL = final.URL
 	}
 	for _, output := range result.Outputs {
+		if output.StandIn != nil {
+			output = *output.StandIn
+		}
 		if output.LeftOut {
 			line.DuplicateOf = output.DuplicateOf
 			continue

@@ -78,6 +78,7 @@ func (c Custom) sinks() []NewSink {
 			sinks.NewPrune,
 			sinks.NewShards,
 			sinks.NewWARC,
+			sinks.NewMarkdown,
 			sinks.NewMirror,
 			sinks.NewBrokenLinks,
 			sinks.NewUnmatched,

@@ -47,6 +47,17 @@ func (p *Policy) ExtractRecipe() string {
 	return r.String()
 }
 
+// MarkdownRecipe identifies the settings that decide a page's Markdown. It is empty for the defaults.
+func (p *Policy) MarkdownRecipe() string {
+	if !p.Content.IsSet() {
+		return ""
+	}
+	var r recipe.Recipe
+	r.List("select", p.Content.Select)
+	r.List("drop", p.Content.Drop)
+	return r.String()
+}
+
 // PageRecipe identifies the settings that decide which links are taken from a page. Those
 // that only choose among the links, such as the depth, can be applied to saved links.
 func (p *Policy) PageRecipe() string { return p.pageRecipe }
@@ -126,6 +137,7 @@ func (p *Policy) addOutputs(r *recipe.Recipe) {
 		r.Int("min_items", int64(rule.Minimum()))
 	}
 	r.Bool("markdown", p.Markdown)
+	r.Text("content", p.MarkdownRecipe())
 	r.Bool("mirror", p.Mirror)
 	r.Bool("warc", p.WARC)
 }

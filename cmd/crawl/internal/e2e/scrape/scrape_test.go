@@ -1,4 +1,4 @@
-// Package scrape tests extraction and Markdown through the built command.
+// Package scrape tests extraction through the built command.
 package scrape
 
 import (
@@ -160,16 +160,4 @@ func TestEncodings(t *testing.T) {
 		`{"page_url":"/none/","text":"да"}`, `{"page_url":"/wide/","text":"да"}`,
 	})
 	e2e.Equal(t, "the saved file", d.Read(d.Manifest()[site.URL+"/late/"].Path), pages["/late/"])
-}
-
-func TestMarkdown(t *testing.T) {
-	t.Parallel()
-	site, d := e2e.NewSite(t, e2e.Pages{
-		"/":    `<title>T</title><nav>menu</nav><main><h1>H</h1><pre>a  b</pre><a href=app#x>App</a><img src=i.png></main>`,
-		"/app": `<div id=root></div><script src=app.js></script>`,
-	}), e2e.NewDir(t)
-	d.Run(3, "-p", "markdown", site.URL).Says("JavaScript shell")
-	want := "---\ntitle: \"T\"\nsource: \"/\"\n---\n\n# H\n\n```\na  b\n```\n\n[App](/app#x)![](/i.png)\n"
-	e2e.Equal(t, "Markdown", strings.ReplaceAll(d.Read("markdown/"+site.Host()+"/index.md"), site.URL, ""), want)
-	e2e.Equal(t, "files", len(d.Tree("markdown")), 1)
 }

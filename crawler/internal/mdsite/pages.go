@@ -1,0 +1,134 @@
+// Package mdsite looks after a job's Markdown as a whole, when a run ends. It leaves one file for the copies of a page,
+// and writes llms.txt and llms-full.txt.
+//
+// Each page is first written by itself, because which of several copies is the best is known only at the end. The file
+// of a copy then moves to the state folder, from where it comes back if a refresh finds that the pages differ. The
+// result depends only on the set of pages, and not on the order in which they were fetched.
+package mdsite
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"example.com/crawl/fetch/weburl"
+	"example.com/crawl/pipeline/markdown"
+	"example.com/crawl/storage/files"
+	"example.com/crawl/storage/frontier"
+)
+
+// Slot is the slot of a page's Markdown among its outputs.
+const Slot = "markdown"
+
+// Site is the Markdown of one job.
+type Site struct {
+	Frontier *frontier.Frontier
+	Output   files.Output
+}
+
+// page is what is kept in memory of one page's Markdown.
+type page struct {
+	id     int64
+	key    string
+	output frontier.Output
+	// source is the page's URL. canonical is the URL that it gives as its own, or else source.
+	source, canonical string
+	fingerprint       markdown.Fingerprint
+	empty             bool
+	// original is the page that this one is a copy of, or nil.
+	original *page
+}
+
+// Finish sets copies aside and writes the index files. It returns those files.
+func (s Site) Finish(ctx context.Context) ([]IndexFile, error) {
+	pages, err := s.listPages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pages, err = s.describePages(ctx, pages)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.findCopies(ctx, pages); err != nil {
+		return nil, err
+	}
+	if err := s.moveFiles(ctx, pages); err != nil {
+		return nil, err
+	}
+	return s.writeIndex(ctx, slices.DeleteFunc(pages, func(p *page) bool { return p.original != nil }))
+}
+
+// listPages returns the pages that have Markdown and are still part of the site. One that failed in a refresh keeps
+// its Markdown, and counts.
+func (s Site) listPages(ctx context.Context) ([]*page, error) {
+	var pages []*page
+	for record, err := range s.Frontier.Records(ctx, frontier.Done, frontier.Failed) {
+		if err != nil {
+			return nil, err
+		}
+		if output, ok := record.Result.Output(Slot); ok && record.Result.Change != frontier.Gone {
+			pages = append(pages, &page{id: record.ID, key: record.Key(), output: output, source: record.URL})
+		}
+	}
+	return pages, nil
+}
+
+// describePages fills in what the pages' files say. It leaves out the pages whose files are missing.
+func (s Site) describePages(ctx context.Context, pages []*page) ([]*page, error) {
+	var found []*page
+	err := s.eachDocument(ctx, pages, func(p *page, doc *markdown.Document) error {
+		p.source = doc.Source
+		p.canonical = doc.Source
+		if doc.Canonical != "" {
+			p.canonical = doc.Canonical
+		}
+		p.fingerprint = doc.Fingerprint()
+		p.empty = len(doc.Body) == 0
+		found = append(found, p)
+		return nil
+	})
+	return found, err
+}
+
+// eachDocument reads the file of each page that has one, in order.
+func (s Site) eachDocument(ctx context.Context, pages []*page, visit func(*page, *markdown.Document) error) error {
+	paths := make([]string, len(pages))
+	for i, p := range pages {
+		paths[i] = p.output.Path
+	}
+	var ahead [][]byte
+	for i, p := range pages {
+		if len(ahead) == 0 {
+			ahead = s.Output.ReadAhead(ctx, paths[i:])
+		}
+		file := ahead[0]
+		ahead = ahead[1:]
+		var err error
+		if file == nil { // read it again to learn why
+			file, err = s.Output.Read(ctx, p.output.Path)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err == nil {
+			err = visit(p, parse(file, p))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// parse reads a page's file. If the user has changed its front matter beyond recognition, all of it is the body.
+func parse(file []byte, p *page) *markdown.Document {
+	doc, err := markdown.Parse(file)
+	if err != nil {
+		return &markdown.Document{FrontMatter: markdown.FrontMatter{Source: p.source}, Body: file}
+	}
+	if _, err := weburl.Parse(doc.Source); err != nil {
+		doc.Source = p.source
+	}
+	return doc
+}

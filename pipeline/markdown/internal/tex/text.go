@@ -1,0 +1,116 @@
+package tex
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"example.com/crawl/pipeline/markdown/internal/dom"
+)
+
+// Delimiters says which marks in a page's text enclose a formula. Each value includes those before it.
+type Delimiters int
+
+const (
+	// DoubleDollars is for a page with no sign of a typesetter: only $$…$$ with a TeX command in it counts.
+	DoubleDollars Delimiters = iota
+	// Brackets adds the defaults of MathJax and KaTeX: \(…\), \[…\] and \begin{…}…\end{…}.
+	Brackets
+	// SingleDollars adds $…$, which a page must ask for because prices use the same sign.
+	SingleDollars
+)
+
+// DelimitersOf returns the delimiters that a <script> or <link> element turns on for its page.
+func DelimitersOf(n *html.Node) Delimiters {
+	address := strings.ToLower(dom.Attr(n, "src") + dom.Attr(n, "href"))
+	if strings.Contains(address, "mathjax") || strings.Contains(address, "katex") {
+		return Brackets
+	}
+	const maxConfigBytes = 8 << 10 // a longer script is a program or data
+	if n.DataAtom != atom.Script || n.FirstChild == nil || len(n.FirstChild.Data) > maxConfigBytes {
+		return DoubleDollars
+	}
+	script := n.FirstChild.Data
+	switch {
+	case !strings.Contains(script, "MathJax") && !strings.Contains(script, "renderMathInElement"):
+		return DoubleDollars
+	case strings.Contains(script, `'$'`) || strings.Contains(script, `"$"`):
+		return SingleDollars
+	}
+	return Brackets
+}
+
+// Scanner finds the formulas in one text, from left to right.
+type Scanner struct {
+	delimiters Delimiters
+	// unclosed counts the searches that found no closing mark. Each reads the rest of the text, so they are limited.
+	unclosed int
+}
+
+const maxUnclosed = 8
+
+// NewScanner returns a scanner for one text.
+func NewScanner(delimiters Delimiters) *Scanner { return &Scanner{delimiters: delimiters} }
+
+// Cut splits the text round its first formula.
+func (s *Scanner) Cut(text string) (before string, formula Formula, after string, found bool) {
+	for at := 0; s.unclosed < maxUnclosed; {
+		skipped := strings.IndexAny(text[at:], `$\`)
+		if skipped < 0 {
+			break
+		}
+		at += skipped
+		opening, closing := s.marksAt(text[at:])
+		if closing == "" {
+			at = min(at+2, len(text)) // also steps over an escaped dollar
+			continue
+		}
+		source, rest, closed := strings.Cut(text[at+len(opening):], closing)
+		if !closed {
+			s.unclosed++
+		}
+		if closed && s.accepts(opening, source, rest) {
+			if strings.HasPrefix(opening, `\begin`) {
+				source = opening + source + closing
+			}
+			return text[:at], Formula{TeX: source, Display: opening != "$" && opening != `\(`}, rest, true
+		}
+		at += len(opening)
+	}
+	return text, Formula{}, "", false
+}
+
+// marksAt returns the opening mark that the text starts with, and the mark that closes it.
+func (s *Scanner) marksAt(text string) (opening, closing string) {
+	const maxOpeningBytes = 32
+	switch {
+	case strings.HasPrefix(text, "$$"):
+		return "$$", "$$"
+	case s.delimiters == DoubleDollars:
+		return "", ""
+	case strings.HasPrefix(text, `\(`):
+		return `\(`, `\)`
+	case strings.HasPrefix(text, `\[`):
+		return `\[`, `\]`
+	case strings.HasPrefix(text, `\begin{`):
+		if end := strings.IndexByte(text[:min(len(text), maxOpeningBytes)], '}'); end > 0 {
+			return text[:end+1], `\end` + text[len(`\begin`):end+1]
+		}
+	case text[0] == '$' && s.delimiters == SingleDollars:
+		return "$", "$"
+	}
+	return "", ""
+}
+
+func (s *Scanner) accepts(opening, source, rest string) bool {
+	switch {
+	case strings.TrimSpace(source) == "":
+		return false
+	case s.delimiters == DoubleDollars:
+		return strings.Contains(source, `\`)
+	case opening == "$": // "$5 or $10" is two prices
+		return rest == "" || rest[0] < '0' || rest[0] > '9'
+	}
+	return true
+}
