@@ -18,9 +18,9 @@ var errTurnedOff = errors.New("rendering is off")
 func remedy(why error) string {
 	switch {
 	case errors.Is(why, errTurnedOff):
-		return "`render` auto runs it in a browser"
+		return "`render` auto uses a browser"
 	case errors.Is(why, browser.ErrRoot):
-		return "as root the browser has no sandbox, so it starts only with `render` auto"
+		return "as root, a browser has no sandbox and needs `render` auto"
 	case errors.Is(why, browser.ErrNotInstalled):
 		return "install chromium-headless-shell, or name Chromium, Chrome or Edge with `browser`"
 	}
@@ -30,7 +30,7 @@ func remedy(why error) string {
 // notRendered returns the notice of a page that needs a browser and gets none.
 func (s *step) notRendered(doc *part.Document, need need, why error) frontier.Notice {
 	if need == foundNothing {
-		return frontier.Notice{Topic: "nothing found, but JavaScript was not run; " + remedy(why)}
+		return frontier.Notice{Topic: "nothing was found, but scripts were not run (" + remedy(why) + ")"}
 	}
 	p := s.policy
 	// A list of downloads asks for the bytes as served. So does a user who turns rendering off for a saved site, or
@@ -40,11 +40,8 @@ func (s *step) notRendered(doc *part.Document, need need, why error) frontier.No
 		savesOnly := p.Kind == configs.KindSite && !p.Markdown && !p.Mirror && len(p.Extract) == 0
 		wantsContent = wantsContent && !p.RuleTurnsRenderingOff(doc.URL) && (!savesOnly || p.Render != configs.RenderNever)
 	}
-	topic := "needs JavaScript and was not rendered; "
-	if need == asked {
-		topic = "was not rendered; "
-	}
-	return frontier.Notice{Topic: topic + remedy(why), Shortfall: wantsContent}
+	topic := "content that needs JavaScript was not rendered (" + remedy(why) + ")"
+	return frontier.Notice{Topic: topic, Shortfall: wantsContent}
 }
 
 // fellShort reports whether a copy needed rendering and did not get it, or not all of it.
@@ -76,16 +73,16 @@ func noticesOf(rendered *browser.Result, lostData error) (notices []frontier.Not
 	switch {
 	case rendered.TimedOut:
 		notices = append(notices, frontier.Notice{
-			Topic: "was not ready within stages.render.timeout, and was taken as it was", Shortfall: true,
+			Topic: "the page was taken before it was ready, at stages.render.timeout", Shortfall: true,
 		})
 	case rendered.ActionsLeft:
 		notices = append(notices, frontier.Notice{
-			Topic: fmt.Sprintf("still had more after %d scrolls and clicks, or at stages.render.timeout", browser.MaxActions),
+			Topic: fmt.Sprintf("more was left after %d scrolls and clicks or stages.render.timeout", browser.MaxActions),
 		})
 	}
 	if lostData != nil {
 		notices = append(notices, frontier.Notice{
-			Topic: "was rendered without some of its data", Detail: lostData.Error(), Shortfall: true,
+			Topic: "the page was rendered without some of its data", Detail: lostData.Error(), Shortfall: true,
 		})
 	}
 	return notices

@@ -15,6 +15,7 @@ import (
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/steps"
 	"example.com/crawl/fetch/browser"
+	"example.com/crawl/fetch/local"
 	"example.com/crawl/pipeline/extract"
 	"example.com/crawl/storage/frontier"
 )
@@ -93,6 +94,9 @@ func (s *step) Close() error {
 func (s *step) Plan(doc *part.Document) []part.PlannedOutput {
 	if !policy.IsHTML(doc.ContentType) || !doc.Roles.Has(frontier.Page) && !s.policy.ReadsAsPage(doc.Roles) {
 		return nil
+	}
+	if doc.URL.Scheme() == local.Scheme {
+		return nil // the browser would read the disk for it, past the fetcher
 	}
 	settings := s.policy.Rendering(doc.URL)
 	seenBefore := slices.ContainsFunc(doc.Copy.Marks, func(mark frontier.Mark) bool { return mark.Slot == Slot })
