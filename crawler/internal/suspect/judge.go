@@ -74,7 +74,7 @@ func (g *Gate) judgeAnswer(ctx context.Context, t *task.Task) (v verdict, err er
 
 	now := textOfFile(t.Result.SHA256)
 	if isPage && (differs || g.mustRead(t)) {
-		now, v.reason, err = g.judgePage(t, differs)
+		now, v.reason, err = g.judgePage(ctx, t, differs)
 	}
 	switch {
 	case err != nil || v.reason != "" || !differs:
@@ -105,7 +105,7 @@ func (g *Gate) meantAsFile(t *task.Task) bool {
 	return scope.NamesFile(t.Requested) || g.policy.LongTransfers() && t.Final != t.Requested
 }
 
-func (g *Gate) judgePage(t *task.Task, differs bool) (now text, reason string, err error) {
+func (g *Gate) judgePage(ctx context.Context, t *task.Task, differs bool) (now text, reason string, err error) {
 	read := func(body []byte) {
 		p := readPage(body, t.Requested)
 		now = p.text
@@ -117,6 +117,8 @@ func (g *Gate) judgePage(t *task.Task, differs bool) (now text, reason string, e
 			reason = reasonFileLeadsToLogin
 		case t.Result.IsLogin && differs && t.Final != t.Requested && t.Previous.FinalURL != t.Final.String():
 			reason = "it now leads to a login page"
+		case t.Result.IsLogin && differs && p.hasPassword && !t.Previous.IsLogin && g.textBefore(ctx, t).mostlyLostIn(now):
+			reason = "it now shows a login page"
 		}
 	}
 	if t.Rendering != nil {
@@ -158,7 +160,7 @@ func (g *Gate) textBefore(ctx context.Context, t *task.Task) text {
 
 // alike reports whether two URLs that differed now answer the same way.
 func (c *change) alike(other *change) bool {
-	const nearlySame, different, mostlyLost = 0.8, 0.6, 0.5
+	const nearlySame, different = 0.8, 0.6
 	switch {
 	case c.before.digest == other.before.digest:
 		return false
@@ -170,6 +172,5 @@ func (c *change) alike(other *change) bool {
 	// A redesign can make pages much alike too, but each keeps what it said.
 	_, sharedNow := c.now.overlap(other.now)
 	_, sharedBefore := c.before.overlap(other.before)
-	kept, _ := c.before.overlap(c.now)
-	return sharedNow >= nearlySame && len(c.before.sample) > 0 && sharedBefore < different && kept < mostlyLost
+	return sharedNow >= nearlySame && sharedBefore < different && c.before.mostlyLostIn(c.now)
 }

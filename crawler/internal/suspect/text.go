@@ -183,3 +183,9 @@ func parseText(stored string) (t text) {
 	}
 	return t
 }
+
+// mostlyLostIn reports whether under half of a page's words are in a later one.
+func (t text) mostlyLostIn(later text) bool {
+	kept, _ := t.overlap(later)
+	return len(t.sample) > 0 && kept < 0.5
+}

@@ -141,3 +141,11 @@ func TestAFirstRunIsNotDoneAtALoginOrAChallenge(t *testing.T) {
 	d.Run(0, site.URL)
 	d.Saved(site.URL+"/report.pdf", "%PDF")
 }
+
+func TestOnePageThatTurnsIntoALoginIsSuspect(t *testing.T) {
+	t.Parallel()
+	site, d := newspaper(t)
+	d.Run(0, site.URL)
+	site.Set(e2e.Pages{"/a/3": menu + "<form><input type=password></form>"})
+	d.Run(3, "--refresh", site.URL).Says("1 suspect", "shows a login page")
+}
