@@ -58,7 +58,8 @@ func (s *Scanner) scanCSS(v value, where place) {
 				imageSet = depth + 1
 			case markup.EqualFold(name, "url"):
 				i = markup.Skip(b, i+1, markup.Spaces)
-				if wantsURL = i < len(b) && (b[i] == '"' || b[i] == '\''); wantsURL {
+				wantsURL = i < len(b) && (b[i] == '"' || b[i] == '\'')
+				if wantsURL {
 					depth++
 					continue
 				}
@@ -69,7 +70,8 @@ func (s *Scanner) scanCSS(v value, where place) {
 				i = cssUntil(b, end, 1<<')') + 1
 			}
 		default:
-			switch i++; c {
+			i++
+			switch c {
 			case '(':
 				depth++
 			case ')':
@@ -125,7 +127,8 @@ func cssEscape(b []byte) (r rune, n int) {
 	r = -1
 	if n > 1 {
 		code, _ := strconv.ParseInt(string(b[1:n]), 16, 32) // at most six hex digits
-		if r = rune(code); r == 0 {
+		r = rune(code)
+		if r == 0 {
 			r = utf8.RuneError
 		}
 	}
@@ -150,11 +153,14 @@ func unescapeCSS(b []byte) []byte {
 	text := make([]byte, 0, len(b))
 	for len(b) > 0 {
 		i := markup.Find(b, 0, '\\')
-		if text, b = append(text, b[:i]...), b[i:]; len(b) > 0 {
-			r, n := cssEscape(b)
-			if b = b[n:]; r >= 0 {
-				text = utf8.AppendRune(text, r)
-			}
+		text, b = append(text, b[:i]...), b[i:]
+		if len(b) == 0 {
+			break
+		}
+		r, n := cssEscape(b)
+		b = b[n:]
+		if r >= 0 {
+			text = utf8.AppendRune(text, r)
 		}
 	}
 	return text

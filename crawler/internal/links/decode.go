@@ -5,9 +5,11 @@ import (
 	"encoding/binary"
 	"slices"
 	"sort"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
@@ -18,42 +20,51 @@ import (
 // as served, and their encoding is not looked up until a reference needs it.
 type source struct {
 	doc        Document
-	isCSS      bool
+	isText     bool // it is CSS or a script, and so has no meta tags
 	text       []byte
 	transcoded bool              // text is doc.Body turned into UTF-8
 	name       string            // of the encoding, once looked up
 	encoding   encoding.Encoding // nil for UTF-8
 }
 
-func newSource(doc Document, isCSS bool) source {
-	s := source{doc: doc, isCSS: isCSS, text: doc.Body}
+func newSource(doc Document, isText bool) source {
+	s := source{doc: doc, isText: isText, text: doc.Body}
 	// Only UTF-16 and ISO-2022-JP use the bytes of ASCII for other characters.
 	// The first has zero bytes in its markup and the second needs ESC.
 	head := doc.Body[:min(len(doc.Body), 1024)]
 	if bytes.IndexByte(head, 0) < 0 && bytes.IndexByte(doc.Body, 0x1B) < 0 {
 		return s
 	}
-	if s.lookUp(); s.isUTF16() || s.name == "iso-2022-jp" {
+	s.findEncoding()
+	if s.isUTF16() || s.name == "iso-2022-jp" {
 		s.text, _ = s.encoding.NewDecoder().Bytes(doc.Body) // decoders replace bad input
 		s.transcoded = true
 	}
 	return s
 }
 
-func (s *source) lookUp() {
+// findEncoding sets name and encoding, once.
+func (s *source) findEncoding() {
 	if s.name != "" {
 		return
 	}
 	label, body := s.doc.Charset, s.doc.Body
-	if s.isCSS && label == "" {
+	if s.isText && label == "" {
 		label = "utf-8"
 		if rest, ok := bytes.CutPrefix(body, []byte(`@charset "`)); ok && !markup.HasPrefixFold(rest, "utf-16") {
 			label = string(rest[:markup.Find(rest, 0, '"')])
 		}
 	}
-	if s.name = markup.Encoding(body, label); s.name != "utf-8" {
+	s.name = markup.Encoding(body, label)
+	if s.name != "utf-8" {
 		s.encoding, _ = htmlindex.Get(s.name) // the name came from this index
 	}
+}
+
+// encodingName returns the WHATWG name for a label of an encoding, or "".
+func encodingName(label string) string {
+	_, name := charset.Lookup(strings.Trim(label, `"'; `))
+	return name
 }
 
 func (s *source) isUTF16() bool { return s.name == "utf-16le" || s.name == "utf-16be" }
@@ -63,7 +74,8 @@ func (s *source) queryEncoding(ref []byte) encoding.Encoding {
 	if isASCII(ref) {
 		return nil
 	}
-	if s.lookUp(); s.isUTF16() {
+	s.findEncoding()
+	if s.isUTF16() {
 		return nil
 	}
 	return s.encoding
@@ -93,7 +105,8 @@ func (v *value) offset(i int) int {
 // is an attribute. It copies only when that changes something.
 func (s *Scanner) decode(v *value, at span, isAttribute bool) {
 	v.text, v.start = s.text[at.start:at.end:at.end], at.start
-	if v.plain = isPlain(v.text); !v.plain {
+	v.plain = isPlain(v.text)
+	if !v.plain {
 		s.decodeEscapes(v, isAttribute)
 	}
 }
@@ -102,7 +115,8 @@ func (s *Scanner) decodeEscapes(v *value, isAttribute bool) {
 	raw := v.text
 	var decoder *encoding.Decoder
 	if !s.transcoded && !isASCII(raw) {
-		if s.lookUp(); s.encoding != nil {
+		s.findEncoding()
+		if s.encoding != nil {
 			decoder = s.encoding.NewDecoder()
 		}
 	}

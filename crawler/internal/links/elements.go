@@ -2,14 +2,16 @@ package links
 
 import (
 	"bytes"
+	"path"
+	"slices"
+	"strings"
 
-	"example.com/crawl/fetch/robots"
 	"example.com/crawl/pipeline/markup"
 )
 
-// guard is an integrity or crossorigin attribute, with the range of Page.Refs
-// that its tag holds.
-type guard struct{ attribute, refs span }
+// blocker is an integrity or crossorigin attribute, which makes a browser refuse a local file. It comes with the
+// range of Page.Refs that its tag holds.
+type blocker struct{ attribute, refs span }
 
 // baseTag is the first <base> with an href.
 type baseTag struct {
@@ -29,9 +31,15 @@ func (s *Scanner) element(name []byte) {
 	case "img", "source":
 		s.asset(attrSrc)
 		s.srcset(attrSrcset)
+		s.lazy(attrLazySrc, KindAsset)
+		if isLazyAddress(s.attribute(attrLazySrcset).text) {
+			s.srcset(attrLazySrcset)
+		}
 	case "video":
 		s.asset(attrSrc)
 		s.asset(attrPoster)
+		s.lazy(attrLazySrc, KindAsset)
+		s.lazy(attrLazyPoster, KindAsset)
 	case "audio", "track", "embed":
 		s.asset(attrSrc)
 	case "script", "image": // HTML's have src, SVG's href
@@ -47,6 +55,7 @@ func (s *Scanner) element(name []byte) {
 		s.asset(attrData)
 	case "iframe", "frame":
 		s.reference(attrSrc, Ref{Kind: KindFrame})
+		s.lazy(attrLazySrc, KindFrame)
 	case "body", "table", "thead", "tbody", "tfoot", "tr", "td", "th":
 		s.asset(attrBackground)
 	case "meta":
@@ -58,8 +67,11 @@ func (s *Scanner) element(name []byte) {
 	}
 	for a := attrIntegrity; a <= attrCrossOrigin; a++ {
 		if s.tag.has(a) && len(s.page.Refs) > first {
-			s.guards = append(s.guards, guard{s.tag.wholes[a], span{first, len(s.page.Refs)}})
+			s.blockers = append(s.blockers, blocker{s.tag.wholes[a], span{first, len(s.page.Refs)}})
 		}
+	}
+	if s.tag.has(attrLazyBackground) && namesPicture(s.attribute(attrLazyBackground).text) {
+		s.lazy(attrLazyBackground, KindAsset)
 	}
 	if s.tag.has(attrStyle) {
 		s.scanCSS(s.attribute(attrStyle), inAttribute|inCSS)
@@ -96,6 +108,33 @@ func (s *Scanner) href() attribute {
 
 func (s *Scanner) asset(a attribute) { s.reference(a, Ref{Kind: KindAsset}) }
 
+// lazy records an attribute from which a script loads a file later.
+func (s *Scanner) lazy(a attribute, kind Kind) {
+	if s.tag.has(a) && isLazyAddress(s.attribute(a).text) {
+		s.reference(a, Ref{Kind: kind})
+	}
+}
+
+// isLazyAddress reports whether the value of a data attribute is an address, and not a switch or a template.
+func isLazyAddress(value []byte) bool {
+	return bytes.ContainsAny(value, "./") && !bytes.ContainsAny(value, "{<$") && !bytes.HasPrefix(value, []byte("holder.js"))
+}
+
+// namesPicture tells the address of a background picture from a colour or a piece of CSS.
+func namesPicture(value []byte) bool {
+	name, _, _ := strings.Cut(string(value), "?")
+	return slices.Contains([]string{".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".svg"}, path.Ext(name))
+}
+
+// inlineScript records the imports of the current script element, whose text is at source.
+func (s *Scanner) inlineScript(source span) {
+	scriptType := s.attribute(attrType).text
+	isImportMap := markup.EqualFold(scriptType, "importmap")
+	if isImportMap || markup.EqualFold(scriptType, "module") {
+		s.scanImports(source, isImportMap)
+	}
+}
+
 // reference records an attribute that is one URL.
 func (s *Scanner) reference(a attribute, ref Ref) {
 	// An attribute with no value at all has no place for a rewritten one.
@@ -118,82 +157,15 @@ func (s *Scanner) addTrimmed(ref *Ref, v *value, start, end int) {
 	s.add(ref, v, start, end)
 }
 
-func (s *Scanner) link() {
-	rel, mediaType := s.attribute(attrRel).text, s.attribute(attrType).text
-	if markup.Skip(rel, 0, markup.Spaces) == len(rel) { // without a relation it makes no link, whatever its rev or itemprop
-		return
-	}
-	ref := Ref{Kind: KindPage}
-	for word := range bytes.FieldsSeq(rel) {
-		switch {
-		case len(word) >= len("icon") && markup.EqualFold(word[len(word)-len("icon"):], "icon"), markup.HasPrefixFold(word, "apple-touch-"):
-			ref.Kind = KindAsset
-			continue
-		case ref.Kind == KindAsset:
-			continue
-		}
-		switch string(markup.Lower(word)) {
-		case "stylesheet", "preload", "modulepreload", "manifest", "image_src":
-			ref.Kind = KindAsset
-		case "sitemap", "feed":
-			ref.Kind = KindFeed
-		case "alternate":
-			if markup.HasPrefixFold(mediaType, "application/rss") || markup.HasPrefixFold(mediaType, "application/atom") {
-				ref.Kind = KindFeed
-			}
-		}
-	}
-	// These name a server or a service, not a document.
-	for _, word := range [...]string{"preconnect", "dns-prefetch", "pingback", "webmention", "edituri", "profile"} {
-		if ref.Kind == KindPage && hasWord(rel, word) {
-			return
-		}
-	}
-	s.reference(attrHref, ref)
-	s.srcset(attrImageSrcset)
-}
-
 func (s *Scanner) srcset(a attribute) {
 	if !s.tag.has(a) {
 		return
 	}
 	v := s.attribute(a)
 	for c := range markup.Srcset(v.text) {
-		if s.addTrimmed(&Ref{Kind: KindAsset, place: inSrcset}, &v, c.Start, c.Start+len(c.URL)); s.err != nil {
+		s.addTrimmed(&Ref{Kind: KindAsset, place: inSrcset}, &v, c.Start, c.Start+len(c.URL))
+		if s.err != nil {
 			return
 		}
 	}
-}
-
-func (s *Scanner) meta() {
-	switch {
-	case markup.EqualFold(s.attribute(attrHTTPEquiv).text, "refresh"):
-		s.refresh(s.attribute(attrContent))
-	case markup.EqualFold(s.attribute(attrName).text, "robots"):
-		s.page.Nofollow = s.page.Nofollow || robots.ParseTag([]string{string(s.attribute(attrContent).text)}, "").NoFollow()
-	}
-}
-
-// refresh records the URL in a content such as "5; url='next.html'".
-func (s *Scanner) refresh(v value) {
-	b := v.text
-	const separators = 1<<';' | 1<<','
-	delay := markup.Skip(b, 0, markup.Spaces)
-	i := markup.Skip(b, delay, digits|1<<'.')
-	if i == delay || i == len(b) || !markup.In(markup.Spaces|separators, b[i]) {
-		return
-	}
-	if i = markup.Skip(b, i, markup.Spaces); i < len(b) && markup.In(separators, b[i]) {
-		i = markup.Skip(b, i+1, markup.Spaces)
-	}
-	if markup.HasPrefixFold(b[i:], "url") {
-		if equals := markup.Skip(b, i+len("url"), markup.Spaces); equals < len(b) && b[equals] == '=' {
-			i = markup.Skip(b, equals+1, markup.Spaces)
-		}
-	}
-	end := len(b)
-	if i < len(b) && (b[i] == '"' || b[i] == '\'') {
-		i, end = i+1, markup.Find(b, i+1, b[i])
-	}
-	s.addTrimmed(&Ref{Kind: KindRefresh, place: inRefresh}, &v, i, end)
 }

@@ -99,7 +99,8 @@ type boundedReader struct {
 
 func (r *boundedReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if r.left -= int64(n); r.left < 0 {
+	r.left -= int64(n)
+	if r.left < 0 {
 		return n, ErrFeedTooLarge
 	}
 	return n, err
@@ -124,19 +125,26 @@ func newXMLDecoder(r io.Reader) *xml.Decoder {
 
 // feed is the state of one ScanFeed.
 type feed struct {
-	base  weburl.URL
-	yield func(Entry)
-	count int
+	base      weburl.URL
+	yield     func(Entry)
+	count     int
+	expansion int // see maxExpansion
 }
 
 func (f *feed) add(base weburl.URL, ref string, kind Kind, priority float64) error {
-	u, err := base.Resolve(ref)
-	if err == nil && strings.TrimSpace(ref) != "" {
-		if f.count++; f.count > MaxRefs {
-			return ErrTooManyRefs
-		}
-		f.yield(Entry{u, kind, priority})
+	u, _ := base.Resolve(ref) // an entry that is no http or https URL is passed over
+	if u.IsZero() || strings.TrimSpace(ref) == "" {
+		return nil
 	}
+	f.count++
+	f.expansion += max(len(u.String())-len(ref)-usualBaseLength, 0)
+	switch {
+	case f.count > MaxRefs:
+		return ErrTooManyRefs
+	case f.expansion > maxExpansion:
+		return ErrExpandsTooFar
+	}
+	f.yield(Entry{u, kind, priority})
 	return nil
 }
 

@@ -50,7 +50,8 @@ func (f *feed) scanXML(decoder *xml.Decoder) error {
 				return ErrFeedTooDeep
 			}
 			if len(open) == 1 {
-				if space = t.Name.Space; !isFeedRoot(t.Name.Local) {
+				space = t.Name.Space
+				if !isFeedRoot(t.Name.Local) {
 					return ErrNotFeed
 				}
 			}
@@ -64,7 +65,8 @@ func (f *feed) scanXML(decoder *xml.Decoder) error {
 				top.text = append(top.text, t...)
 			}
 		case xml.EndElement:
-			if open = open[:len(open)-1]; len(open) == 1 {
+			open = open[:len(open)-1]
+			if len(open) == 1 {
 				return nil // what follows the root, such as a cache's signature, is no fault
 			}
 			err = f.closeNode(top, &open[len(open)-1])

@@ -1,4 +1,4 @@
-// Package links finds, resolves and rewrites the references in HTML, CSS,
+// Package links finds, resolves and rewrites the references in HTML, CSS, scripts,
 // sitemaps and feeds, without building a tree.
 package links
 
@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"example.com/crawl/fetch/weburl"
+	"example.com/crawl/pipeline/markup"
 )
 
 // MaxRefs is the most references, and the most anchors, taken from one
@@ -15,7 +16,17 @@ const MaxRefs = 500_000
 // ErrTooManyRefs reports a document that was abandoned at [MaxRefs].
 var ErrTooManyRefs = errors.New("the document has more than 500000 links or anchors")
 
-// Kind is what a document wants of a reference.
+// A reference may be as long as its base once it is resolved. What the bases of one document's references have
+// beyond usualBaseLength bytes may add up to maxExpansion.
+const (
+	usualBaseLength = 128
+	maxExpansion    = 16 << 20
+)
+
+// ErrExpandsTooFar reports a document with very many references and a very long base.
+var ErrExpandsTooFar = errors.New("the document's base URL is so long that it adds more than 16 MiB to its links")
+
+// Kind is what a reference is for.
 type Kind uint8
 
 // The kinds of reference.
@@ -24,14 +35,18 @@ const (
 	KindAsset               // a file needed to show the document
 	KindFrame               // a page shown inside this one
 	KindFeed                // a sitemap, RSS or Atom feed
-	KindRefresh             // where a meta refresh leads
+	KindRefresh             // where a refresh leads after a long wait
+	KindForward             // where a refresh or a script leads at once
+	KindPreview             // a picture for other sites to show with a link to the page
 )
 
-// Document is a fetched page or stylesheet.
+// Document is a fetched page, style sheet or script.
 type Document struct {
 	URL     weburl.URL // where it came from, after redirects
 	Body    []byte
 	Charset string // from the Content-Type header, or ""
+	// Rendered says that Body is what a page's scripts made of it, so that they must not run again.
+	Rendered bool
 }
 
 // Ref is one reference in a document.
@@ -41,9 +56,16 @@ type Ref struct {
 	Text []byte
 	Kind Kind
 
-	place place
-	span  span
+	place    place
+	span     span
+	tagStart int // of the tag that holds it
 }
+
+// Fragment returns what follows the reference's '#', as written, or nothing.
+func (r *Ref) Fragment() []byte { return r.Text[min(markup.Find(r.Text, 0, '#')+1, len(r.Text)):] }
+
+// staysOnPage reports whether the reference is empty or only a fragment.
+func (r *Ref) staysOnPage() bool { return len(r.Text) == 0 || r.Text[0] == '#' }
 
 // Page is what a scan found. Its slices point into the body and the Scanner,
 // and are valid until the body changes or the next scan.
@@ -65,6 +87,8 @@ const (
 	inCSS
 	inSrcset
 	inRefresh
+	inScript
+	inImport
 )
 
 // Scanner finds references, reusing its memory from one document to the next.
@@ -74,14 +98,18 @@ type Scanner struct {
 	Anchors bool
 
 	source
-	page    Page
-	err     error
-	tag     tag
-	svg     int // how many <svg> elements are open
-	base    baseTag
-	guards  []guard // in document order
-	decoded []byte  // backs the text of references that needed decoding
-	shifts  []shift // and their shifts
+	page     Page
+	err      error
+	tag      tag
+	svg      int // how many <svg> elements are open
+	base     baseTag
+	title    span
+	blockers []blocker // in document order
+	decoded  []byte    // backs the text of references that needed decoding
+	shifts   []shift   // and their shifts
+	label    []byte    // reused by Label
+	// lineCount is how many line breaks Line has counted before an offset.
+	lineCount struct{ offset, breaks int }
 }
 
 // ScanHTML finds the references of an HTML or SVG document. With
@@ -89,37 +117,57 @@ type Scanner struct {
 func (s *Scanner) ScanHTML(doc Document) (Page, error) {
 	s.reset(doc, false)
 	s.scanMarkup()
+	s.findScriptForward()
 	if s.base.found {
-		if base, err := doc.URL.ResolveIn(string(s.base.href), s.queryEncoding(s.base.href)); err == nil {
+		base, err := doc.URL.ResolveIn(string(s.base.href), s.queryEncoding(s.base.href))
+		if err == nil {
 			s.page.Base = base
 		}
 	}
-	return s.page, s.err
+	return s.result()
 }
 
 // ScanCSS is [Scanner.ScanHTML] for a stylesheet.
 func (s *Scanner) ScanCSS(doc Document) (Page, error) {
 	s.reset(doc, true)
 	s.scanStylesheet(span{0, len(s.text)})
+	return s.result()
+}
+
+// ScanScript is [Scanner.ScanHTML] for a script, whose references are its static imports.
+func (s *Scanner) ScanScript(doc Document) (Page, error) {
+	s.reset(doc, true)
+	s.scanImports(span{0, len(s.text)}, false)
+	return s.result()
+}
+
+// result returns the page, unless resolving its references would take too much memory.
+func (s *Scanner) result() (Page, error) {
+	if expansion(s.page.Base)*len(s.page.Refs) > maxExpansion {
+		return Page{Base: s.page.Base}, ErrExpandsTooFar
+	}
 	return s.page, s.err
 }
 
-// Forget ends the latest [Page], and lets go of its document.
+// expansion returns how many bytes, beyond the usual, a base can add to one reference.
+func expansion(base weburl.URL) int { return max(len(base.String())-usualBaseLength, 0) }
+
+// Forget makes the latest [Page] invalid, so that its document can be freed.
 func (s *Scanner) Forget() { s.reset(Document{}, false) }
 
-func (s *Scanner) reset(doc Document, isCSS bool) {
+func (s *Scanner) reset(doc Document, isText bool) {
 	*s = Scanner{
-		Anchors: s.Anchors,
-		source:  newSource(doc, isCSS),
-		page:    Page{Base: doc.URL, Refs: reuse(s.page.Refs), Anchors: reuse(s.page.Anchors)},
-		guards:  reuse(s.guards),
-		decoded: reuse(s.decoded),
-		shifts:  reuse(s.shifts),
+		Anchors:  s.Anchors,
+		source:   newSource(doc, isText),
+		page:     Page{Base: doc.URL, Refs: reuse(s.page.Refs), Anchors: reuse(s.page.Anchors)},
+		blockers: reuse(s.blockers),
+		label:    s.label,
+		decoded:  reuse(s.decoded),
+		shifts:   reuse(s.shifts),
 	}
 }
 
-// reuse empties a slice, letting go of what it points to, and of the slice
-// itself if an unusual document made it large.
+// reuse empties a slice for the next document. It drops one that an unusual document made large.
 func reuse[T any](list []T) []T {
 	if cap(list) > 1<<15 {
 		return nil
@@ -128,10 +176,10 @@ func reuse[T any](list []T) []T {
 	return list[:0]
 }
 
-// add records text, which stands at v.text[start:end], as a reference.
+// add records a reference that is written at v.text[start:end].
 func (s *Scanner) add(ref *Ref, v *value, start, end int) {
 	// An asset that is empty or a bare fragment is not fetched.
-	if ref.Kind != KindPage && (len(ref.Text) == 0 || ref.Text[0] == '#') {
+	if ref.Kind != KindPage && ref.staysOnPage() {
 		return
 	}
 	if len(s.page.Refs) == MaxRefs {
@@ -143,6 +191,6 @@ func (s *Scanner) add(ref *Ref, v *value, start, end int) {
 			ref.Text = []byte(weburl.EncodeQuery(string(ref.Text), enc))
 		}
 	}
-	ref.span = span{v.offset(start), v.offset(end)}
+	ref.span, ref.tagStart = span{v.offset(start), v.offset(end)}, s.tag.start
 	s.page.Refs = append(s.page.Refs, *ref)
 }

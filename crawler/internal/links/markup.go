@@ -16,9 +16,14 @@ const (
 	attrBackground
 	attrStyle
 	attrContent
+	attrLazySrc
+	attrLazySrcset
+	attrLazyPoster
+	attrLazyBackground
 	attrID
 	attrName
 	attrRel
+	attrProperty
 	attrType
 	attrHTTPEquiv
 	attrIntegrity
@@ -34,6 +39,7 @@ const (
 
 // tag holds the attributes of the tag being read.
 type tag struct {
+	start   int
 	present uint32          // a bit for each attribute
 	values  [attrOther]span // without quotes
 	wholes  [attrOther]span // name, value and quotes
@@ -62,7 +68,7 @@ func (s *Scanner) scanMarkup() {
 // startTag reads the current tag, and any raw text that it opens.
 func (s *Scanner) startTag(z *markup.Tokenizer) {
 	t := &s.tag
-	t.present = 0
+	t.start, t.present = z.Start, 0
 	for z.NextAttribute() {
 		at := &z.Attribute
 		written := s.text[at.Name.Start:at.Name.End]
@@ -93,6 +99,12 @@ func (s *Scanner) startTag(z *markup.Tokenizer) {
 	case string(name) == "style":
 		css := z.RawText()
 		s.scanStylesheet(span{css.Start, css.End})
+	case string(name) == "script":
+		source := z.RawText()
+		s.inlineScript(span{source.Start, source.End})
+	case string(name) == "title" && s.title == span{}:
+		title := z.RawText()
+		s.title = span{title.Start, title.End}
 	case markup.HoldsRawText(name):
 		z.RawText()
 	}
@@ -120,6 +132,16 @@ func attributeNamed(name []byte) attribute {
 		return attrStyle
 	case "content":
 		return attrContent
+	case "data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload":
+		return attrLazySrc
+	case "data-srcset", "data-lazy-srcset", "data-original-set":
+		return attrLazySrcset
+	case "data-poster":
+		return attrLazyPoster
+	case "data-bg", "data-background-image":
+		return attrLazyBackground
+	case "property":
+		return attrProperty
 	case "id":
 		return attrID
 	case "name":

@@ -88,7 +88,8 @@ func TestAgreesWithTokenizerOnTagSoup(t *testing.T) {
 }
 
 func FuzzAgreesWithTokenizer(f *testing.F) {
-	for body := range htmlCases() {
+	for _, c := range htmlCases() {
+		body := c.body
 		f.Add([]byte(body))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {

@@ -8,7 +8,7 @@ import (
 	"example.com/crawl/pipeline/markup"
 )
 
-// Target is where a reference leads, with a note that is the caller's to keep.
+// Target is where a reference leads, with room for the caller's own data about it.
 type Target[T any] struct {
 	URL  weburl.URL
 	Err  error // why there is no URL; see [weburl.URL.Resolve]
@@ -70,7 +70,8 @@ func (r *Resolver[T]) Resolve(base weburl.URL, text []byte) *Target[T] {
 // dependency returns as much of base as the target of ref can depend on.
 func dependency(base weburl.URL, ref string) string {
 	// "http:" and "http:?q" are relative, and keep the base's path as "?q" does.
-	if _, rest, ok := strings.Cut(ref, ":"); ok && keepsPath(rest) || keepsPath(ref) {
+	_, afterScheme, hasScheme := strings.Cut(ref, ":")
+	if keepsPath(ref) || hasScheme && keepsPath(afterScheme) {
 		return base.String()
 	}
 	return base.Folder()
@@ -103,6 +104,3 @@ func (r *Resolver[T]) keep(key string, target *Target[T]) {
 		r.size += len(key) // the error quotes the reference
 	}
 }
-
-// Fragment returns what follows the reference's '#', as written, or nothing.
-func (r Ref) Fragment() []byte { return r.Text[min(markup.Find(r.Text, 0, '#')+1, len(r.Text)):] }

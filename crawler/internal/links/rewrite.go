@@ -1,66 +1,111 @@
 package links
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"example.com/crawl/fetch/weburl"
 	"golang.org/x/text/encoding"
+
+	"example.com/crawl/fetch/weburl"
 )
 
-// Replacer returns the reference to write for a target, or "" to leave the old
-// one. The fragment is as written, without its '#', and is the Replacer's to
-// append. In a file's path it must escape '%', '?', '#' and a first segment's
-// ':'; what the surrounding syntax needs is escaped for it. It is asked
-// once for each spelling that a document uses.
+// Replacer returns the reference to write for a target, or "" to leave the old one. The fragment is as written,
+// without its '#', and the Replacer appends it. In a file's path it must escape '%', '?', '#' and a first segment's
+// ':'. What the surrounding syntax needs is escaped afterwards. It is asked once for each spelling in a document.
 type Replacer func(target weburl.URL, fragment string) string
 
-// RewriteHTML returns a page with its http and https references replaced. It
-// empties <base href>, and removes integrity and crossorigin from tags that now
-// point at local files, which browsers would refuse to load. All else stays
-// byte for byte, including references to a place in the same page.
-func RewriteHTML(doc Document, replace Replacer) ([]byte, error) {
-	var s Scanner
+// RewriteHTML returns a page that works from disk, with its http and https references replaced. It also:
+//
+//   - empties <base href>;
+//   - removes what would make a browser refuse local files: integrity, crossorigin and a content security policy;
+//   - declares the page's encoding, if only the header did or the page names a wrong one;
+//   - loads lazy pictures at once;
+//   - removes scripts and event handlers, if the document is [Document.Rendered].
+//
+// All else stays byte for byte, including references to a place in the same page.
+func (s *Scanner) RewriteHTML(doc Document, replace Replacer) ([]byte, error) {
 	if _, err := s.ScanHTML(doc); err != nil {
 		return nil, err
 	}
-	return s.rewrite(replace)
+	edits := s.edits(replace)
+	page := offlinePage{text: applyEdits(s.text, edits), dropScripts: doc.Rendered}
+	// Scripts and style sheets inherit the page's encoding, so it can matter even to a page in ASCII.
+	if doc.Charset != "" && len(edits) > 0 || s.transcoded || !isASCII(doc.Body) {
+		page.encoding = s.encodingToDeclare()
+	}
+	return s.encode(page.fix())
 }
 
-// RewriteCSS is [RewriteHTML] for a stylesheet.
-func RewriteCSS(doc Document, replace Replacer) ([]byte, error) {
-	var s Scanner
+// RewriteCSS is [Scanner.RewriteHTML] for a style sheet.
+func (s *Scanner) RewriteCSS(doc Document, replace Replacer) ([]byte, error) {
 	if _, err := s.ScanCSS(doc); err != nil {
 		return nil, err
 	}
-	return s.rewrite(replace)
+	css := applyEdits(s.text, s.edits(replace))
+	if doc.Charset != "" && !isASCII(css) && s.encodingToDeclare() != "" {
+		css = declareCSSEncoding(css, s.name)
+	}
+	return s.encode(css)
 }
 
+// RewriteScript is [Scanner.RewriteHTML] for the imports of a script.
+func (s *Scanner) RewriteScript(doc Document, replace Replacer) ([]byte, error) {
+	if _, err := s.ScanScript(doc); err != nil {
+		return nil, err
+	}
+	return s.encode(applyEdits(s.text, s.edits(replace)))
+}
+
+// encodingToDeclare returns the name of the document's encoding, or "" if a byte order mark tells it.
+func (s *Scanner) encodingToDeclare() string {
+	s.findEncoding()
+	if s.isUTF16() || bytes.HasPrefix(s.text, []byte(byteOrderMark)) {
+		return ""
+	}
+	return s.name
+}
+
+const byteOrderMark = "\uFEFF"
+
+// encode undoes the conversion to UTF-8 that a document needed in order to be scanned.
+func (s *Scanner) encode(text []byte) ([]byte, error) {
+	if !s.transcoded {
+		return text, nil
+	}
+	if s.isUTF16() && !bytes.HasPrefix(text, []byte(byteOrderMark)) { // nothing else can declare UTF-16
+		text = append([]byte(byteOrderMark), text...)
+	}
+	text, err := encoding.HTMLEscapeUnsupported(s.encoding.NewEncoder()).Bytes(text)
+	if err != nil {
+		return nil, fmt.Errorf("write the document as %s: %w", s.name, err)
+	}
+	return text, nil
+}
+
+// edit replaces a span with text.
 type edit struct {
 	span
 	text string
 }
 
-func (s *Scanner) rewrite(replace Replacer) ([]byte, error) {
-	edits := s.edits(replace)
-	// A tag's references are found by attribute name, not from left to right.
-	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
-	out, done := make([]byte, 0, len(s.text)+len(s.text)/16), 0
+// applyEdits returns text with the edits made, or text itself if there are none. An edit that starts inside an
+// earlier one is left out.
+func applyEdits(text []byte, edits []edit) []byte {
+	if len(edits) == 0 {
+		return text
+	}
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+	out, done := make([]byte, 0, len(text)+len(text)/16), 0
 	for _, e := range edits {
-		out = append(append(out, s.text[done:e.start]...), e.text...)
-		done = e.end
+		if e.start >= done {
+			out = append(append(out, text[done:e.start]...), e.text...)
+			done = e.end
+		}
 	}
-	out = append(out, s.text[done:]...)
-	if !s.transcoded {
-		return out, nil
-	}
-	out, err := encoding.HTMLEscapeUnsupported(s.encoding.NewEncoder()).Bytes(out)
-	if err != nil {
-		return nil, fmt.Errorf("write the document as %s: %w", s.name, err)
-	}
-	return out, nil
+	return append(out, text[done:]...)
 }
 
 func (s *Scanner) edits(replace Replacer) []edit {
@@ -68,7 +113,8 @@ func (s *Scanner) edits(replace Replacer) []edit {
 	local := make([]bool, len(s.page.Refs))
 	replaced := map[string]string{} // a long page repeats most of its references
 	for i, ref := range s.page.Refs {
-		if s.page.Base == s.doc.URL && (len(ref.Text) == 0 || ref.Text[0] == '#') {
+		// In a rendered page, "#/cart" may be another page.
+		if ref.Kind == KindPreview || s.page.Base == s.doc.URL && ref.staysOnPage() && !s.doc.Rendered {
 			continue
 		}
 		text, met := replaced[string(ref.Text)]
@@ -79,20 +125,31 @@ func (s *Scanner) edits(replace Replacer) []edit {
 			}
 			replaced[written] = text
 		}
-		if text != "" {
-			edits = append(edits, edit{ref.span, escapeFor(ref.place, text)})
-			local[i] = !strings.HasPrefix(text, "http://") && !strings.HasPrefix(text, "https://")
+		if text == "" {
+			continue
+		}
+		local[i] = !isAbsolute(text)
+		if local[i] && ref.place&inImport != 0 && !strings.HasPrefix(text, "../") {
+			text = "./" + text // or it would name a package
+		}
+		text = escapeFor(ref.place, text)
+		if text != string(s.text[ref.span.start:ref.span.end]) {
+			edits = append(edits, edit{ref.span, text})
 		}
 	}
-	for _, g := range s.guards {
-		if slices.Contains(local[g.refs.start:g.refs.end], true) {
-			edits = append(edits, edit{g.attribute, ""})
+	for _, blocker := range s.blockers {
+		if slices.Contains(local[blocker.refs.start:blocker.refs.end], true) {
+			edits = append(edits, edit{blocker.attribute, ""})
 		}
 	}
 	if s.base.found { // emptied, not removed, or a second <base> would take over
 		edits = append(edits, edit{s.base.attribute, `href=""`})
 	}
 	return edits
+}
+
+func isAbsolute(ref string) bool {
+	return strings.HasPrefix(ref, "http://") || strings.HasPrefix(ref, "https://")
 }
 
 // escapeFor makes a reference safe where it stands, under any quotes or none.
@@ -105,7 +162,8 @@ func escapeFor(where place, ref string) string {
 	}
 	// Browsers percent-encode these themselves, so the target stays the same.
 	ref = weburl.Escape(ref, func(c byte) bool {
-		return c <= ' ' || c > '~' || c == '"' || c == '<' || c == '>' || c == '\'' && where&inRefresh != 0
+		return c <= ' ' || c > '~' || c == '"' || c == '<' || c == '>' ||
+			c == '\'' && where&(inRefresh|inScript) != 0 || c == '\\' && where&inScript != 0
 	})
 	var b strings.Builder
 	for i, c := range []byte(ref) {
@@ -124,4 +182,14 @@ func escapeFor(where place, ref string) string {
 		}
 	}
 	return b.String()
+}
+
+// RewriteHTML is [Scanner.RewriteHTML] with a new Scanner.
+func RewriteHTML(doc Document, replace Replacer) ([]byte, error) {
+	return new(Scanner).RewriteHTML(doc, replace)
+}
+
+// RewriteCSS is [Scanner.RewriteCSS] with a new Scanner.
+func RewriteCSS(doc Document, replace Replacer) ([]byte, error) {
+	return new(Scanner).RewriteCSS(doc, replace)
 }
