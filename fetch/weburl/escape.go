@@ -63,7 +63,8 @@ func EncodeQuery(ref string, enc encoding.Encoding) string {
 		n := encodablePrefix(encoder, query)
 		encoded, _ := encoder.String(query[:n]) // it has just encoded each character
 		b = append(b, Escape(encoded, func(c byte) bool { return c <= ' ' || c > '~' || c == '#' })...)
-		if query = query[n:]; query != "" {
+		query = query[n:]
+		if query != "" {
 			r, size := utf8.DecodeRuneInString(query)
 			b = fmt.Appendf(b, "%%26%%23%d%%3B", r)
 			query = query[size:]

@@ -37,7 +37,8 @@ func (u URL) ResolveIn(ref string, enc encoding.Encoding) (URL, error) {
 // characters round it, and tabs and line breaks within.
 func Clean(ref string) string {
 	ref = strings.TrimFunc(ref, func(r rune) bool { return r <= ' ' })
-	if !strings.Contains(ref, "\t") && !strings.Contains(ref, "\n") && !strings.Contains(ref, "\r") { // quicker than ContainsAny
+	// Three searches are quicker than one ContainsAny.
+	if !strings.Contains(ref, "\t") && !strings.Contains(ref, "\n") && !strings.Contains(ref, "\r") {
 		return ref
 	}
 	return strings.NewReplacer("\t", "", "\n", "", "\r", "").Replace(ref)

@@ -67,7 +67,8 @@ func checkShortcuts(t *testing.T, base URL, ref string) (plain bool) {
 }
 
 func TestFastPathAgreesWithFullParser(t *testing.T) {
-	pieces := strings.Fields(`http:// https:// http: // / / / ../ ./ . .. %2e %2E a a b.test a.test/ xn-- 1 0x 127.0.0.1 01 : :80 :443 :8080 :0 ? # @ % é - _ A ' ?'`)
+	pieces := strings.Fields(`http:// https:// http: // / / / ../ ./ . .. %2e %2E a a b.test a.test/ xn--
+		1 0x 127.0.0.1 01 : :80 :443 :8080 :0 ? # @ % é - _ A ' ?'`)
 	bases := []URL{{}, mustParse(t, "http://a.test/"), mustParse(t, "https://a.test:8/b//c/d.html?e/f")}
 	random, plain := rand.New(rand.NewPCG(1, 2)), 0
 	for range 20_000 {

@@ -22,13 +22,20 @@ func mustParse(t testing.TB, s string) URL {
 }
 
 func TestParts(t *testing.T) {
+	const idn = "xn--bcher-kva.test"
 	for input, want := range map[string][]string{
-		"HTTP://A_b.Test:80":            {"http", "http://a_b.test", "a_b.test", "a_b.test", "80", "/", "", "/", "http://a_b.test/"},
-		"https://u:p@[::1]:8/a/b?c/d#e": {"https", "https://[::1]:8", "[::1]:8", "::1", "8", "/a/b", "c/d", "/a/b?c/d", "https://[::1]:8/a/"},
-		"https://bücher.test/?":         {"https", "https://xn--bcher-kva.test", "xn--bcher-kva.test", "xn--bcher-kva.test", "443", "/", "", "/?", "https://xn--bcher-kva.test/"},
+		"HTTP://A_b.Test:80": {
+			"http", "http://a_b.test", "a_b.test", "a_b.test", "80", "/", "", "/", "http://a_b.test/",
+		},
+		"https://u:p@[::1]:8/a/b?c/d#e": {
+			"https", "https://[::1]:8", "[::1]:8", "::1", "8", "/a/b", "c/d", "/a/b?c/d", "https://[::1]:8/a/",
+		},
+		"https://bücher.test/?": {"https", "https://" + idn, idn, idn, "443", "/", "", "/?", "https://" + idn + "/"},
 	} {
 		u := mustParse(t, input)
-		got := []string{u.Scheme(), u.Origin(), u.Host(), u.Hostname(), u.Port(), u.Path(), u.Query(), u.RequestURI(), u.Folder()}
+		got := []string{
+			u.Scheme(), u.Origin(), u.Host(), u.Hostname(), u.Port(), u.Path(), u.Query(), u.RequestURI(), u.Folder(),
+		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", input, diff)
 		}
@@ -40,10 +47,14 @@ func TestParts(t *testing.T) {
 }
 
 func TestRequestReachesTheWireUnchanged(t *testing.T) {
-	for _, uri := range []string{"/sale-50%.html", "//a", "/i.php?/t/7/&z=1&a", "/a%252Fb", "/a%2fb", "/a|b[1]", "/a?", "/a?%", "/%41"} {
+	for _, uri := range []string{
+		"/sale-50%.html", "//a", "/i.php?/t/7/&z=1&a", "/a%252Fb", "/a%2fb", "/a|b[1]", "/a?", "/a?%", "/%41",
+	} {
 		u := mustParse(t, "http://a.test"+uri)
 		var direct, proxied strings.Builder
-		if err := errors.Join((&http.Request{URL: u.NetURL()}).Write(&direct), (&http.Request{URL: u.ProxiedNetURL()}).WriteProxy(&proxied)); err != nil {
+		err := errors.Join((&http.Request{URL: u.NetURL()}).Write(&direct),
+			(&http.Request{URL: u.ProxiedNetURL()}).WriteProxy(&proxied))
+		if err != nil {
 			t.Fatal(err)
 		}
 		if got := strings.Fields(direct.String())[1]; got != uri {
@@ -67,7 +78,8 @@ func TestErrorsNameTheCauseAndHidePasswords(t *testing.T) {
 		"http://me:secret/x@a.test":                                 nil,
 	} {
 		_, err := Parse(input)
-		if err == nil || want != nil && !errors.Is(err, want) || strings.Contains(err.Error(), "secret") || len(err.Error()) > 400 {
+		if err == nil || want != nil && !errors.Is(err, want) ||
+			strings.Contains(err.Error(), "secret") || len(err.Error()) > 400 {
 			t.Errorf("%.40s: got %v, want %v", input, err, want)
 		}
 	}
@@ -75,7 +87,8 @@ func TestErrorsNameTheCauseAndHidePasswords(t *testing.T) {
 
 func TestParseWithUser(t *testing.T) {
 	u, user, err := ParseWithUser("http://m%40e:50%@a.test/")
-	if password, _ := user.Password(); err != nil || u.String() != "http://a.test/" || user.Username() != "m@e" || password != "50%" {
+	password, _ := user.Password()
+	if err != nil || u.String() != "http://a.test/" || user.Username() != "m@e" || password != "50%" {
 		t.Errorf("got %v, %v, %v", u, user, err)
 	}
 }
@@ -94,7 +107,8 @@ func TestTextRoundTrip(t *testing.T) {
 	want := []URL{mustParse(t, "http://a.test/b?c"), {}}
 	text, err := json.Marshal(want)
 	var got []URL
-	if err := errors.Join(err, json.Unmarshal(text, &got)); err != nil || !cmp.Equal(got, want, cmp.Comparer(func(a, b URL) bool { return a == b })) {
+	err = errors.Join(err, json.Unmarshal(text, &got))
+	if err != nil || !cmp.Equal(got, want, cmp.Comparer(func(a, b URL) bool { return a == b })) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -77,7 +77,8 @@ func (a *Archive) rollBack(entry fs.DirEntry) error {
 	case !committed && (info.Size() == 0 || startsAsOurs(path)):
 		return os.Remove(path)
 	case info.Size() < length:
-		return fmt.Errorf("%s has %d bytes, but the job wrote %d: restore the file or move it away", path, info.Size(), length)
+		return fmt.Errorf("%s has %d bytes, but the job wrote %d: restore the file or move it away",
+			path, info.Size(), length)
 	case committed && info.Size() > length:
 		return os.Truncate(path, length)
 	}
@@ -97,7 +98,8 @@ func startsAsOurs(path string) bool {
 		return false
 	}
 	start, _ := io.ReadAll(io.LimitReader(zr, 1024)) // A torn end does not matter.
-	return bytes.Contains(start, []byte("WARC-Filename: "+filepath.Base(path))) && bytes.Contains(start, []byte(softwareField))
+	return bytes.Contains(start, []byte("WARC-Filename: "+filepath.Base(path))) &&
+		bytes.Contains(start, []byte(softwareField))
 }
 
 // Append adds what [Encoder.Encode] wrote, all to one file. After an error the archive
@@ -138,7 +140,7 @@ func (a *Archive) Add(_ context.Context, exchanges iter.Seq2[io.Reader, error]) 
 }
 
 // advance takes one step towards an open file with room. It passes over a name
-// that a stranger's file holds, and over a file of ours that was moved away.
+// that another program's file holds, and over a file of ours that was moved away.
 func (a *Archive) advance() error {
 	name := FileName(a.number)
 	if a.lengths[name] >= a.maxSize {

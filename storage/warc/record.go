@@ -83,7 +83,8 @@ func (r record) write(w io.Writer, zw *gzip.Writer) error {
 func (r record) copyBody(w io.Writer) (err error) {
 	var n int64
 	if r.body != nil {
-		if _, err = r.body.Seek(0, io.SeekStart); err == nil {
+		_, err = r.body.Seek(0, io.SeekStart)
+		if err == nil {
 			n, err = io.Copy(w, r.body)
 		}
 	}

@@ -28,7 +28,7 @@ type Segments struct {
 
 // Add publishes exchanges, as [Encoder.Encode] wrote them. They are part of the archive
 // once the lengths that it returns are committed.
-func (s *Segments) Add(ctx context.Context, exchanges iter.Seq2[io.Reader, error]) (lengths map[string]int64, err error) {
+func (s *Segments) Add(ctx context.Context, exchanges iter.Seq2[io.Reader, error]) (map[string]int64, error) {
 	staged, err := s.Output.Spool.Write(func(w io.Writer) error {
 		for exchange, err := range exchanges {
 			if err == nil {
@@ -52,8 +52,8 @@ func (s *Segments) Close() error { return nil }
 
 // Join moves the committed segments, in order of time, into new WARC files. One that is
 // killed writes its last file again.
-func (s *Segments) Join(ctx context.Context, ledger *frontier.Frontier) error {
-	lengths, err := ledger.Lengths(ctx)
+func (s *Segments) Join(ctx context.Context, state *frontier.Frontier) error {
+	lengths, err := state.Lengths(ctx)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (s *Segments) Join(ctx context.Context, ledger *frontier.Frontier) error {
 		for size := lengths[loose[0]]; n < len(loose) && size < s.MaxSize; n++ {
 			size += lengths[loose[n]]
 		}
-		if err := s.join(ctx, ledger, loose[:n], FileName(number)); err != nil {
+		if err := s.join(ctx, state, loose[:n], FileName(number)); err != nil {
 			return err
 		}
 		loose = loose[n:]
@@ -79,7 +79,7 @@ func (s *Segments) Join(ctx context.Context, ledger *frontier.Frontier) error {
 	return nil
 }
 
-func (s *Segments) join(ctx context.Context, ledger *frontier.Frontier, segments []string, name string) error {
+func (s *Segments) join(ctx context.Context, state *frontier.Frontier, segments []string, name string) error {
 	staged, err := s.Output.Spool.Write(func(w io.Writer) error {
 		err := EncodeInfo(w, name, time.Now())
 		for i := 0; i < len(segments) && err == nil; i++ {
@@ -91,7 +91,7 @@ func (s *Segments) join(ctx context.Context, ledger *frontier.Frontier, segments
 		_, err = s.Output.Publish(ctx, s.Joined+name, staged)
 	}
 	if err == nil {
-		err = ledger.Merged(ctx, segments, name, staged.Size)
+		err = state.Merged(ctx, segments, name, staged.Size)
 	}
 	if err != nil {
 		return err

@@ -26,14 +26,15 @@ func TestJoinTakesEachCommittedSegmentOnce(t *testing.T) {
 	}
 	db, err := frontier.OpenSQLite(ctx, filepath.Join(dir, "state.db"))
 	check(err)
-	ledger, err := frontier.Open(ctx, db)
+	state, err := frontier.Open(ctx, db)
 	check(err)
-	defer ledger.Close()
+	defer state.Close()
 	store, err := files.NewFolder(dir)
 	check(err)
 	spool, err := files.NewSpool(filepath.Join(dir, "staged"))
 	check(err)
-	segments := warc.Segments{Output: files.Output{Store: store, Spool: spool, Placer: files.NewPlacer(store, ledger)}, Loose: "loose/", Joined: "warc/"}
+	output := files.Output{Store: store, Spool: spool, Placer: files.NewPlacer(store, state)}
+	segments := warc.Segments{Output: output, Loose: "loose/", Joined: "warc/"}
 	add := func(text string, committed bool) {
 		var member strings.Builder
 		packer := gzip.NewWriter(&member)
@@ -41,19 +42,22 @@ func TestJoinTakesEachCommittedSegmentOnce(t *testing.T) {
 		check(err)
 		check(packer.Close())
 		segments.MaxSize = int64(2 * member.Len())
-		lengths, err := segments.Add(ctx, func(yield func(io.Reader, error) bool) { yield(strings.NewReader(member.String()), nil) })
-		if check(err); committed {
-			check(ledger.Commit(ctx, nil, lengths))
+		lengths, err := segments.Add(ctx, func(yield func(io.Reader, error) bool) {
+			yield(strings.NewReader(member.String()), nil)
+		})
+		check(err)
+		if committed {
+			check(state.Commit(ctx, nil, lengths))
 		}
 	}
 	add("a", true)
 	add("x", false)
 	add("b", true)
 	add("c", true)
-	check(segments.Join(ctx, ledger))
-	check(segments.Join(ctx, ledger))
+	check(segments.Join(ctx, state))
+	check(segments.Join(ctx, state))
 	add("d", true)
-	check(segments.Join(ctx, ledger))
+	check(segments.Join(ctx, state))
 
 	joined, _ := filepath.Glob(filepath.Join(dir, "warc", "*"))
 	var sizes []int
@@ -64,7 +68,8 @@ func TestJoinTakesEachCommittedSegmentOnce(t *testing.T) {
 		unpacker, err := gzip.NewReader(strings.NewReader(string(content)))
 		check(err)
 		text, err := io.ReadAll(unpacker)
-		if check(err); !strings.Contains(string(text), "WARC-Filename: "+filepath.Base(path)) {
+		check(err)
+		if !strings.Contains(string(text), "WARC-Filename: "+filepath.Base(path)) {
 			t.Errorf("%s lacks its warcinfo record", path)
 		}
 		found := regexp.MustCompile(`<<.>>`).FindAllString(string(text), -1)
@@ -73,7 +78,8 @@ func TestJoinTakesEachCommittedSegmentOnce(t *testing.T) {
 		}
 		sizes = append(sizes, len(found))
 	}
-	if diff := cmp.Diff([]int{2, 1, 1}, sizes) + cmp.Diff(map[string]int{"<<a>>": 1, "<<b>>": 1, "<<c>>": 1, "<<d>>": 1}, seen); diff != "" {
+	once := map[string]int{"<<a>>": 1, "<<b>>": 1, "<<c>>": 1, "<<d>>": 1}
+	if diff := cmp.Diff([]int{2, 1, 1}, sizes) + cmp.Diff(once, seen); diff != "" {
 		t.Errorf("the exchanges in each file (-want +got):\n%s", diff)
 	}
 	if left, _ := os.ReadDir(filepath.Join(dir, "loose")); len(left) != 1 {

@@ -59,7 +59,8 @@ func parse(t *testing.T, data []byte) (records []parsed) {
 func exchange(status int, request, response http.Header) Exchange {
 	return Exchange{
 		URL: "https://me:secret@a.test/50%.html?q=@#top", Date: time.Unix(1, 0), Proto: "HTTP/2.0", Status: status,
-		RequestHeader: request, ResponseHeader: response, Withheld: []string{"x-api-key"}, Body: strings.NewReader("hello"), Size: 5,
+		RequestHeader: request, ResponseHeader: response, Withheld: []string{"x-api-key"},
+		Body: strings.NewReader("hello"), Size: 5,
 	}
 }
 
@@ -78,7 +79,8 @@ func TestEncode(t *testing.T) {
 		request, response string
 	}{
 		"secrets": {
-			exchange(200, http.Header{"Authorization": secret, "cookie": secret, "Proxy-Authorization": secret, "X-Api-Key": secret},
+			exchange(200,
+				http.Header{"Authorization": secret, "cookie": secret, "Proxy-Authorization": secret, "X-Api-Key": secret},
 				http.Header{"Set-Cookie": secret, "X-A": {"b\r\n\r\nc"}}),
 			get + "|",
 			"HTTP/1.1 200 OK|Content-Length: 5|X-A: b    c||hello",
@@ -103,7 +105,9 @@ func TestEncode(t *testing.T) {
 		records := parse(t, encoded(t, c.x).Bytes())
 		response, request := records[0], records[1]
 		payload := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("hello")))
-		want := []string{"response", c.response, c.request, payload, "https://a.test/50%.html?q=@", "h2", response.Get("WARC-Record-ID")}
+		want := []string{
+			"response", c.response, c.request, payload, "https://a.test/50%.html?q=@", "h2", response.Get("WARC-Record-ID"),
+		}
 		got := []string{
 			response.Get("WARC-Type"), response.block, request.block, response.Get("WARC-Payload-Digest"),
 			response.Get("WARC-Target-URI"), response.Get("WARC-Protocol"), request.Get("WARC-Concurrent-To"),
@@ -149,7 +153,8 @@ func TestArchiveResumes(t *testing.T) {
 	}
 	a := open(nil, 1)
 	committed := a.Lengths()
-	if err := a.Append(io.MultiReader(bytes.NewReader(one[:9]), iotest.ErrReader(io.ErrClosedPipe))); !errors.Is(err, io.ErrClosedPipe) || kinds(t, dir, 0) != "IRq" {
+	err := a.Append(io.MultiReader(bytes.NewReader(one[:9]), iotest.ErrReader(io.ErrClosedPipe)))
+	if !errors.Is(err, io.ErrClosedPipe) || kinds(t, dir, 0) != "IRq" {
 		t.Fatalf("a failed append: %v", err)
 	}
 	must(t, a.Close())
@@ -167,7 +172,8 @@ func TestArchiveResumes(t *testing.T) {
 	}
 
 	must(t, os.Remove(filepath.Join(dir, FileName(2))))
-	if open(a.Lengths(), 1); kinds(t, dir, 3) != "IRq" {
+	open(a.Lengths(), 1)
+	if kinds(t, dir, 3) != "IRq" {
 		t.Error("the name of a file that was moved away was not passed over")
 	}
 	must(t, os.Truncate(filepath.Join(dir, FileName(0)), 10))

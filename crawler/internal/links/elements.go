@@ -117,7 +117,8 @@ func (s *Scanner) lazy(a attribute, kind Kind) {
 
 // isLazyAddress reports whether the value of a data attribute is an address, and not a switch or a template.
 func isLazyAddress(value []byte) bool {
-	return bytes.ContainsAny(value, "./") && !bytes.ContainsAny(value, "{<$") && !bytes.HasPrefix(value, []byte("holder.js"))
+	return bytes.ContainsAny(value, "./") && !bytes.ContainsAny(value, "{<$") &&
+		!bytes.HasPrefix(value, []byte("holder.js"))
 }
 
 // namesPicture tells the address of a background picture from a colour or a piece of CSS.

@@ -31,16 +31,30 @@ func entries(body string) (string, error) {
 }
 
 func feedCases() map[string]string {
+	const (
+		sitemap = "\uFEFF\n" + `<?xml version="1.0"?><!-- c --><urlset xmlns="s" xmlns:i="i">
+			<url><priority>0.9</priority><loc>
+			http://a.test/a?b&amp;c&d=1 </loc><i:image><i:loc>/no</i:loc></i:image></url>
+			<url><loc><![CDATA[/b]]></loc><priority>NaN</priority></url></urlset><junk`
+		index = `<s:sitemapindex xmlns:s="s"><s:sitemap><s:loc>/m2.gz</s:loc></s:sitemap></s:sitemapindex>`
+		rss   = `<?xml version="1.0" encoding="ISO-8859-1"?><rss><channel><link>/no</link><image><url>/no</url></image>
+			<item><link>/` + "\xE9" + `</link><enclosure url="/e.mp3"/></item>
+			<item><guid>http://a.test/g</guid></item></channel></rss>`
+		atom = `<feed xmlns="a" xml:base="/b/"><link rel="self" href="no"/><link rel="next" href="2"/>
+			<entry><link href="e"/></entry></feed>`
+		rdf  = `<r:RDF xmlns:r="r" xmlns="http://purl.org/rss/1.0/"><item><link>/a</link></item></r:RDF>`
+		wide = `<?xml version="1.0" encoding="UTF-16"?><urlset><url><loc>/a</loc></url></urlset>`
+		text = "\uFEFFhttp://a.test/a\r\n\r\n# c\nhttp://a.test/b"
+	)
+	utf16 := "\xFF\xFE" + strings.Join(strings.Split(wide, ""), "\x00") + "\x00"
 	return map[string]string{
-		"\uFEFF\n" + `<?xml version="1.0"?><!-- c --><urlset xmlns="s" xmlns:i="i"><url><priority>0.9</priority><loc>
-			http://a.test/a?b&amp;c&d=1 </loc><i:image><i:loc>/no</i:loc></i:image></url><url><loc><![CDATA[/b]]></loc><priority>NaN</priority></url></urlset><junk`: "p:/a?b&c&d=1:0.9 p:/b:0.5",
-		`<s:sitemapindex xmlns:s="s"><s:sitemap><s:loc>/m2.gz</s:loc></s:sitemap></s:sitemapindex>`: "s:/m2.gz:0.5",
-		`<?xml version="1.0" encoding="ISO-8859-1"?><rss><channel><link>/no</link><image><url>/no</url></image><item><link>/` + "\xE9" + `</link>
-			<enclosure url="/e.mp3"/></item><item><guid>http://a.test/g</guid></item></channel></rss>`: "a:/e.mp3:0.5 p:/%C3%A9:0.5 p:/g:0.5",
-		`<feed xmlns="a" xml:base="/b/"><link rel="self" href="no"/><link rel="next" href="2"/><entry><link href="e"/></entry></feed>`:                    "s:/b/2:0.5 p:/b/e:0.5",
-		`<r:RDF xmlns:r="r" xmlns="http://purl.org/rss/1.0/"><item><link>/a</link></item></r:RDF>`:                                                        "p:/a:0.5",
-		"\xFF\xFE" + strings.Join(strings.Split(`<?xml version="1.0" encoding="UTF-16"?><urlset><url><loc>/a</loc></url></urlset>`, ""), "\x00") + "\x00": "p:/a:0.5",
-		"\uFEFFhttp://a.test/a\r\n\r\n# c\nhttp://a.test/b":                                                                                               "p:/a:0.5 p:/b:0.5",
+		sitemap: "p:/a?b&c&d=1:0.9 p:/b:0.5",
+		index:   "s:/m2.gz:0.5",
+		rss:     "a:/e.mp3:0.5 p:/%C3%A9:0.5 p:/g:0.5",
+		atom:    "s:/b/2:0.5 p:/b/e:0.5",
+		rdf:     "p:/a:0.5",
+		utf16:   "p:/a:0.5",
+		text:    "p:/a:0.5 p:/b:0.5",
 	}
 }
 

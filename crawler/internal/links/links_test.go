@@ -109,7 +109,8 @@ func TestPage(t *testing.T) {
 	s := Scanner{Anchors: true}
 	page, err := s.ScanHTML(document(`<a href=x name=n><base target=t><base href="/docs/"><base href=/no/>
 		<input name=no id="i&amp;"><meta name=ROBOTS content="noindex,nofollow">`))
-	if err != nil || page.Base.String() != "http://a.test/docs/" || !page.Nofollow || fmt.Sprintf("%s", page.Anchors) != "[n i&]" {
+	if err != nil || page.Base.String() != "http://a.test/docs/" || !page.Nofollow ||
+		fmt.Sprintf("%s", page.Anchors) != "[n i&]" {
 		t.Errorf("got %v, %v, %s, %v", page.Base, page.Nofollow, page.Anchors, err)
 	}
 }

@@ -62,10 +62,12 @@ func checkAgainstTokenizer(t *testing.T, body []byte) {
 		return slices.DeleteFunc(list, func(s string) bool { return s == "" })
 	}
 	wantHrefs, wantIDs := tokenized(body)
-	if hrefs, wantHrefs = clean(hrefs), clean(wantHrefs); err != nil || !slices.Equal(hrefs, wantHrefs) {
+	hrefs, wantHrefs = clean(hrefs), clean(wantHrefs)
+	if err != nil || !slices.Equal(hrefs, wantHrefs) {
 		t.Fatalf("%.300q: links %.300q, want %.300q (%v)", body, hrefs, wantHrefs, err)
 	}
-	if ids, wantIDs = clean(ids), clean(wantIDs); !slices.Equal(ids, wantIDs) {
+	ids, wantIDs = clean(ids), clean(wantIDs)
+	if !slices.Equal(ids, wantIDs) {
 		t.Fatalf("%.300q: anchors %.300q, want %.300q", body, ids, wantIDs)
 	}
 }
@@ -76,7 +78,9 @@ func withoutLinkTags(body []byte) []byte {
 }
 
 func TestAgreesWithTokenizerOnTagSoup(t *testing.T) {
-	pieces := strings.Split(`<a |<a href=|<A HREF="|<p id=|<a href=x>|<a id=y>| |"|'|=|/|>|>|<|</|</a |<!--|-->|--!>|-|<!|<?|<script>|</script>|<script |<style>|</STYLE |<title>|</title>|<noscript>|&amp|&not|&notin;|&#|x|65|;|é|name=`, "|")
+	pieces := strings.Split(`<a |<a href=|<A HREF="|<p id=|<a href=x>|<a id=y>| |"|'|=|/|>|>|<|</|</a |<!--|-->|--!>|-|`+
+		`<!|<?|<script>|</script>|<script |<style>|</STYLE |<title>|</title>|<noscript>|`+
+		`&amp|&not|&notin;|&#|x|65|;|é|name=`, "|")
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 10_000 {
 		var body []byte
@@ -95,7 +99,8 @@ func FuzzAgreesWithTokenizer(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		// The tokenizer alone knows nothing of SVG or of encodings.
 		lower := bytes.ToLower(body)
-		if !bytes.Contains(lower, []byte("<svg")) && !bytes.Contains(lower, []byte("link")) && utf8.Valid(body) && !bytes.ContainsRune(body, 0) {
+		if !bytes.Contains(lower, []byte("<svg")) && !bytes.Contains(lower, []byte("link")) &&
+			utf8.Valid(body) && !bytes.ContainsRune(body, 0) {
 			checkAgainstTokenizer(t, body)
 		}
 	})
@@ -108,7 +113,8 @@ func manual(t testing.TB, name string, n int) (docs []Document) {
 		if err != nil || filepath.Ext(path) != ".html" {
 			return err
 		}
-		if seen++; seen%n != 0 {
+		seen++
+		if seen%n != 0 {
 			return nil
 		}
 		body, err := os.ReadFile(path)

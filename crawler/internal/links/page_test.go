@@ -96,7 +96,8 @@ func TestRewrittenPagesWorkFromDisk(t *testing.T) {
 		{Document{Body: []byte(`<meta http-equiv=Content-Security-Policy content="img-src 'self'"><p>`)}, `<p>`},
 		{Document{Body: []byte(`<img class="a lazyload" src="data:," data-src="/b.png">`)},
 			`<img src="b.png" class="a lazyloaded"  data-src="b.png">`},
-		{Document{Body: []byte(`<script type=module>import "/a.js"</script>`)}, `<script type=module>import "./a.js"</script>`},
+		{Document{Body: []byte(`<script type=module>import "/a.js"</script>`)},
+			`<script type=module>import "./a.js"</script>`},
 		{Document{Body: []byte(`<script src=/a.js>x</script ><p onclick=f() id=a>`), Rendered: true}, `<p  id=a>`},
 	} {
 		c.doc.URL = document("").URL

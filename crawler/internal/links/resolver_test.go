@@ -11,7 +11,8 @@ import (
 
 func TestResolverAgreesWithResolve(t *testing.T) {
 	pieces := strings.Split("a|a|b/|/|../|./|..|?|?q|#|#f| |\t|\\|é|http:|https:|//a.test|mailto:|:", "|")
-	bases := strings.Fields("http://a.test/ http://a.test/a http://a.test/a?q http://a.test/b/ http://a.test/b/a https://a.test/b/a?q")
+	bases := strings.Fields("http://a.test/ http://a.test/a http://a.test/a?q http://a.test/b/ " +
+		"http://a.test/b/a https://a.test/b/a?q")
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, budget := range []int{1 << 10, 1 << 30} {
 		r := NewResolver[int](budget)
@@ -51,7 +52,8 @@ func TestResolverIsBounded(t *testing.T) {
 func TestKnownLinksAllocateNothing(t *testing.T) {
 	var s Scanner
 	r := NewResolver[int](1 << 20)
-	doc := document(`<title>é</title><link rel=stylesheet href=../s.css><a href="x.html?a&amp;b#f"><a href=#g><a href=mailto:a><p style="x:url(y)">`)
+	doc := document(`<title>é</title><link rel=stylesheet href=../s.css><a href="x.html?a&amp;b#f">` +
+		`<a href=#g><a href=mailto:a><p style="x:url(y)">`)
 	if n := testing.AllocsPerRun(10, func() {
 		page, _ := s.ScanHTML(doc)
 		for _, ref := range page.Refs {

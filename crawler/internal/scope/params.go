@@ -23,7 +23,8 @@ func DropParams(patterns []string) func(weburl.URL) weburl.URL {
 		return slices.ContainsFunc(globs, func(parts []string) bool { return wildcard.Match(parts, name) })
 	}
 	return func(u weburl.URL) weburl.URL {
-		if len(globs) == 0 || (u == u.WithoutQuery() || !anyParam(u.Query(), "&", unwanted)) && !strings.Contains(u.Path(), ";") {
+		inQuery := u.Query() != "" && anyParam(u.Query(), "&", unwanted)
+		if len(globs) == 0 || !inQuery && !strings.Contains(u.Path(), ";") {
 			return u
 		}
 		kept := u.Origin() + dropFromPath(u.Path(), unwanted)

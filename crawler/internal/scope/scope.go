@@ -1,5 +1,6 @@
 // Package scope decides which URLs belong to a crawl: by site, by pattern, and
-// by whether they look like a trap. Every answer depends on its arguments alone.
+// by whether they look like a trap or are unsafe to request.
+// Apart from [Variants], every answer depends on its arguments alone.
 package scope
 
 import (
@@ -57,7 +58,8 @@ func CompileGlobs(patterns []string) (Globs, error) {
 	globs := make(Globs, len(patterns))
 	for i, pattern := range patterns {
 		var err error
-		if globs[i], err = weburl.CompilePattern(pattern); err != nil {
+		globs[i], err = weburl.CompilePattern(pattern)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -10,13 +10,15 @@ func TestUnsafeAddress(t *testing.T) {
 		UnsafeSignOut: `/logout /auth.php?action=logout /users/sign_out /Account/LogOff /?logout /ucp.php?mode=logout&sid=1
 			/index.php?title=Special:UserLogout /wiki/Special:UserLogout /logout.php /?route=account/logout /de/abmelden/
 			/my-account/customer-logout/ /?task=user.logout`,
-		UnsafeAction: `/post.php?post=7&action=trash /posts/7/delete /blog/7/delete/ /delete.php?id=7 /?delete=7 /?do=deleteUser
+		UnsafeAction: `/post.php?post=7&action=trash /posts/7/delete /blog/7/delete/ /delete.php?id=7 /?delete=7
+			/?do=deleteUser
 			/plugins.php?action=activate /delete-account /admin/remove_photo/7 /unsubscribe/abc /files/delete/a.pdf
 			/userDelete.aspx?id=3 /blog/admin/delete /?delete_id=3`,
 		UnsafeToken: `/x.php?_wpnonce=9f2c41aa07 /confirm?token=0a1b2c3d4e /mod.php?sesskey=AbCdEf1234 /a?csrf_token=1`,
 		"": `/ /blog/how-to-delete-a-branch /how-to-log-out /docs/api/delete /wiki/Delete /?q=delete /?s=logout /tag/trash/
 			/icons/delete.png /js/logout.js /a.pdf?token=0a1b2c3d4e /?page_token=0a1b2c3d4e /?action=history /?deleted=1
-			/2026/03/cancel-culture/ /help/logout /?title=Delete /trash-collection-days /?include_trash=1 /download/7?token=0a1b2c3d4e`,
+			/2026/03/cancel-culture/ /help/logout /?title=Delete /trash-collection-days /?include_trash=1
+			/download/7?token=0a1b2c3d4e`,
 	} {
 		for link := range strings.FieldsSeq(links) {
 			if got := UnsafeAddress(at(t, link)); got != want {

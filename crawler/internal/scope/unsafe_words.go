@@ -47,16 +47,20 @@ func isActionPhrase(said []string) bool {
 		"close account", "close my account", "mark as read", "mark all as read", "mark all read", "mark as spam":
 		return true
 	}
-	return len(said) > 1 && isAction(said[0]) && !slices.ContainsFunc(said[1:], func(w string) bool { return !isObject(w) })
+	isOther := func(word string) bool { return !isObject(word) }
+	return len(said) > 1 && isAction(said[0]) && !slices.ContainsFunc(said[1:], isOther)
 }
 
 // isObject reports whether a word can follow the verb on a button.
 func isObject(word string) bool {
+	if word == "this" || isNumber(word) {
+		return true
+	}
 	switch strings.TrimSuffix(word, "s") {
-	case "thi", "my", "all", "it", "me", "now", "permanently", "forever", "selected", "from", "account", "user",
+	case "my", "all", "it", "me", "now", "permanently", "forever", "selected", "from", "account", "user",
 		"profile", "member", "post", "page", "comment", "message", "item", "entry", "record", "file", "photo", "image",
 		"order", "subscription", "plugin", "theme", "project", "repository", "token", "key", "session", "cart", "list":
 		return true
 	}
-	return isNumber(word)
+	return false
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // crawlVariants walks a site from /list, breadth first, and returns the targets that it asked for.
-func crawlVariants(t *testing.T, site func(path string, query url.Values) (text string, links []string)) map[string]bool {
+func crawlVariants(t *testing.T, site func(string, url.Values) (text string, links []string)) map[string]bool {
 	t.Helper()
 	variants, asked := NewVariants(), map[string]bool{"/list": true}
 	for queue := []weburl.URL{at(t, "/list")}; len(queue) > 0 && len(asked) < 5000; queue = queue[1:] {
