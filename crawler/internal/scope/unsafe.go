@@ -8,7 +8,7 @@ import (
 	"example.com/crawl/fetch/weburl"
 )
 
-// The reasons that [UnsafeAddress] and [UnsafeText] give.
+// Why a link is unsafe.
 const (
 	UnsafeSignOut = "the link signs out"
 	UnsafeAction  = "the link acts on something"
@@ -23,11 +23,25 @@ func UnsafeAddress(u weburl.URL) (reason string) {
 	}
 	for param := range strings.FieldsFuncSeq(u.Query(), func(r rune) bool { return r == '&' || r == ';' }) {
 		name, value, _ := strings.Cut(weburl.Unescape(param), "=")
-		if reason := unsafeParam(name, value, u); reason != "" {
+		if reason := unsafeParam(name, value); reason != "" {
 			return reason
 		}
 	}
 	return unsafePath(u.Path(), u.Query() != "")
+}
+
+// HasOneTimeToken reports whether u carries a token of the kind that guards an action against forgery.
+func HasOneTimeToken(u weburl.URL) bool {
+	return u.Query() != "" && anyParam(u.Query(), "&", func(param string) bool {
+		name, value, _ := strings.Cut(weburl.Unescape(param), "=")
+		key := strings.Join(words(name), "")
+		switch key {
+		case "token", "sesskey", "formkey", "csrf", "xsrf":
+			return len(value) >= 8 && !NamesFile(u) // a download's token only grants access
+		}
+		suffixes := []string{"nonce", "csrftoken", "xsrftoken", "authenticitytoken", "verificationtoken"}
+		return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(key, suffix) })
+	})
 }
 
 // isStaticFile reports whether u is a file such as /icons/delete.png, and not a command about one.
@@ -40,9 +54,8 @@ func isStaticFile(u weburl.URL) bool {
 	return !slices.ContainsFunc(folders[:len(folders)-1], isCommand) && !strings.Contains(u.Query(), "action=")
 }
 
-func unsafeParam(name, value string, u weburl.URL) string {
-	key := strings.Join(words(name), "")
-	switch key {
+func unsafeParam(name, value string) string {
+	switch strings.Join(words(name), "") {
 	case "action", "act", "a", "do", "op", "cmd", "command", "task", "mode", "method", "func", "event", "route", "r":
 		return unsafeCommand(words(value))
 	case "title", "page", "p", "view": // these also name articles, as in ?title=Special:UserLogout
@@ -50,16 +63,6 @@ func unsafeParam(name, value string, u weburl.URL) string {
 			return UnsafeSignOut
 		}
 		return ""
-	case "token", "sesskey", "formkey", "csrf", "xsrf":
-		if len(value) >= 8 && !NamesFile(u) { // a download's token only grants access
-			return UnsafeToken
-		}
-		return ""
-	}
-	for _, suffix := range []string{"nonce", "csrftoken", "xsrftoken", "authenticitytoken", "verificationtoken"} {
-		if strings.HasSuffix(key, suffix) && value != "" {
-			return UnsafeToken
-		}
 	}
 	if value == "0" || value == "false" {
 		return ""

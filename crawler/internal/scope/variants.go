@@ -44,8 +44,8 @@ func NewVariants() *Variants {
 }
 
 // Judge takes note of a page, given its runs of text and its distinct links to pages. It returns those of the
-// links that are not worth following. A link is always worth it if it has no query, or has a parameter value that
-// is new for its path, as the next ?id= or ?page= does. Any other is only a new mix of known values. That is followed
+// links that are not worth following. A link is always worth it if it has at most one parameter, or a value that
+// is new for its path, as the next ?page= does. Any other is only a new mix of known values. That is followed
 // from a page with something new on it, unless it sorts that page again.
 func (v *Variants) Judge(page weburl.URL, text iter.Seq[[]byte], links []weburl.URL) (cut map[weburl.URL]bool) {
 	path := v.hash(page.WithoutQuery().String())
@@ -60,6 +60,9 @@ func (v *Variants) Judge(page weburl.URL, text iter.Seq[[]byte], links []weburl.
 
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	if v.learn([]uint64{v.hash(page.String())}) == 0 {
+		return nil // it is being read again, and would repeat itself
+	}
 	v.learn(v.values(page, weburl.URL{}))
 	newPhrases := v.learn(phrases)
 	isFresh := v.learn(targets) > 0 || newPhrases >= freshPhrases
@@ -73,7 +76,8 @@ func (v *Variants) Judge(page weburl.URL, text iter.Seq[[]byte], links []weburl.
 	cut = map[weburl.URL]bool{}
 	for i, link := range links {
 		v.learn(values[i])
-		if link.Query() == "" || hasNewValue[i] || page.Query() == "" {
+		hasOneValue := len(values[i]) == 1 && !strings.Contains(link.Query(), "&")
+		if link.Query() == "" || hasOneValue || hasNewValue[i] || page.Query() == "" {
 			continue
 		}
 		switch change := compare(page, own, link); {
