@@ -25,6 +25,9 @@ type Profile struct {
 	Requests []Request `yaml:"requests"`
 	// Inputs are seeds that are always read as files, whatever their names.
 	Inputs []string `yaml:"inputs" path:"file"`
+	// BaseURL is the address of the site that the check profile's folder stands
+	// for. Links to it are answered from the folder.
+	BaseURL string `yaml:"base_url"`
 	// Output is the folder, or s3://bucket/prefix, that receives the results.
 	// Default crawl-out.
 	Output string `yaml:"output" path:"file"`
@@ -120,7 +123,7 @@ type Profile struct {
 }
 
 // Scope says which URLs belong to the job. Patterns are globs over the whole
-// URL, less its query unless the pattern has one.
+// URL, with or without its query.
 type Scope struct {
 	// Mode says how far pages are followed: under each seed's folder (prefix,
 	// the default), on its host, or on its domain with all subdomains.
@@ -134,7 +137,8 @@ type Scope struct {
 	// Exclude lists patterns of URLs that are not fetched, even assets.
 	Exclude []string `yaml:"exclude"`
 	// Accept lists patterns. If there are any, a URL that matches none is not
-	// saved, but is still read for links.
+	// saved, but is still read for links. A file that matches is taken from
+	// anywhere on the site if a page in scope links to it.
 	Accept []string `yaml:"accept"`
 	// Links says what is looked for in a page: nothing (none), its links
 	// (pages, the default), or its pictures and links to more (pictures).
@@ -154,6 +158,9 @@ type Scope struct {
 	// IgnoreTraps follows links that look endless, such as /a/a/a/a/ or a
 	// calendar. The crawl then may never end.
 	IgnoreTraps bool `yaml:"ignore_traps"`
+	// FollowUnsafe requests links that sign out or act on something, such as
+	// "Log out" or ?action=delete. A job with any credential skips them otherwise.
+	FollowUnsafe bool `yaml:"follow_unsafe"`
 }
 
 // Limits bound one file and the whole run. Zero, written none, is no limit.

@@ -55,7 +55,7 @@ func (p *Profile) settle() error {
 	p.Refresh = p.Refresh || p.Prune
 	// A stored profile may be read from another working directory.
 	for _, path := range []*string{&p.HTTP.Cookies, &p.HTTP.CACert, &p.Input.Checksums} {
-		if absolute, err := filepath.Abs(*path); *path != "" && err == nil {
+		if absolute, err := filepath.Abs(*path); *path != "" && err == nil && !strings.Contains(*path, "://") {
 			*path = absolute
 		}
 	}
@@ -179,6 +179,8 @@ func (p *Profile) checkAddresses() error {
 	_, _, errMetrics := net.SplitHostPort(p.Metrics)
 	return p.refuse([]refusal{
 		{p.Output == "", "output", "must name a folder"},
+		{p.BaseURL != "" && p.Kind != KindCheck, "base_url", "is only for the check profile"},
+		{p.Output == "-", "output", "must name a folder; crawl get -O - URL writes a file to standard output"},
 		{strings.Contains(p.Output, "://") && !hasScheme(p.Output, "s3"), "output", "must be a folder or s3://bucket/prefix"},
 		{strings.HasPrefix(p.Output, "s3://") && strings.ContainsAny(bucket, ":@"), "output",
 			"must be s3://bucket/prefix: give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and the server in AWS_ENDPOINT_URL"},

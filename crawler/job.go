@@ -11,6 +11,7 @@ import (
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/cluster"
 	"example.com/crawl/crawler/internal/job"
+	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/single"
 )
 
@@ -97,6 +98,10 @@ func NewRetry(profile *configs.Profile, which Retry, options ...Option) (*Job, e
 	own.Refresh, own.Prune, own.PruneMost, own.Input.Checksums = false, false, false, ""
 	own.Seeds, own.Inputs = nil, nil
 	for _, name := range slices.Concat(profile.Seeds, profile.Inputs) {
+		if own.Kind == configs.KindCheck && policy.IsLocalSeed(name) {
+			own.Seeds = append(own.Seeds, name)
+			continue
+		}
 		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
 			own.Inputs = append(own.Inputs, name)
 		}

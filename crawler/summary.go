@@ -21,6 +21,8 @@ type (
 	ItemFile = summary.ItemFile
 	// BrokenLink is a link, asset or anchor that leads nowhere.
 	BrokenLink = summary.BrokenLink
+	// LinkSource is where a link is written.
+	LinkSource = summary.LinkSource
 )
 
 // The ways that a run ends without an error. After any but the first two, running

@@ -44,6 +44,8 @@ func sections() []section {
 			{"drop-param", "", "NAME", "scope.drop_params", "remove this query parameter from links, instead of the usual trackers; may be repeated"},
 			{"ignore-nofollow", "", "", "scope.ignore_nofollow", "follow the links of pages marked nofollow"},
 			{"ignore-traps", "", "", "scope.ignore_traps", "follow links that look endless"},
+			{"follow-unsafe", "", "", "scope.follow_unsafe", "follow links that sign out or delete, even while signed in"},
+			{"base-url", "", "URL", "base_url", "with -p check, the site that a build folder stands for"},
 		}},
 		{"Pace", []setting{
 			{"concurrency", "j", "N", "stages.fetch.concurrency", "the most requests in flight (default automatic)"},

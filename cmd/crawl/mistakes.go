@@ -111,7 +111,9 @@ func insteadOf(flag string) string {
 		return "links are followed by default, and -p download does not follow them"
 	case "c", "continue", "resume":
 		return "running the same command again always resumes"
-	case "O", "P", "directory-prefix":
+	case "O":
+		return "crawl get -O FILE saves one file, and -o names a job's output folder"
+	case "P", "directory-prefix":
 		return "-o names the output folder"
 	case "l", "level":
 		return "did you mean --depth?"

@@ -32,6 +32,7 @@ type app struct {
 // commands lists the commands in the order of the help.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.getCommand(),
 		a.demoCommand(),
 		a.statusCommand(),
 		a.whyCommand(),

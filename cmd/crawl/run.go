@@ -57,6 +57,9 @@ func (a *app) conclude(summary crawler.Summary, p *configs.Profile) (err error) 
 		})
 		display.Summary(a.prose(), display.WithFolders(summary, p), p.Output)
 	}
+	if os.Getenv("GITHUB_ACTIONS") == "true" {
+		display.Annotations(a.prose(), summary)
+	}
 	return err
 }
 

@@ -1,4 +1,4 @@
 # Save nothing; list broken links with the pages that hold them
 extends: site
-scope: {outside: true}
+scope: {outside: true, ignore_nofollow: true}
 files: none

@@ -1,6 +1,9 @@
 package frontier
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Change says how a URL compares with what the job had before a refresh.
 type Change string
@@ -64,6 +67,10 @@ type Copy struct {
 	HasLinks bool `json:"leads,omitempty"`
 	// NoFollow is set when the answer's header asked that its links not be followed.
 	NoFollow bool `json:"nofollow,omitempty"`
+	// Listing is set for a server's list of the files in a folder.
+	Listing bool `json:"listing,omitempty"`
+	// Captured is the date of the answer's WARC record, if it has one.
+	Captured time.Time `json:"captured,omitzero"`
 	// Clash is set when a name that the user chose was taken, so that a file got a suffix.
 	Clash bool `json:"clash,omitempty"`
 	// SourceWidth and SourceHeight are those of an image, upright.

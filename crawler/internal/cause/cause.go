@@ -28,6 +28,8 @@ const (
 	Removed     = "removed"
 	Duplicate   = "duplicate"
 	Blank       = "blank"
+	UnsafeLink  = "unsafe-link"
+	Unverified  = "unverified"
 )
 
 // Why a URL failed.

@@ -1,4 +1,5 @@
-// Package check finds a job's broken links, assets and anchors in the outlines of its pages.
+// Package check finds a job's broken links, assets and anchors in the saved links of its pages. It also has the
+// fetchers of a link check: one reads local files as a site, and one recognises sites that refuse robots.
 package check
 
 import (
@@ -10,119 +11,131 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/savedlinks"
+	"example.com/crawl/crawler/internal/summary"
+	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
 
-// Name is the list's name in the output folder.
-const Name = "broken-links.jsonl"
+// rememberedTargets is how many link targets need no look at the frontier.
+const rememberedTargets = 65536
 
-// How many targets, and how many pages' anchors, need no look at the frontier.
-const (
-	rememberedTargets = 65536
-	rememberedPages   = 2048
-)
-
-// Broken is one reference that leads nowhere, with the pages that hold it.
-type Broken struct {
-	URL    string   `json:"url"`
-	Reason string   `json:"reason"`
-	Pages  []string `json:"pages"`
+// Findings is the result of a link check. Both lists are in the order of their URLs.
+type Findings struct {
+	Broken, Unverified []summary.BrokenLink
 }
 
-// The reasons that no failed request stands behind.
-const (
-	noAnchor = "the page has no such anchor"
-	noURL    = "it is not a valid URL"
-)
+// verdict is what is wrong with a link. The zero verdict is nothing.
+type verdict struct {
+	reason     string
+	unverified bool
+}
 
-// HasNoRequest reports whether the fault shows in no failed URL: the page is there and
-// only the place in it is not, or the link is too malformed to ask for.
-func (b Broken) HasNoRequest() bool { return b.Reason == noAnchor || b.Reason == noURL }
-
+// target is what is known of a URL that is linked to.
 type target struct {
-	failure string
-	// page is the entry whose outline has the anchors, or 0 if they are unknown.
-	page int64
+	verdict
+	// page is the entry whose saved links have the anchors, or 0 if they are unknown.
+	page    int64
+	outside bool
 }
 
 type checker struct {
 	policy   *policy.Policy
 	frontier *frontier.Frontier
+	site     *Site
 	targets  *simplelru.LRU[weburl.URL, target]
-	anchors  *simplelru.LRU[int64, map[string]bool]
-	broken   map[string]*Broken
+	anchors  *anchorCache
+
+	broken, unverified map[string]*summary.BrokenLink
 }
 
-// Find returns the broken references in order of their URLs.
-func Find(ctx context.Context, p *policy.Policy, f *frontier.Frontier) ([]Broken, error) {
+// Find goes through the links of each page that the latest pass has read.
+func Find(ctx context.Context, p *policy.Policy, f *frontier.Frontier, site *Site) (Findings, error) {
 	targets, _ := simplelru.NewLRU[weburl.URL, target](rememberedTargets, nil) // fails only for a size below one
-	anchors, _ := simplelru.NewLRU[int64, map[string]bool](rememberedPages, nil)
-	c := checker{policy: p, frontier: f, targets: targets, anchors: anchors, broken: map[string]*Broken{}}
+	c := checker{
+		policy: p, frontier: f, site: site, targets: targets, anchors: newAnchorCache(f),
+		broken: map[string]*summary.BrokenLink{}, unverified: map[string]*summary.BrokenLink{},
+	}
 	for record, err := range f.Records(ctx, frontier.Done, frontier.Failed, frontier.Redirected) {
 		switch {
-		case err != nil:
+		case err != nil, record.Pass < f.Job().Pass:
 		case record.State == frontier.Done && record.Result.LinksSaved:
-			err = c.page(ctx, record.Entry)
-		case record.Final.State == frontier.Failed && record.ParentKey != "":
-			err = c.listed(ctx, record)
+			err = c.checkPage(ctx, record.Entry)
+		case record.Final.State == frontier.Failed:
+			err = c.checkListed(ctx, record)
 		}
 		if err != nil {
-			return nil, err
+			return Findings{}, err
 		}
 	}
-	list := make([]Broken, 0, len(c.broken))
-	for _, url := range slices.Sorted(maps.Keys(c.broken)) {
-		c.broken[url].Pages = slices.Compact(slices.Sorted(slices.Values(c.broken[url].Pages)))
-		list = append(list, *c.broken[url])
-	}
-	return list, nil
+	return Findings{Broken: sorted(c.broken), Unverified: sorted(c.unverified)}, nil
 }
 
-func (c *checker) outline(ctx context.Context, id int64) (savedlinks.Links, error) {
-	stored, err := c.frontier.SavedLinks(ctx, id)
-	if err != nil {
-		return savedlinks.Links{}, err
+func sorted(found map[string]*summary.BrokenLink) []summary.BrokenLink {
+	list := make([]summary.BrokenLink, 0, len(found))
+	for _, url := range slices.Sorted(maps.Keys(found)) {
+		link := found[url]
+		slices.SortStableFunc(link.Sources, func(a, b summary.LinkSource) int { return cmp.Compare(a.Page, b.Page) })
+		link.Pages = []string{}
+		for _, source := range link.Sources {
+			link.Pages = append(link.Pages, source.Page)
+		}
+		link.Pages = slices.Compact(link.Pages)
+		list = append(list, *link)
 	}
-	return savedlinks.Decode(stored)
+	return list
 }
 
-func (c *checker) page(ctx context.Context, e *frontier.Entry) error {
-	page, err := c.outline(ctx, e.ID)
+func (c *checker) checkPage(ctx context.Context, e *frontier.Entry) error {
+	page, err := readLinks(ctx, c.frontier, e.ID)
 	if err != nil {
 		return err
 	}
-	holder := cmp.Or(e.Result.FinalURL, e.URL)
-	for _, text := range page.Malformed {
-		c.note(text, noURL, holder)
+	c.anchors.add(e.ID, &page)
+	holder := weburl.Trusted(cmp.Or(e.Result.FinalURL, e.URL))
+	for _, link := range page.Malformed {
+		c.note(link.Written, verdict{reason: "it is not a valid URL"}, c.source(holder, link.Place))
 	}
-	for _, ref := range page.Refs {
+	for i := range page.Refs {
+		ref := &page.Refs[i]
 		to, err := c.target(ctx, ref.URL)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case to.failure != "":
-			c.note(ref.URL.String(), to.failure, holder)
-		case ref.Via != policy.ViaAsset && ref.Fragment != "" && to.page != 0:
-			anchors, err := c.anchorsOf(ctx, to.page)
-			if err != nil {
-				return err
-			}
-			if anchors != nil && !resolves(ref.Fragment, anchors) {
-				c.note(ref.URL.String()+"#"+ref.Fragment, noAnchor, holder)
-			}
+		}
+		if to.reason != "" {
+			c.note(c.show(ref.URL), to.verdict, c.source(holder, ref.Place))
+		}
+		if ref.Via == policy.ViaAsset || ref.Fragment == "" || to.page == 0 {
+			continue
+		}
+		anchors, err := c.anchors.of(ctx, to.page)
+		if err != nil {
+			return err
+		}
+		if missing := anchors.judge(ref, to.outside); missing.reason != "" {
+			c.note(c.show(ref.URL)+"#"+ref.Fragment, missing, c.source(holder, ref.Place))
 		}
 	}
 	return nil
 }
 
-// listed notes a failed URL if a sitemap or feed led to it, since those have no outlines.
-func (c *checker) listed(ctx context.Context, failed frontier.Record) error {
+// checkListed notes a failed URL that no page's saved links account for: a seed, or an entry of a sitemap or feed.
+func (c *checker) checkListed(ctx context.Context, failed frontier.Record) error {
+	to := c.judge(failed.Final)
+	url := failed.URL
+	if u, err := weburl.Parse(url); err == nil {
+		url = c.show(u)
+	}
+	if failed.ParentKey == "" {
+		c.note(url, to)
+		return nil
+	}
 	parent, found, err := c.frontier.Find(ctx, failed.ParentKey)
 	if found && parent.State == frontier.Done && !parent.Result.LinksSaved {
-		c.note(failed.URL, failed.Final.Result.Reason, parent.URL)
+		c.note(url, to, c.source(weburl.Trusted(parent.URL), savedlinks.Place{}))
 	}
 	return err
 }
@@ -133,57 +146,75 @@ func (c *checker) target(ctx context.Context, u weburl.URL) (target, error) {
 		return found, nil
 	}
 	record, known, err := c.frontier.Find(ctx, c.policy.Clean(u).String())
-	switch {
-	case !known:
-	case record.Final.State == frontier.Failed:
-		found.failure = record.Final.Result.Reason
-	case record.Final.Result.LinksSaved && policy.IsHTML(record.Final.Result.ContentType):
-		found.page = record.Final.ID
+	if known {
+		landing := record.Final
+		found.verdict = c.judge(landing)
+		found.outside = !landing.Roles.Has(frontier.Page) && !c.site.Serves(u)
+		if landing.State == frontier.Done && landing.Result.LinksSaved && policy.IsHTML(landing.Result.ContentType) {
+			found.page = landing.ID
+		}
 	}
-	c.targets.Add(u, found)
+	c.targets.Add(weburl.Trusted(strings.Clone(u.String())), found) // a copy, so that its page's links can be freed
 	return found, err
 }
 
-// anchorsOf returns a page's anchors, or nil if it only stands in for another page, to
-// which a script may pass the fragment.
-func (c *checker) anchorsOf(ctx context.Context, id int64) (map[string]bool, error) {
-	anchors, ok := c.anchors.Get(id)
-	if ok {
-		return anchors, nil
+// judge says what the way in which a URL has ended means for the links to it.
+func (c *checker) judge(e *frontier.Entry) verdict {
+	result := &e.Result
+	switch {
+	case e.State == frontier.Skipped:
+		switch result.Cause {
+		case cause.Unverified, cause.RateLimited, cause.Robots, frontier.Cause(fetch.CausePrivateAddress):
+			return verdict{result.Reason, true}
+		}
+	case e.State != frontier.Failed:
+	case result.Cause == cause.HTTP(404) && c.site.Serves(weburl.Trusted(e.URL)):
+		return verdict{reason: "there is no such file"}
+	default:
+		return verdict{reason: result.Reason}
 	}
-	page, err := c.outline(ctx, id)
-	if len(page.Anchors) > 0 || !slices.ContainsFunc(page.Refs, func(ref savedlinks.Ref) bool { return ref.Via == policy.ViaRefresh }) {
-		anchors = make(map[string]bool, len(page.Anchors))
-		for _, anchor := range page.Anchors {
-			anchors[strings.Clone(anchor)] = true // so that the rest of the outline is not held
+	return verdict{}
+}
+
+// show returns a URL as the user knows it. That is a path for a file that was checked without a base URL.
+func (c *checker) show(u weburl.URL) string {
+	if c.site.Serves(u) && !c.site.hasBaseURL() {
+		return c.site.fileOf(u)
+	}
+	return u.String()
+}
+
+func (c *checker) source(page weburl.URL, place savedlinks.Place) summary.LinkSource {
+	source := summary.LinkSource{Page: page.String(), Line: place.Line, Text: strings.Clone(place.Text)}
+	if c.site.Serves(page) {
+		if strings.HasSuffix(page.Path(), "/") {
+			page = weburl.Trusted(page.String() + "index.html")
+		}
+		source.File = c.site.fileOf(page)
+		if !c.site.hasBaseURL() {
+			source.Page = source.File
 		}
 	}
-	c.anchors.Add(id, anchors)
-	return anchors, err
+	return source
 }
 
-// resolves reports whether a browser would find the place that a fragment names, by
-// the HTML standard. One that only a script can make sense of is let through.
-func resolves(fragment string, anchors map[string]bool) bool {
-	fragment, _, _ = strings.Cut(fragment, ":~:") // a text directive follows
-	decoded := weburl.Unescape(fragment)
-	return fragment == "" || anchors[fragment] || anchors[decoded] || strings.EqualFold(decoded, "top") ||
-		fragment[0] == '!' || fragment[0] == '/' || isLineRange(fragment, anchors)
-}
-
-// isLineRange recognises the 12-20 or L12-L20 with which source listings mark a run of lines.
-func isLineRange(fragment string, anchors map[string]bool) bool {
-	first, last, _ := strings.Cut(fragment, "-")
-	return strings.Trim(fragment, "L0123456789-") == "" && anchors[first] && anchors[last]
-}
-
-func (c *checker) note(url, reason, page string) {
-	broken := c.broken[url]
-	if broken == nil {
-		broken = &Broken{URL: strings.Clone(url), Reason: reason}
-		c.broken[broken.URL] = broken
+func (c *checker) note(url string, v verdict, sources ...summary.LinkSource) {
+	found := c.broken
+	if v.unverified {
+		found = c.unverified
 	}
-	if len(broken.Pages) == 0 || broken.Pages[len(broken.Pages)-1] != page {
-		broken.Pages = append(broken.Pages, page)
+	link := found[url]
+	if link == nil {
+		link = &summary.BrokenLink{URL: strings.Clone(url), Reason: v.reason}
+		found[link.URL] = link
 	}
+	link.Sources = append(link.Sources, sources...)
+}
+
+func readLinks(ctx context.Context, f *frontier.Frontier, id int64) (savedlinks.Links, error) {
+	stored, err := f.SavedLinks(ctx, id)
+	if err != nil {
+		return savedlinks.Links{}, err
+	}
+	return savedlinks.Decode(stored)
 }

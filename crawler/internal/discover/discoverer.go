@@ -1,4 +1,4 @@
-// Package discover reads pages, style sheets and feeds, and tells the frontier what they
+// Package discover reads pages, style sheets, scripts and feeds, and tells the frontier what they
 // lead to. The requests that steps return take the same way, so one scope holds for all.
 package discover
 
@@ -11,6 +11,7 @@ import (
 	"example.com/crawl/crawler/internal/links"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/savedlinks"
+	"example.com/crawl/crawler/internal/scope"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/storage/frontier"
 )
@@ -21,8 +22,9 @@ type Discoverer struct {
 	Frontier *frontier.Frontier
 	Inbox    *inbox.Inbox
 
-	mu   sync.Mutex
-	idle []*reader
+	mu       sync.Mutex
+	idle     []*reader
+	variants *scope.Variants
 }
 
 // Wants reports whether a task may have links.
@@ -96,8 +98,11 @@ func (d *Discoverer) withReader(ctx context.Context, t *task.Task, use func(*rea
 func (d *Discoverer) takeReader() *reader {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.variants == nil {
+		d.variants = scope.NewVariants()
+	}
 	if len(d.idle) == 0 {
-		return newReader(d.Policy)
+		return newReader(d.Policy, d.variants)
 	}
 	r := d.idle[len(d.idle)-1]
 	d.idle = d.idle[:len(d.idle)-1]
@@ -120,10 +125,11 @@ func (d *Discoverer) read(ctx context.Context, r *reader, t *task.Task) error {
 		return d.readFeed(ctx, r, t)
 	case policy.AsPage:
 		t.Result.Recipe = d.Policy.PageRecipe()
+	case policy.ForAnchors:
+		t.Result.Recipe = "" // whatever links were saved of it are replaced
 	}
 	if d.savesLinks(t) {
-		t.Links = new(savedlinks.Links)
-		r.saved = t.Links
+		r.startSaving(t)
 	}
 	return r.scan(t, reading)
 }
@@ -133,7 +139,7 @@ func (d *Discoverer) read(ctx context.Context, r *reader, t *task.Task) error {
 func (d *Discoverer) savesLinks(t *task.Task) bool {
 	p := d.Policy
 	return !p.KeepsOriginal(false) || !p.Accepts(t.Subject()) || p.SelectsFromTree() || t.Rendering != nil ||
-		p.Scope.Outside
+		p.Scope.Outside || p.ChecksLinks()
 }
 
 // replay follows the saved links of an unchanged document.
@@ -147,6 +153,13 @@ func (d *Discoverer) replay(ctx context.Context, r *reader, t *task.Task) error 
 	}
 	saved, err := savedlinks.Decode(stored)
 	r.from.NoFollow = r.from.NoFollow || saved.NoFollow
+	if d.Policy.AvoidsUnsafe() {
+		for _, ref := range saved.Refs {
+			if ref.Via == policy.ViaLink || ref.Via == policy.ViaVariant {
+				d.Policy.NoteLink(ref.URL, ref.Text)
+			}
+		}
+	}
 	for _, ref := range saved.Refs {
 		r.follow(ref)
 	}

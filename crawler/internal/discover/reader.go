@@ -1,15 +1,14 @@
 package discover
 
 import (
-	"errors"
 	"strings"
 
-	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/inbox"
 	"example.com/crawl/crawler/internal/links"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/savedlinks"
+	"example.com/crawl/crawler/internal/scope"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
@@ -24,10 +23,12 @@ type reader struct {
 	policy   *policy.Policy
 	scanner  links.Scanner
 	resolver *links.Resolver[inbox.Told]
+	variants *scope.Variants // shared by all readers
 
 	// These belong to the current document.
 	id    int64
 	from  policy.Source
+	links []pageLink
 	found []frontier.Link
 	// references counts those of any kind. followsLinks is set if one leads to more of the job.
 	references   int
@@ -36,9 +37,10 @@ type reader struct {
 	inSaved      map[savedlinks.Ref]bool
 }
 
-func newReader(p *policy.Policy) *reader {
+func newReader(p *policy.Policy, variants *scope.Variants) *reader {
 	return &reader{
 		policy:   p,
+		variants: variants,
 		scanner:  links.Scanner{Anchors: p.ChecksLinks()},
 		resolver: links.NewResolver[inbox.Told](resolverBudget),
 		inSaved:  map[savedlinks.Ref]bool{},
@@ -49,7 +51,7 @@ func (r *reader) begin(t *task.Task) {
 	r.id, r.found, r.saved = t.ID, r.found[:0], t.Links
 	r.from = policy.Source{URL: t.Final, Reach: t.Reach, NoFollow: t.Result.NoFollow, Hops: t.Hops}
 	if t.Final != t.Requested && t.Roles.Has(frontier.Seed) {
-		r.from.Root = policy.Landing(&t.Entry, t.Final)
+		r.from.Root = policy.Landing(t.Requested, t.Root, t.Final)
 	}
 	if t.Rendering != nil {
 		r.from.URL = t.Rendering.URL
@@ -57,79 +59,6 @@ func (r *reader) begin(t *task.Task) {
 	r.from.Root = min(r.from.Root, len(r.from.URL.Path()))
 	r.references, r.followsLinks = 0, false
 	clear(r.inSaved)
-}
-
-// scan reads a page or a style sheet.
-func (r *reader) scan(t *task.Task, reading policy.Reading) error {
-	if r.policy.Scope.Links == configs.LinksNone && !r.policy.Scope.Assets {
-		return nil
-	}
-	if t.Rendering != nil {
-		r.scanBody(t, reading, links.Document{URL: t.Rendering.URL, Body: t.Rendering.HTML, Charset: "utf-8"})
-		return nil
-	}
-	return t.Body.View(func(body []byte) {
-		r.scanBody(t, reading, links.Document{URL: t.Final, Body: body, Charset: t.Result.Charset})
-	})
-}
-
-func (r *reader) scanBody(t *task.Task, reading policy.Reading, document links.Document) {
-	defer r.scanner.Forget()
-	scan := r.scanner.ScanHTML
-	if reading == policy.AsStyle {
-		scan = r.scanner.ScanCSS
-	}
-	page, err := scan(document)
-	if err != nil {
-		t.Reject(cause.Fail(cause.Page, err.Error()))
-		return
-	}
-	r.from.NoFollow = r.from.NoFollow || page.Nofollow
-	if r.saved != nil {
-		r.saved.NoFollow = r.from.NoFollow
-	}
-	var last *links.Target[inbox.Told]
-	var lastVia policy.Via
-	for _, ref := range page.Refs {
-		target := r.resolver.Resolve(page.Base, ref.Text)
-		via := viaOf(ref.Kind)
-		if target.Err != nil {
-			r.malformed(target, via)
-			continue
-		}
-		if t.Rendering != nil && r.followRoute(target.URL, ref, via) {
-			continue
-		}
-		if target != last || via != lastVia { // a table of contents is a long run of one target
-			last, lastVia = target, via
-			r.refer(target, via)
-		}
-		if r.scanner.Anchors {
-			r.save(savedlinks.Ref{URL: target.URL, Via: via, Fragment: string(ref.Fragment())})
-		} else {
-			r.save(savedlinks.Ref{URL: target.URL, Via: via})
-		}
-	}
-	for _, anchor := range page.Anchors {
-		if r.saved != nil {
-			r.saved.Anchors = append(r.saved.Anchors, string(anchor))
-		}
-	}
-}
-
-func viaOf(kind links.Kind) policy.Via {
-	switch kind {
-	case links.KindAsset:
-		return policy.ViaAsset
-	case links.KindFrame:
-		return policy.ViaFrame
-	case links.KindFeed:
-		return policy.ViaFeed
-	case links.KindRefresh:
-		return policy.ViaRefresh
-	default:
-		return policy.ViaLink
-	}
 }
 
 // target returns the remembered target for a URL that is resolved already.
@@ -153,10 +82,13 @@ func (r *reader) refer(target *links.Target[inbox.Told], via policy.Via) {
 	}
 	reach, skip := r.policy.Reach(&r.from, target.URL, via)
 	r.followsLinks = r.followsLinks || via == policy.ViaPicture
-	if r.from.IsHop(via) {
+	switch {
+	case r.from.IsHop(via):
 		r.tellHop(target, reach, skip)
-	} else {
+	case via != policy.ViaListing:
 		r.tell(target, reach, skip)
+	case r.countReference(target, reach, skip):
+		r.found = append(r.found, r.policy.ListedLink(r.id, target.URL, reach, skip))
 	}
 }
 
@@ -169,40 +101,29 @@ func (r *reader) tellHop(target *links.Target[inbox.Told], reach frontier.Reach,
 	}
 }
 
-// malformed accounts for a reference that has no URL, unless it is of another kind, such as mailto:.
-func (r *reader) malformed(target *links.Target[inbox.Told], via policy.Via) {
-	bad, ok := errors.AsType[*weburl.Error](target.Err)
-	if !ok || errors.Is(bad, weburl.ErrScheme) || !r.uses(via) {
-		return
-	}
-	shown := strings.ToValidUTF8(bad.Input, "")
-	if r.saved != nil && r.scanner.Anchors {
-		r.saved.Malformed = append(r.saved.Malformed, shown)
-	}
-	if target.Note.Add(frontier.Reach{}, false) {
-		r.found = append(r.found, frontier.Link{
-			URL: shown, State: frontier.Unfollowed, Cause: cause.BadInput, Reason: "the link is no valid URL: " + bad.Err.Error(),
-			Reach: frontier.Reach{Depth: r.from.Depth + 1}, Parent: r.id,
-		})
-	}
-}
-
 // tell adds a link to those found, if it says anything new.
 func (r *reader) tell(target *links.Target[inbox.Told], reach frontier.Reach, skip cause.Failure) {
-	r.references++
-	inScope := skip.IsZero() || skip.Cause == cause.TooDeep
-	r.followsLinks = r.followsLinks || inScope && reach.Roles.Has(frontier.Page) && target.URL != r.from.URL
-	if target.Note.Add(reach, skip.IsZero()) {
+	if r.countReference(target, reach, skip) {
 		r.found = append(r.found, r.policy.Link(r.id, r.policy.Clean(target.URL), reach, skip))
 	}
 }
 
-// save adds a reference to the document's saved links, if it has any.
-func (r *reader) save(ref savedlinks.Ref) {
-	if r.saved != nil && !r.inSaved[ref] {
-		r.inSaved[ref] = true
-		r.saved.Refs = append(r.saved.Refs, ref)
+// countReference counts a reference, and reports whether the frontier needs to hear of it.
+func (r *reader) countReference(target *links.Target[inbox.Told], reach frontier.Reach, skip cause.Failure) bool {
+	r.references++
+	inScope := skip.IsZero() || skip.Cause == cause.TooDeep
+	r.followsLinks = r.followsLinks || inScope && reach.Roles.Has(frontier.Page) && target.URL != r.from.URL
+	return target.Note.Add(reach, skip.IsZero())
+}
+
+// save adds a reference to the document's saved links, if it has any, and reports whether it was new there.
+func (r *reader) save(ref savedlinks.Ref) bool {
+	if r.saved == nil || r.inSaved[ref] {
+		return false
 	}
+	r.inSaved[ref] = true
+	r.saved.Refs = append(r.saved.Refs, ref)
+	return true
 }
 
 // follow handles a reference whose URL is resolved already.

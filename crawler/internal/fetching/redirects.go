@@ -1,6 +1,7 @@
 package fetching
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -28,7 +29,7 @@ func (s *Stage) redirected(ctx context.Context, t *task.Task, to weburl.URL) (we
 	t.RedirectsTo = to
 	var skip cause.Failure
 	if t.FollowsRedirects {
-		skip = s.Policy.Excluded(to, false)
+		skip = cmp.Or(s.Policy.Excluded(to, false), s.Policy.Unsafe(to))
 	} else {
 		link := s.Policy.Redirect(&t.Entry, s.Policy.Clean(to))
 		skip = cause.Skip(link.Cause, link.Reason)

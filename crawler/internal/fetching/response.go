@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"errors"
+	"time"
 
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/policy"
@@ -18,7 +19,8 @@ import (
 func (s *Stage) wantBody(t *task.Task, r *fetch.Response) (maxBytes int64, read bool) {
 	limits := &s.Policy.Limits
 	switch reading := s.Policy.Reading(t.Roles, r.MediaType); {
-	case reading == policy.AsPage || reading == policy.AsStyle || t.Roles.Has(frontier.Feed):
+	case reading == policy.AsPage || reading == policy.AsStyle || reading == policy.ForAnchors ||
+		t.Roles.Has(frontier.Feed):
 		maxBytes, read = int64(limits.MaxPageSize), true
 	default:
 		doc := t.Document()
@@ -54,6 +56,9 @@ func (s *Stage) received(t *task.Task) error {
 	fresh.ETag, fresh.LastModified = r.Header.Get("Etag"), r.Header.Get("Last-Modified")
 	fresh.HasLinks = p.Reading(frontier.Page, r.MediaType) != policy.Unread || t.Roles.Has(frontier.Feed)
 	fresh.NoFollow = robots.ParseTag(r.Header.Values("X-Robots-Tag"), p.Agent()).NoFollow()
+	if p.WARC {
+		fresh.Captured = time.Now()
+	}
 	fresh.FinalURL = ""
 	if t.Final != t.Requested {
 		fresh.FinalURL = t.Final.String()

@@ -29,10 +29,11 @@ func (r *Reuse) NeedsNoTurn(ctx context.Context, e *frontier.Entry) bool {
 		r.copyIsCurrent(ctx, e)
 }
 
-// excluded applies the user's patterns to a seed, which may have been queued before they were given.
+// excluded applies the user's patterns to a seed, which may have been queued before they were given. Any
+// other URL may have been queued before it was known to be unsafe.
 func (r *Reuse) excluded(e *frontier.Entry) cause.Failure {
 	if !e.Roles.Has(frontier.Seed) {
-		return cause.Failure{}
+		return r.Policy.Unsafe(weburl.Trusted(e.URL))
 	}
 	return r.Policy.Excluded(weburl.Trusted(e.URL), true)
 }

@@ -113,8 +113,9 @@ func (s *Scanner) edits(replace Replacer) []edit {
 	local := make([]bool, len(s.page.Refs))
 	replaced := map[string]string{} // a long page repeats most of its references
 	for i, ref := range s.page.Refs {
-		// In a rendered page, "#/cart" may be another page.
-		if ref.Kind == KindPreview || s.page.Base == s.doc.URL && ref.staysOnPage() && !s.doc.Rendered {
+		// In a rendered page, "#/cart" is another page.
+		isRoute := s.doc.Rendered && (bytes.HasPrefix(ref.Text, []byte("#/")) || bytes.HasPrefix(ref.Text, []byte("#!")))
+		if ref.Kind == KindPreview || s.page.Base == s.doc.URL && ref.staysOnPage() && !isRoute {
 			continue
 		}
 		text, met := replaced[string(ref.Text)]
@@ -182,14 +183,4 @@ func escapeFor(where place, ref string) string {
 		}
 	}
 	return b.String()
-}
-
-// RewriteHTML is [Scanner.RewriteHTML] with a new Scanner.
-func RewriteHTML(doc Document, replace Replacer) ([]byte, error) {
-	return new(Scanner).RewriteHTML(doc, replace)
-}
-
-// RewriteCSS is [Scanner.RewriteCSS] with a new Scanner.
-func RewriteCSS(doc Document, replace Replacer) ([]byte, error) {
-	return new(Scanner).RewriteCSS(doc, replace)
 }

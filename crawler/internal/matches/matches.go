@@ -49,6 +49,9 @@ func (e *Expectation) Matched() {
 	}
 }
 
+// HasMatched reports whether this run has noted a match, so that a costly test can be spared.
+func (e *Expectation) HasMatched() bool { return e.matched.Load() }
+
 func (e *Expectation) line() string { return strconv.Quote(e.name) + "\n" }
 
 // Save stores the first matches that have come since it was last called.

@@ -3,14 +3,12 @@
 package mirror
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io/fs"
-	"net/url"
-	"path"
-	"slices"
-	"strings"
+	"os"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -24,9 +22,12 @@ import (
 )
 
 const (
-	// batchSize is how many files are published together, and rememberedNames how
-	// many link targets need no look at the frontier.
-	batchSize       = 2048
+	folder = "mirror/"
+	// renderedSlot holds a page as a browser has made it.
+	renderedSlot = "rendered"
+	// batchSize is how many files are published together.
+	batchSize = 2048
+	// rememberedNames is how many link targets need no look at the frontier.
 	rememberedNames = 65536
 )
 
@@ -36,151 +37,165 @@ type Mirror struct {
 	frontier *frontier.Frontier
 	output   files.Output
 	names    *lru.Cache[weburl.URL, string] // "" for a URL that was not saved
+	scanners sync.Pool
 }
 
 // New returns the mirror of a job.
 func New(p *policy.Policy, f *frontier.Frontier, output files.Output) *Mirror {
 	names, _ := lru.New[weburl.URL, string](rememberedNames) // fails only for a size below one
-	return &Mirror{policy: p, frontier: f, output: output, names: names}
+	return &Mirror{
+		policy: p, frontier: f, output: output, names: names,
+		scanners: sync.Pool{New: func() any { return new(links.Scanner) }},
+	}
 }
 
-// Name returns where a saved file is in the mirror. A browser goes by the extension
-// of a file on disk, so one is added where the type needs it.
-func (m *Mirror) Name(ctx context.Context, saved *frontier.Copy) string {
-	name, wanted := saved.Path, extensions(saved.ContentType)
-	if len(wanted) > 0 && !slices.Contains(wanted, strings.ToLower(path.Ext(name))) {
-		name = files.WithExtension(name, wanted[0])
-		if _, err := m.output.Store.Stat(ctx, name); err == nil { // that is another saved file's name
-			name = files.WithExtension(saved.Path, "~"+wanted[0])
+func renderedPath(saved *frontier.Copy) string {
+	for _, output := range saved.Outputs {
+		if output.Slot == renderedSlot {
+			return output.Path
 		}
 	}
-	return "mirror/" + strings.TrimPrefix(name, "files/")
+	return ""
 }
 
-func extensions(mediaType string) []string {
-	switch mediaType {
-	case "text/html":
-		return []string{".html", ".htm"}
-	case "application/xhtml+xml":
-		return []string{".xhtml", ".html", ".htm"}
-	case "text/css":
-		return []string{".css"}
-	case "text/javascript", "application/javascript":
-		return []string{".js", ".mjs"}
-	case "image/svg+xml":
-		return []string{".svg"}
-	case "application/pdf":
-		return []string{".pdf"}
-	}
-	return nil
+func isMirrored(e *frontier.Entry) bool {
+	saved := e.Result.Path != "" || renderedPath(&e.Result.Copy) != ""
+	return saved && e.State != frontier.Redirected && e.Result.Change != frontier.Gone
 }
 
-func mirrored(e *frontier.Entry) bool {
-	return e.Result.Path != "" && e.State != frontier.Redirected && e.Result.Change != frontier.Gone
-}
-
-// Write brings the whole copy up to date.
-func (m *Mirror) Write(ctx context.Context) error {
+// Write brings the whole copy up to date. It returns the name of the page that leads into it, or "" if it is empty.
+func (m *Mirror) Write(ctx context.Context) (index string, err error) {
 	var batch []*frontier.Entry
+	var entrances entrances
 	for record, err := range m.frontier.Records(ctx, frontier.Done, frontier.Failed, frontier.Skipped) {
-		if err == nil && mirrored(record.Entry) {
-			if batch = append(batch, record.Entry); len(batch) == batchSize {
-				batch, err = batch[:0], m.writeBatch(ctx, batch)
-			}
-		}
 		if err != nil {
-			return err
+			return "", err
+		}
+		entrances.consider(record.Entry)
+		if !isMirrored(record.Entry) {
+			continue
+		}
+		batch = append(batch, record.Entry)
+		if len(batch) == batchSize {
+			if err := m.writeBatch(ctx, batch); err != nil {
+				return "", err
+			}
+			batch = batch[:0]
 		}
 	}
-	return m.writeBatch(ctx, batch)
+	if err := m.writeBatch(ctx, batch); err != nil {
+		return "", err
+	}
+	return m.writeIndex(ctx, entrances.best())
+}
+
+// IsWhole reports whether each saved file has its copy in the mirror.
+func (m *Mirror) IsWhole(ctx context.Context) (bool, error) {
+	empty := true
+	for record, err := range m.frontier.Records(ctx, frontier.Done) {
+		if err != nil {
+			return false, err
+		}
+		if !isMirrored(record.Entry) {
+			continue
+		}
+		empty = false
+		if !m.has(ctx, m.Name(ctx, &record.Result.Copy)) {
+			return false, nil
+		}
+	}
+	return empty || m.has(ctx, indexName), nil
+}
+
+func (m *Mirror) has(ctx context.Context, name string) bool {
+	_, err := m.output.Store.Stat(ctx, name)
+	return err == nil
 }
 
 func (m *Mirror) writeBatch(ctx context.Context, batch []*frontier.Entry) error {
 	var mu sync.Mutex
-	var wishes []*files.Placement
+	var placements []*files.Placement
 	group, staging := errgroup.WithContext(ctx)
 	group.SetLimit(m.policy.Stages.Process.Workers())
 	for _, e := range batch {
 		group.Go(func() error {
-			wish := &files.Placement{Name: m.Name(staging, &e.Result.Copy), Owner: e.Result.Path}
-			var err error
-			if wish.File, err = m.stage(staging, e, wish.Name); errors.Is(err, fs.ErrNotExist) {
-				return nil // the user has deleted the saved file; a refresh brings it back
+			name := m.Name(staging, &e.Result.Copy)
+			file, err := m.stage(staging, e, name)
+			if errors.Is(err, fs.ErrNotExist) {
+				return nil // the user has deleted the saved file, and the next run brings it back
 			}
+			owner := cmp.Or(e.Result.Path, renderedPath(&e.Result.Copy))
 			mu.Lock()
 			defer mu.Unlock()
-			wishes = append(wishes, wish)
+			placements = append(placements, &files.Placement{File: file, Name: name, Owner: owner})
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return m.output.Placer.Place(ctx, wishes)
+	return m.output.Placer.Place(ctx, placements)
 }
 
+// stage makes the mirror's copy of an entry, which is to be called name.
 func (m *Mirror) stage(ctx context.Context, e *frontier.Entry, name string) (files.Staged, error) {
-	rewrite := links.RewriteHTML
-	if e.Result.ContentType == "text/css" {
-		rewrite = links.RewriteCSS
-	} else if !policy.IsHTML(e.Result.ContentType) {
-		rewrite = nil
+	saved := &e.Result.Copy
+	source, doc := saved.Path, links.Document{URL: weburl.Trusted(cmp.Or(saved.FinalURL, e.URL)), Charset: saved.Charset}
+	if rendered := renderedPath(saved); rendered != "" {
+		source, doc.URL, doc.Charset, doc.Rendered = rendered, doc.URL.WithoutRoute(), "utf-8", true
 	}
-	if rewrite == nil || e.Result.Bytes > int64(m.policy.Limits.MaxPageSize) {
-		saved, release, err := m.output.Store.Local(ctx, e.Result.Path)
-		if err != nil {
-			return files.Staged{}, err
-		}
-		defer release()
-		return m.output.Spool.Copy(saved)
-	}
-
-	body, err := m.output.Read(ctx, e.Result.Path)
+	path, release, err := m.output.Store.Local(ctx, source)
 	if err != nil {
 		return files.Staged{}, err
 	}
-	page := links.Document{URL: weburl.Trusted(cmp.Or(e.Result.FinalURL, e.URL)), Body: body, Charset: e.Result.Charset}
-	rewritten, unreadable := rewrite(page, func(target weburl.URL, fragment string) string {
-		reference := target.String()
-		to, lookUp := m.nameOf(ctx, target)
-		if err = cmp.Or(err, lookUp); to != "" {
-			reference = relative(name, to)
-		}
-		if fragment != "" {
-			reference += "#" + fragment
-		}
+	defer release()
+	rewrite := rewriterFor(saved.ContentType)
+	if rewrite == nil || saved.Bytes > int64(m.policy.Limits.MaxPageSize) {
+		return m.share(path)
+	}
+	doc.Body, err = os.ReadFile(path)
+	if err != nil {
+		return files.Staged{}, err
+	}
+
+	scanner := m.scanners.Get().(*links.Scanner)
+	defer m.scanners.Put(scanner)
+	defer scanner.Forget()
+	rewritten, unreadable := rewrite(scanner, doc, func(target weburl.URL, fragment string) string {
+		reference, lookUpErr := m.reference(ctx, name, target, fragment)
+		err = cmp.Or(err, lookUpErr)
 		return reference
 	})
 	if err != nil {
 		return files.Staged{}, err
 	}
-	if unreadable != nil { // the crawl has failed the page for the same cause
-		rewritten = body
+	// The crawl has failed an unreadable page for the same cause.
+	if unreadable != nil || bytes.Equal(rewritten, doc.Body) {
+		return m.share(path)
 	}
 	return m.output.Spool.Bytes(rewritten)
 }
 
-// nameOf returns where a link's target is in the mirror, or "".
-func (m *Mirror) nameOf(ctx context.Context, target weburl.URL) (string, error) {
-	name, ok := m.names.Get(target)
-	if ok {
-		return name, nil
+func rewriterFor(mediaType string) func(*links.Scanner, links.Document, links.Replacer) ([]byte, error) {
+	switch {
+	case policy.IsHTML(mediaType):
+		return (*links.Scanner).RewriteHTML
+	case mediaType == "text/css":
+		return (*links.Scanner).RewriteCSS
+	case policy.IsScript(mediaType):
+		return (*links.Scanner).RewriteScript
 	}
-	record, found, err := m.frontier.Find(ctx, m.policy.Clean(target).String())
-	if found && mirrored(record.Final) {
-		name = m.Name(ctx, &record.Final.Result.Copy)
-	}
-	m.names.Add(target, name)
-	return name, err
+	return nil
 }
 
-// relative returns the reference from one file to another.
-func relative(from, to string) string {
-	shared := 0
-	for i := 0; i < min(len(from), len(to)) && from[i] == to[i]; i++ {
-		if from[i] == '/' {
-			shared = i + 1
-		}
+// share stages a saved file as it is. That takes no room where the file system has hard links.
+func (m *Mirror) share(path string) (files.Staged, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return files.Staged{}, err
 	}
-	return strings.Repeat("../", strings.Count(from[shared:], "/")) + (&url.URL{Path: to[shared:]}).EscapedPath()
+	if link, err := m.output.Spool.Link(files.Staged{Path: path, Size: info.Size()}); err == nil {
+		return link, nil
+	}
+	return m.output.Spool.Copy(path)
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 
+	"example.com/crawl/crawler/internal/check"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/render"
 	"example.com/crawl/crawler/internal/seeding"
@@ -36,6 +37,8 @@ func (c Custom) fetchers() []NewFetcher {
 	return slices.Concat(
 		[]NewFetcher{
 			seeding.NewLocalFetcher,
+			check.NewVerifier,
+			check.NewFolderFetcher,
 		},
 		c.Fetchers,
 	)

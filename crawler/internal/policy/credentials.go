@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 
 	"example.com/crawl/configs"
 	"example.com/crawl/fetch/weburl"
@@ -22,6 +23,8 @@ type Credentials struct {
 	headers []scopedHeader
 	// unbound names a credential that was given for "the seeds' origin", if there is one.
 	unbound string
+	// signedIn is the policy's, which a list's credentials set.
+	signedIn *atomic.Bool
 
 	mu         sync.RWMutex
 	seedOrigin string
@@ -38,7 +41,7 @@ type scopedHeader struct {
 
 // NewCredentials returns the credentials of the profile.
 func (p *Policy) NewCredentials() (*Credentials, error) {
-	c := &Credentials{logins: map[string]string{}, listed: map[weburl.URL]http.Header{}}
+	c := &Credentials{signedIn: &p.signedIn, logins: map[string]string{}, listed: map[weburl.URL]http.Header{}}
 	add := func(h scopedHeader) error {
 		if h.origin != "" {
 			u, err := weburl.Parse(h.origin)
@@ -99,6 +102,9 @@ func (c *Credentials) NoteSeed(seed weburl.URL) error {
 func (c *Credentials) NoteListed(u weburl.URL, user *url.Userinfo, header http.Header) error {
 	if user == nil && len(header) == 0 {
 		return nil
+	}
+	if user != nil || hasCredentialHeader(header) {
+		c.signedIn.Store(true)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

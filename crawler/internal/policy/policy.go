@@ -5,7 +5,10 @@ package policy
 import (
 	"cmp"
 	"errors"
+	"sync/atomic"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/cause"
@@ -36,6 +39,14 @@ type Policy struct {
 	Began time.Time
 	// Round is the job's: 1, plus one for each refresh.
 	Round int
+	// LocalSite holds the local files of a link check.
+	LocalSite LocalSite
+
+	// signedIn is set once the job is known to have a credential.
+	signedIn atomic.Bool
+	// unsafeTargets has the reason for each URL that a link has shown to be unsafe.
+	unsafeTargets *lru.Cache[weburl.URL, string]
+	watched       []watchedPattern
 
 	include, exclude, accept, rules scope.Globs
 	pageRecipe                      string
@@ -66,6 +77,9 @@ func New(p *configs.Profile) (*Policy, error) {
 		policy.Template, err = seeds.ParseTemplate(p.Input.Name)
 		errs = append(errs, err)
 	}
+	policy.watchPatterns()
+	policy.watchForUnsafe()
+	errs = append(errs, policy.findLocalSite())
 	policy.pageRecipe = pageRecipe(p)
 	return policy, errors.Join(errs...)
 }

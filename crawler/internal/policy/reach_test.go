@@ -63,10 +63,13 @@ func TestReach(t *testing.T) {
 }
 
 func TestLanding(t *testing.T) {
-	seed := &frontier.Entry{URL: "https://example.com/", Reach: frontier.Reach{Root: 1}}
-	for at, want := range map[string]string{"https://www.example.com/en/home": "/", "https://example.org/project/": "/project/"} {
-		if to := weburl.Trusted(at); to.Path()[:Landing(seed, to)] != want {
-			t.Errorf("landing at %s gives the root %d, want %s", at, Landing(seed, to), want)
+	seed := weburl.Trusted("https://example.com/")
+	for at, want := range map[string]string{
+		"https://www.example.com/en/home": "/", "https://example.org/project/": "/project/",
+	} {
+		to := weburl.Trusted(at)
+		if root := Landing(seed, 1, to); to.Path()[:root] != want {
+			t.Errorf("landing at %s gives the root %d, want %s", at, root, want)
 		}
 	}
 }

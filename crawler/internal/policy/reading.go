@@ -15,6 +15,9 @@ const (
 	Unread Reading = iota
 	AsPage
 	AsStyle
+	AsScript
+	// ForAnchors is for a page that a link check does not enter.
+	ForAnchors
 	// AsFeed applies only if the bytes turn out to be a sitemap, a feed or a robots.txt.
 	AsFeed
 )
@@ -22,6 +25,12 @@ const (
 // IsHTML reports whether a media type is that of a page.
 func IsHTML(mediaType string) bool {
 	return mediaType == "text/html" || mediaType == "application/xhtml+xml"
+}
+
+// IsScript reports whether a media type is that of JavaScript.
+func IsScript(mediaType string) bool {
+	return mediaType == "text/javascript" || mediaType == "application/javascript" ||
+		mediaType == "application/x-javascript"
 }
 
 // Reading returns how a body of this type is read when it was reached in these roles.
@@ -34,13 +43,20 @@ func (p *Policy) Reading(roles frontier.Role, mediaType string) Reading {
 		}
 	case roles.Has(frontier.Feed):
 		return AsFeed
+	case IsHTML(mediaType) && roles.Has(frontier.Outside) && p.ChecksLinks():
+		return ForAnchors
+	case IsScript(mediaType):
+		if p.Scope.Assets && roles.Has(frontier.Page|frontier.Asset) {
+			return AsScript
+		}
 	case mediaType == "text/css":
 		if p.Scope.Assets && roles.Has(frontier.Page|frontier.Asset) {
 			return AsStyle
 		}
 	case follows && roles.Has(frontier.Page) && strings.HasSuffix(mediaType, "xml") && mediaType != "image/svg+xml":
 		return AsFeed
-	case follows && roles.Has(frontier.Seed) && (strings.HasSuffix(mediaType, "gzip") || mediaType == "application/octet-stream" || mediaType == "text/plain"):
+	case follows && roles.Has(frontier.Seed) &&
+		(strings.HasSuffix(mediaType, "gzip") || mediaType == "application/octet-stream" || mediaType == "text/plain"):
 		return AsFeed
 	}
 	return Unread

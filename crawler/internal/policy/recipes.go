@@ -113,6 +113,7 @@ func addScope(r *recipe.Recipe, p *configs.Profile) {
 	r.Bool("ignore_nofollow", scope.IgnoreNofollow)
 	r.List("drop_params", scope.DropParams)
 	r.Bool("ignore_traps", scope.IgnoreTraps)
+	r.Bool("follow_unsafe", scope.FollowUnsafe)
 	for _, rule := range p.Rules {
 		if rule.Skip {
 			r.Text("skip", rule.Match)

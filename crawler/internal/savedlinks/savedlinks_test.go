@@ -20,9 +20,10 @@ func FuzzRoundTrip(f *testing.F) {
 		want := Links{
 			Refs: []Ref{
 				{URL: u, Via: policy.ViaVisit, Request: &frontier.Request{Method: "POST", Body: []byte("q" + text)}},
-				{URL: u, Fragment: fragment},
+				{URL: u, Fragment: fragment, Place: Place{300, text}},
 			},
-			Anchors: []string{text}, Malformed: []string{text}, NoFollow: noFollow,
+			Anchors: []string{text}, Malformed: []Malformed{{text, Place{1, fragment}}},
+			NoFollow: noFollow, ScriptBuilt: !noFollow,
 		}
 		if got, err := Decode(want.Encode()); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, %v; want %+v", got, err, want)
@@ -31,7 +32,9 @@ func FuzzRoundTrip(f *testing.F) {
 }
 
 func FuzzDamageIsReported(f *testing.F) {
-	for _, plain := range []string{"\x00", "\x00\x05ab", "\xfc\x01a", "\x00\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff", "\x00\x01x"} {
+	for _, plain := range []string{
+		"\xf9\x01a", "\x00", "\x00\x05ab", "\xfc\x01a", "\x00\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff", "\x00\x01x",
+	} {
 		f.Add([]byte(plain))
 	}
 	f.Fuzz(func(t *testing.T, plain []byte) {

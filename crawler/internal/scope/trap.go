@@ -78,6 +78,16 @@ func repeats(segments []string) bool {
 	return again > maxRepeats
 }
 
+// IsFolderLoop is the test for a path that repeats, for a folder that a server lists. Real folders may repeat their
+// names a few times, and a symbolic link that loops does so without end.
+func IsFolderLoop(u weburl.URL) bool {
+	const maxListedRepeats = 8
+	segments := appendParts(nil, u.Path(), "/")
+	names := slices.DeleteFunc(slices.Clone(segments), isNumber)
+	distinct := len(slices.Compact(slices.Sorted(slices.Values(names))))
+	return len(segments) > maxSegments || len(names)-distinct > maxListedRepeats
+}
+
 // grows recognises links that add to their own page's query, escape it once
 // more, or carry their page's URL in it.
 func grows(query string, params []string) bool {

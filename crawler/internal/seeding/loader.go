@@ -44,9 +44,11 @@ func New(p *policy.Policy, rows Rows, credentials *policy.Credentials, stdin io.
 		l.sources, errs = append(l.sources, source), append(errs, err)
 	}
 	for _, arg := range p.Seeds {
-		if p.OnlyImages() {
+		switch {
+		case p.LocalSite.HasSeed(arg): // the link check adds its pages
+		case p.OnlyImages():
 			add(classifyLocal(p, arg))
-		} else {
+		default:
 			add(seeds.Classify(arg))
 		}
 	}
@@ -62,7 +64,7 @@ func New(p *policy.Policy, rows Rows, credentials *policy.Credentials, stdin io.
 }
 
 // Empty reports whether there is nothing to read.
-func (l *Loader) Empty() bool { return len(l.sources) == 0 }
+func (l *Loader) Empty() bool { return len(l.sources)+len(l.policy.LocalSite.Seeds) == 0 }
 
 // ReadCredentials reads only the credentials that the inputs hold, for a run that adds no seeds.
 func (l *Loader) ReadCredentials(ctx context.Context, f *frontier.Frontier) error {

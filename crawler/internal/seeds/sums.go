@@ -3,6 +3,7 @@ package seeds
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -23,6 +24,11 @@ func ReadChecksums(name string) (*Checksums, error) {
 		return nil, fileError(name, err)
 	}
 	defer file.Close()
+	return ParseChecksums(file, name)
+}
+
+// ParseChecksums is [ReadChecksums] for the content of the file with this name or URL.
+func ParseChecksums(file io.Reader, name string) (*Checksums, error) {
 	sums := &Checksums{byPath: map[string]Checksum{}, byBase: map[string]Checksum{}}
 	lines := newLines(decodeText(file))
 	armour := false // in the lines that open a signed message

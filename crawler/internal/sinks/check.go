@@ -2,43 +2,93 @@ package sinks
 
 import (
 	"context"
+	"errors"
 	"io"
 
+	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/check"
 	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/summary"
+	"example.com/crawl/storage/frontier"
 )
 
-// shownBrokenLinks is how many of them a summary holds.
-const shownBrokenLinks = 50
+// A summary holds the first of the findings.
+const (
+	shownBrokenLinks     = 50
+	shownUnverifiedLinks = 10
+)
 
-// NewBrokenLinks returns the sink that writes a link check's findings.
+// linkCheck starts a link check afresh, gives it its local files as seeds, and writes its findings.
+type linkCheck struct {
+	env    *part.Env
+	site   *check.Site
+	seeded bool
+}
+
+// NewBrokenLinks returns the sink of a link check.
 func NewBrokenLinks(_ context.Context, env *part.Env) (part.Sink, error) {
 	if !env.Policy.ChecksLinks() {
 		return nil, nil
 	}
-	return sinkOf(func(ctx context.Context, end *part.RunEnd) error {
-		broken, err := check.Find(ctx, env.Policy, env.Frontier)
-		if err != nil {
-			return err
+	site, err := check.NewSite(env.Policy)
+	return &linkCheck{env: env, site: site}, err
+}
+
+// Start has a finished check ask again, since yesterday's verdict says nothing of today.
+func (c *linkCheck) Start(job *frontier.Job, _ bool) error {
+	if job.RoundEnded {
+		c.env.Policy.Refresh = true
+	}
+	return nil
+}
+
+// Continue adds the local pages, all at once, so that none is first met as the mere target of a link.
+func (c *linkCheck) Continue(ctx context.Context) error {
+	if c.seeded || len(c.site.Seeds) == 0 {
+		return nil
+	}
+	c.seeded = true
+	p := c.env.Policy
+	pages, err := c.site.Pages(p.Output)
+	if err != nil {
+		return err
+	}
+	if len(pages) == 0 {
+		return cause.Usagef("%s holds no HTML or Markdown file to check", c.site.Seeds[0])
+	}
+	var batch frontier.Batch
+	for _, page := range pages {
+		batch.Links = append(batch.Links, p.Link(0, page, policy.SeedReach(page, 0), cause.Failure{}))
+	}
+	return c.env.Frontier.Add(ctx, batch)
+}
+
+func (c *linkCheck) Finish(ctx context.Context, end *part.RunEnd) error {
+	found, err := check.Find(ctx, c.env.Policy, c.env.Frontier, c.site)
+	if err != nil {
+		return err
+	}
+	s := &end.Summary
+	s.BrokenLinkCount, s.UnverifiedLinkCount = int64(len(found.Broken)), int64(len(found.Unverified))
+	s.BrokenLinks = found.Broken[:min(len(found.Broken), shownBrokenLinks)]
+	s.UnverifiedLinks = found.Unverified[:min(len(found.Unverified), shownUnverifiedLinks)]
+	return errors.Join(
+		writeLinks(ctx, c.env, end, "broken-links.jsonl", found.Broken),
+		writeLinks(ctx, c.env, end, "unverified-links.jsonl", found.Unverified),
+		writeJobFile(ctx, c.env, end, "junit.xml", func(w io.Writer) error { return found.WriteJUnit(w, end.Over) }),
+	)
+}
+
+func writeLinks(ctx context.Context, env *part.Env, end *part.RunEnd, name string, links []summary.BrokenLink) error {
+	return writeJobFile(ctx, env, end, name, func(w io.Writer) error {
+		lines := newLineEncoder(w)
+		for _, link := range links {
+			link.Reason = env.Policy.Reword(link.Reason)
+			if err := lines.Encode(link); err != nil {
+				return err
+			}
 		}
-		for i, link := range broken {
-			if link.HasNoRequest() {
-				end.Summary.BrokenAnchors++
-			}
-			if i < shownBrokenLinks {
-				end.Summary.BrokenLinks = append(end.Summary.BrokenLinks, summary.BrokenLink(link))
-			}
-		}
-		end.Summary.BrokenLinkCount = int64(len(broken))
-		return writeJobFile(ctx, env, end, check.Name, func(w io.Writer) error {
-			lines := newLineEncoder(w)
-			for _, link := range broken {
-				if err := lines.Encode(link); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		return nil
 	})
 }

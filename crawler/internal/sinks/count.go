@@ -8,6 +8,7 @@ import (
 
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/report"
 	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/crawler/internal/summary"
@@ -36,7 +37,7 @@ func count(ctx context.Context, env *part.Env, s *summary.Summary, visit lineVis
 			s.Counts.Pending++
 			continue
 		}
-		countStatus(s, record, &line)
+		countStatus(env.Policy, s, record, &line)
 		countChange(&s.Changes, record.Result.Change)
 		if record.State == frontier.Done { // a redirect's bytes are counted with its target
 			countCopy(s, &record.Result.Copy, &line)
@@ -60,14 +61,18 @@ func count(ctx context.Context, env *part.Env, s *summary.Summary, visit lineVis
 	return figures.Figures(), nil
 }
 
-func countStatus(s *summary.Summary, record frontier.Record, line *manifest.Line) {
+func countStatus(p *policy.Policy, s *summary.Summary, record frontier.Record, line *manifest.Line) {
 	example := summary.Group{Cause: line.Cause, URL: line.URL, Reason: line.Reason}
 	switch line.Status {
 	case manifest.Done:
 		s.Counts.Done++
 	case manifest.Failed:
 		s.Counts.Failed++
-		s.Failures = addToGroup(s.Failures, example)
+		if p.IsDeadLink(record) {
+			s.DeadLinks = addToGroup(s.DeadLinks, example)
+		} else {
+			s.Failures = addToGroup(s.Failures, example)
+		}
 	case manifest.Skipped:
 		s.Counts.Skipped++
 		s.Skips = addToGroup(s.Skips, example)

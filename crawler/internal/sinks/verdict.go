@@ -13,17 +13,18 @@ func Verdict(p *policy.Policy, s *summary.Summary) (shortfalls []string) {
 	if s.Counts.Total() == 0 {
 		shortfalls = append(shortfalls, "the seeds held no URL")
 	}
-	failed, what := s.Counts.Failed, summary.Plural(s.Counts.Failed, "URL")+" failed"
+	failed := s.Counts.Failed - s.DeadLinkCount()
+	what := summary.Plural(failed, "URL") + " failed"
+	if p.ChecksLinks() {
+		failed, what = s.BrokenLinkCount, summary.Plural(s.BrokenLinkCount, "link")+" led nowhere"
+	}
 	// Any large table of samples holds rows that opt out, so there a skip is one more failure.
 	skipsFail := p.KeyedRows()
 	if skipsFail && s.SkippedSeeds > 0 {
 		failed += s.SkippedSeeds
 		what = summary.Plural(failed, "URL") + " failed or could not be taken"
 	}
-	if tolerance := p.Limits.MaxFailures; tolerance.Exceeded(failed+s.BrokenAnchors, s.Counts.Done+failed) {
-		if s.BrokenAnchors > 0 {
-			what += " and " + summary.Plural(s.BrokenAnchors, "link") + " led nowhere"
-		}
+	if tolerance := p.Limits.MaxFailures; tolerance.Exceeded(failed, s.Counts.Done+failed) {
 		shortfalls = append(shortfalls, fmt.Sprintf("%s, and limits.max_failures is %s", what, tolerance))
 	}
 	if s.SkippedSeeds > 0 && !skipsFail {

@@ -30,12 +30,13 @@ func Stored(ctx context.Context, p *configs.Profile, f *frontier.Frontier) (Stat
 	cancelled, errCancelled := CancelledPatterns(ctx, f)
 	line, errLine := LoadTimeline(ctx, f)
 	totals, current, errTotals := LoadTotals(ctx, f)
-	if err := errors.Join(errTally, errNext, errHosts, errCancelled, errLine, errTotals); err != nil {
+	queue, errQueue := queuedPaths(ctx, f)
+	if err := errors.Join(errQueue, errTally, errNext, errHosts, errCancelled, errLine, errTotals); err != nil {
 		return Status{}, err
 	}
 	status := Status{
 		Kind: p.Kind, Phase: RestingPhase(f), Began: f.Job().Began, Counts: summary.CountsOf(tally),
-		Retrying: tally[frontier.Waiting], NextRetry: next, Cancelled: cancelled,
+		Retrying: tally[frontier.Waiting], NextRetry: next, Cancelled: cancelled, Queue: queue,
 	}
 	if current {
 		status.Counts, status.Failures = totals.Summary.Counts, totals.Summary.Failures

@@ -47,6 +47,8 @@ type Status struct {
 	Bottleneck Bottleneck    `json:"bottleneck,omitzero"`
 	// Hosts holds those being waited for that have the longest queues.
 	Hosts []HostWait `json:"hosts,omitempty"`
+	// Queue holds the places that most of the newest queued URLs are in.
+	Queue []QueuedPath `json:"queue,omitempty"`
 	// Oldest holds the tasks that have been running longest.
 	Oldest []Task `json:"oldest,omitempty"`
 	// Workers holds those of a cluster's job.

@@ -40,6 +40,9 @@ func (o *original) Plan(doc *part.Document) []part.PlannedOutput {
 	if doc.Subject.Route() != "" && !doc.Roles.Has(frontier.Seed) {
 		return nil // every route is served the same bytes
 	}
+	if doc.Copy.Listing && !o.policy.Mirror {
+		return nil // it only leads to the files
+	}
 	plan := []part.PlannedOutput{{Slot: frontier.OriginalSlot, DespiteFailure: true}}
 	if picture {
 		return plan

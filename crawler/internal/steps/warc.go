@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/hex"
 	"io"
+	"net/http"
 	"time"
 
 	"example.com/crawl/crawler/internal/part"
@@ -53,9 +54,19 @@ func (s *warcStep) Record(doc *part.Document) (record part.Record, err error) {
 		return record, err
 	}
 	defer body.Close()
+	// A revisit record finds the response that it confirms by this date.
+	date := time.Now()
+	if doc.Response.Status/100 == 2 && doc.Copy != nil && !doc.Copy.Captured.IsZero() {
+		date = doc.Copy.Captured
+	}
+	var earlier warc.Capture
+	if doc.Response.Status == http.StatusNotModified {
+		earlier = warc.Capture{Date: doc.Previous.Captured, SHA256: doc.Previous.SHA256}
+	}
 	encode := func(w io.Writer) error {
 		return s.encoder.Encode(w, warc.Exchange{
-			URL: doc.URL.WithoutRoute().String(), Date: time.Now(), Proto: doc.Response.Proto, Status: doc.Response.Status,
+			Earlier: earlier, Truncated: doc.Response.Truncated,
+			URL: doc.URL.WithoutRoute().String(), Date: date, Proto: doc.Response.Proto, Status: doc.Response.Status,
 			RequestHeader: doc.Response.RequestHeader, ResponseHeader: doc.Response.Header,
 			Body: body, Size: doc.Body.Size, SHA256: hex.EncodeToString(doc.Body.SHA256[:]),
 		})

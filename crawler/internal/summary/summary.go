@@ -39,10 +39,13 @@ type Summary struct {
 	// BrokenLinks holds the first few; BrokenLinkCount counts them all.
 	BrokenLinks     []BrokenLink
 	BrokenLinkCount int64
-	// BrokenAnchors counts those of them whose page is there, and SkippedSeeds the seeds
-	// that were skipped for a reason other than the profile's own filters.
-	BrokenAnchors int64
-	SkippedSeeds  int64
+	// UnverifiedLinks and UnverifiedLinkCount are the same for the links that a site would not let be checked.
+	UnverifiedLinks     []BrokenLink
+	UnverifiedLinkCount int64
+	// DeadLinks groups the failed URLs that a mirrored site links to and does not have. They are not in Failures.
+	DeadLinks []Group
+	// SkippedSeeds counts the seeds that were skipped for a reason other than the profile's own filters.
+	SkippedSeeds int64
 	// Files lists the files that describe the job, such as the manifest and the
 	// report, relative to the output folder.
 	Files []string
@@ -95,11 +98,4 @@ type ItemFile struct {
 	Rule  string
 	Path  string
 	Count int64
-}
-
-// BrokenLink is a link, asset or anchor that leads nowhere.
-type BrokenLink struct {
-	URL    string   `json:"url"`
-	Reason string   `json:"reason"`
-	Pages  []string `json:"pages"`
 }

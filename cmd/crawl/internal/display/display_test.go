@@ -152,7 +152,7 @@ func TestSummaryAccountsForEveryURL(t *testing.T) {
 		Images:      crawler.ImageTotals{Images: 2, Outputs: 6, BytesIn: 4e6, BytesOut: 1e6},
 		Changes:     crawler.Changes{New: 1, Changed: 2, Unchanged: 3, Gone: 4},
 		Items:       []crawler.ItemFile{{Rule: "product", Count: 5, Path: "items/product.jsonl"}},
-		BrokenLinks: []crawler.BrokenLink{{URL: "http://a.test/a", Reason: "HTTP 404", Pages: []string{"http://a.test/"}}}, BrokenLinkCount: 10,
+		BrokenLinks: []crawler.BrokenLink{{URL: "http://a.test/a", Reason: "HTTP 404", Sources: []crawler.LinkSource{{Page: "http://a.test/"}}}}, BrokenLinkCount: 10,
 		Files: []string{"manifest.jsonl"}, Shortfalls: []string{"12 URLs failed"},
 	}, "s3://b/out")
 	want := `Stopped at --max-pages after 2.3s: 1,220 URLs so far

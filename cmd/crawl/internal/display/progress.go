@@ -150,6 +150,7 @@ func (r reading) lines(width int) []string {
 func (r reading) table(width int) (lines []string) {
 	row := "%-8s %9s %11s %11s %9s"
 	switch {
+	case len(r.Stages) == 0:
 	case width >= wideFrom:
 		lines = append(lines, fmt.Sprintf(row, "", "running", "queued", "done", "failed"))
 	case width >= tableFrom:

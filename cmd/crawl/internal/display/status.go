@@ -60,6 +60,9 @@ func Status(w io.Writer, s crawler.Status, output string, now time.Time) {
 		line(onFirst(i, "Waiting for"), "%s: %s%s (%s queued, %d in flight)", host.Host, host.Why, after(", next in ", host.Until, now),
 			humanize.Comma(host.Queued), host.InFlight)
 	}
+	for i, path := range s.Queue {
+		line(onFirst(i, "Queue"), "%.0f%% %s", 100*path.Share, path.Pattern)
+	}
 	for i, task := range s.Oldest {
 		line(onFirst(i, "Oldest"), "%s in %s: %s", Span(now.Sub(task.Since)), task.Stage, task.URL)
 	}

@@ -15,9 +15,6 @@ import (
 // maxGroups is the most causes listed; the rest are added up.
 const maxGroups = 8
 
-// maxPages is the most pages listed for one broken link.
-const maxPages = 5
-
 // command returns the words that run a command on the job in output.
 func command(name, output string) string {
 	if site, _ := configs.Builtin(configs.KindSite); output == site.Output { // Tests show that the built-ins load.
@@ -38,7 +35,9 @@ func Summary(w io.Writer, s crawler.Summary, output string) {
 	line := labelled(w, 9)
 	fmt.Fprintln(w, headline(s))
 	line("Done", "%s (%s)", humanize.Comma(s.Counts.Done), Size(s.Bytes))
-	groups(line, "Failed", s.Counts.Failed, s.Failures)
+	failed := s.Counts.Failed - s.DeadLinkCount()
+	groups(line, "Failed", failed, s.Failures)
+	groups(line, "Dead", s.DeadLinkCount(), s.DeadLinks)
 	groups(line, "Skipped", s.Counts.Skipped, s.Skips)
 	if s.Counts.Pending > 0 {
 		line("Left", "%s", humanize.Comma(s.Counts.Pending))
@@ -58,7 +57,8 @@ func Summary(w io.Writer, s crawler.Summary, output string) {
 		}
 		line("Items", "%s %s, %s", humanize.Comma(items.Count), items.Rule, place)
 	}
-	brokenLinks(line, s)
+	listLinks(line, "Broken", s.BrokenLinkCount, s.BrokenLinks)
+	listLinks(line, "Unverified", s.UnverifiedLinkCount, s.UnverifiedLinks)
 	if len(s.Files) == 0 {
 		line("Output", "%s", output)
 	}
@@ -76,11 +76,11 @@ func Summary(w io.Writer, s crawler.Summary, output string) {
 	}
 	switch s.Ending {
 	case crawler.Finished:
-		if s.Counts.Failed > 0 && s.BrokenLinkCount == 0 {
+		if failed > 0 && s.BrokenLinkCount == 0 {
 			fmt.Fprintln(w, retryHint(output))
 		}
 	case crawler.AlreadyComplete:
-		if s.Counts.Failed > 0 {
+		if failed > 0 {
 			fmt.Fprintln(w, retryHint(output))
 		}
 		fmt.Fprintln(w, "Add --refresh to look for changes.")
@@ -94,7 +94,7 @@ type lineFunc func(label, format string, args ...any)
 // labelled returns a function that writes a line of safe text after a label of the given width.
 func labelled(w io.Writer, width int) lineFunc {
 	return func(label, format string, args ...any) {
-		fmt.Fprintf(w, "  %-*s%s\n", width, label, Line(fmt.Sprintf(format, args...)))
+		fmt.Fprintf(w, "  %-*s %s\n", width-1, label, Line(fmt.Sprintf(format, args...)))
 	}
 }
 
@@ -131,25 +131,6 @@ func groups(line lineFunc, label string, total int64, all []crawler.Group) {
 	}
 	if total > 0 {
 		line("", "  %*s for other causes", width, humanize.Comma(total))
-	}
-}
-
-func brokenLinks(line lineFunc, s crawler.Summary) {
-	if s.BrokenLinkCount == 0 {
-		return
-	}
-	line("Broken", "%s", crawler.Plural(s.BrokenLinkCount, "link"))
-	for _, link := range s.BrokenLinks {
-		line("", "  %s - %s", link.URL, link.Reason)
-		for _, page := range link.Pages[:min(len(link.Pages), maxPages)] {
-			line("", "    on %s", page)
-		}
-		if more := len(link.Pages) - maxPages; more > 0 {
-			line("", "    and on %s", crawler.Plural(int64(more), "more page"))
-		}
-	}
-	if more := s.BrokenLinkCount - int64(len(s.BrokenLinks)); more > 0 {
-		line("", "  and %s more", humanize.Comma(more))
 	}
 }
 

@@ -13,12 +13,13 @@ func TestMain(m *testing.M) { e2e.Main(m) }
 
 func TestBrokenLinksAreListedWithTheirPages(t *testing.T) {
 	t.Parallel()
-	other := e2e.NewSite(t, e2e.Pages{"/fine": e2e.Anchors("/not-followed")})
+	other := e2e.NewSite(t, e2e.Pages{"/fine": "<p id=far>" + e2e.Anchors("/not-followed")})
 	site, d := e2e.NewSite(t, e2e.Pages{
 		"/": `<link rel=stylesheet href=s.css><link rel=sitemap href=m.xml><p id=here>` + e2e.Anchors(
-			"a#é", "a#%C3%A9", "a#named", "a#top", "a#1-2", "a#nowhere", "#here", "#absent", "lost", "moved", "old#named", "stub#x", "mailto:a@b",
-			"http://a b/", other.URL+"/fine#unread", other.URL+"/lost"),
-		"/a":     `<meta charset=utf-8><h1 id=é></h1><a name=named></a><i id=1></i><i id=2></i><img src=lost.png>` + e2e.Anchors("lost"),
+			"a#é", "a#%C3%A9", "a#named", "a#top", "a#1-2", "a#nowhere", "#here", "#absent", "lost", "moved", "old#named",
+			"stub#x", "mailto:a@b", "http://a b/", other.URL+"/fine#far", other.URL+"/fine#gone", other.URL+"/lost"),
+		"/a": `<meta charset=utf-8><h1 id=é></h1><a name=named></a><i id=1></i><i id=2></i><img src=lost.png>` +
+			e2e.Anchors("lost"),
 		"/stub":  `<meta http-equiv=refresh content="0;url=a">`,
 		"/s.css": `p{background:url(lost.png)}`,
 		"/m.xml": `<urlset><url><loc>{site}/listed</loc></url></urlset>`,
@@ -26,17 +27,23 @@ func TestBrokenLinksAreListedWithTheirPages(t *testing.T) {
 	site.Handle("/moved", e2e.Redirect("/void"))
 	site.Handle("/old", e2e.Redirect("/a"))
 	want := site.Lines(`
-{"url":"/#absent","reason":"the page has no such anchor","pages":["/"]}
-{"url":"/a#nowhere","reason":"the page has no such anchor","pages":["/"]}
-{"url":"/listed","reason":"HTTP 404 Not Found","pages":["/m.xml"]}
-{"url":"/lost","reason":"HTTP 404 Not Found","pages":["/","/a"]}
-{"url":"/lost.png","reason":"HTTP 404 Not Found","pages":["/a","/s.css"]}
-{"url":"/moved","reason":"HTTP 404 Not Found","pages":["/"]}
-{"url":"http://a b/","reason":"it is not a valid URL","pages":["/"]}
-{"url":"` + other.URL + `/lost","reason":"HTTP 404 Not Found","pages":["/"]}`)
-	for _, again := range []string{"--refresh=false", "--refresh"} {
-		d.Run(3, "-p", "check", "--allow-private", again, site.URL).Says("8 links", "on "+site.URL+"/s.css")
-		e2e.Equal(t, "broken links", site.Lines(d.Read("broken-links.jsonl")), want)
+/#absent on /:8 "link"
+/a#nowhere on /:6 "link"
+/listed on /m.xml
+/lost on /:9 "link"
+/lost on /a:1 "link"
+/lost.png on /a:1
+/lost.png on /s.css:1
+/moved on /:10 "link"
+http://a b/ on /:14 "link"
+` + other.URL + `/fine#gone on /:16 "link"
+` + other.URL + `/lost on /:17 "link"`)
+	for range 2 { // each run asks afresh
+		d.Run(3, "-p", "check", "--allow-private", site.URL).Says("9 links", "on "+site.URL+"/s.css")
+		e2e.Equal(t, "broken links", site.Lines(findings(t, d, "broken-links.jsonl")), want)
+		const line = `{"url":"/a#nowhere","reason":"the page has no such anchor","pages":["/"],` +
+			`"sources":[{"page":"/","line":6,"text":"link"}]}`
+		e2e.Equal(t, "the second line", site.Lines(d.Read("broken-links.jsonl"))[1], line)
 		e2e.Equal(t, "outside requests", other.Asked(), "/fine /lost")
 	}
 	for name := range d.Tree("") {
@@ -54,7 +61,7 @@ func TestExitCodeFollowsTheSite(t *testing.T) {
 		code int
 	}{{"#absent", 3}, {"#", 0}, {"lost", 3}, {"/", 0}, {"http://[/", 3}, {"tel:1", 0}} {
 		site.Set(e2e.Pages{"/": e2e.Anchors(c.link)})
-		d.Run(c.code, "-p", "check", "--refresh", site.URL)
+		d.Run(c.code, "-p", "check", site.URL)
 		e2e.Equal(t, "whether "+c.link+" is listed", d.Read("broken-links.jsonl") != "", c.code != 0)
 	}
 }

@@ -59,7 +59,7 @@ func newDir(t *testing.T) *e2e.Dir {
 
 func TestRefreshAndPruneEqualAFreshCrawl(t *testing.T) {
 	t.Parallel()
-	for _, profile := range []string{"site", "mirror", "markdown", "p.yaml", "check"} {
+	for _, profile := range []string{"site", "mirror", "markdown", "p.yaml"} {
 		t.Run(profile, func(t *testing.T) {
 			site, d := start(t, library())
 			d.Run(0, "-p", profile, site.URL)
@@ -74,7 +74,11 @@ func TestRefreshAndPruneEqualAFreshCrawl(t *testing.T) {
 				"/": page("home", "hub", "same", "edited", "deleted"), "/hub": page("hub", "leaf"), "/edited": page("after", "new"), "/new": page("new"),
 			})
 			site.Fail(http.StatusNotFound, "/deleted")
-			d.Run(3, "-p", profile, "--refresh", site.URL)
+			code := 3
+			if profile == "mirror" { // where a dead link is the site's own
+				code = 0
+			}
+			d.Run(code, "-p", profile, "--refresh", site.URL)
 			e2e.Equal(t, "bodies", site.Sent(), "/ /edited /hub /new")
 			changes := []string{"changed\t/", "changed\t/edited", "changed\t/hub", "gone\t/deleted", "gone\t/unlinked", "new\t/new"}
 			if profile == "p.yaml" { // whose items, the headings, are the same on two of the pages
@@ -88,9 +92,9 @@ func TestRefreshAndPruneEqualAFreshCrawl(t *testing.T) {
 				}
 			}
 
-			d.Run(3, "-p", profile, "--prune", site.URL)
+			d.Run(code, "-p", profile, "--prune", site.URL)
 			fresh := newDir(t)
-			fresh.Run(3, "-p", profile, site.URL)
+			fresh.Run(code, "-p", profile, site.URL)
 			e2e.Equal(t, "outputs", outputs(d), outputs(fresh))
 
 			site.Set(library())

@@ -43,7 +43,7 @@ func TestTwinsInARefresh(t *testing.T) {
 				}
 				run("-p", "first.yaml", "--refresh", "--max-pages", "1")
 				run("-p", "first.yaml", "--refresh")
-				e2e.Equal(t, "files", []int{len(d.Tree("files")), len(d.Tree("mirror"))}, []int{c.files, c.files})
+				e2e.Equal(t, "files", []int{len(d.Tree("files")), len(d.Tree("mirror/" + site.Host()))}, []int{c.files, c.files})
 				d.Saved(site.URL+"/", c.holder)
 				if names := slices.Collect(maps.Keys(d.Tree(".crawl"))); strings.Contains(strings.Join(names, " "), "twins") {
 					t.Errorf("the job's folder holds %v", names)

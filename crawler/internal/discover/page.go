@@ -1,0 +1,247 @@
+package discover
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+
+	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/inbox"
+	"example.com/crawl/crawler/internal/links"
+	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/savedlinks"
+	"example.com/crawl/crawler/internal/task"
+	"example.com/crawl/fetch/weburl"
+	"example.com/crawl/storage/frontier"
+)
+
+// scriptBuiltText is the amount of text, in bytes, below which a page with scripts is taken to be built by them.
+const scriptBuiltText = 200
+
+// pageLink is a reference of the current document, resolved.
+type pageLink struct {
+	target *links.Target[inbox.Told]
+	via    policy.Via
+	ref    *links.Ref
+}
+
+// scan reads a page, a style sheet or a script.
+func (r *reader) scan(t *task.Task, reading policy.Reading) error {
+	if r.policy.Scope.Links == configs.LinksNone && !r.policy.Scope.Assets {
+		return nil
+	}
+	if t.Rendering != nil {
+		r.scanBody(t, reading, links.Document{URL: t.Rendering.URL, Body: t.Rendering.HTML, Charset: "utf-8"})
+		return nil
+	}
+	return t.Body.View(func(body []byte) {
+		r.scanBody(t, reading, links.Document{URL: t.Final, Body: body, Charset: t.Result.Charset})
+	})
+}
+
+// startSaving has the current document's links saved.
+func (r *reader) startSaving(t *task.Task) {
+	if r.saved == nil {
+		t.Links = new(savedlinks.Links)
+		r.saved = t.Links
+	}
+}
+
+func (r *reader) scanBody(t *task.Task, reading policy.Reading, document links.Document) {
+	defer r.scanner.Forget()
+	scan := r.scanner.ScanHTML
+	switch reading {
+	case policy.AsStyle:
+		scan = r.scanner.ScanCSS
+	case policy.AsScript:
+		scan = r.scanner.ScanScript
+	}
+	page, err := scan(document)
+	switch {
+	case reading == policy.ForAnchors:
+		r.saveAnchors(&page, document.Body, err == nil)
+		return
+	case err != nil:
+		t.Reject(cause.Fail(cause.Page, err.Error()))
+		return
+	}
+	r.from.NoFollow = r.from.NoFollow || page.Nofollow
+	r.resolve(&page, t.Rendering != nil)
+	if reading == policy.AsPage {
+		r.judgeLinks(t)
+	}
+	for _, link := range r.links {
+		r.refer(link.target, link.via)
+	}
+	if r.saved != nil {
+		r.saveLinks()
+		r.saveAnchors(&page, document.Body, true)
+	}
+	clear(r.links)
+}
+
+// resolve sets r.links to the page's references that are web addresses.
+func (r *reader) resolve(page *links.Page, rendered bool) {
+	r.links = r.links[:0]
+	var last pageLink
+	for i := range page.Refs {
+		ref := &page.Refs[i]
+		link := pageLink{r.resolver.Resolve(page.Base, ref.Text), viaOf(ref.Kind), ref}
+		// A table of contents is a long run of one target. Only some jobs care how its links differ.
+		repeats := link.target == last.target && link.via == last.via && !r.wantsPlaces()
+		switch {
+		case link.target.Err != nil:
+			r.malformed(link)
+		case rendered && r.followRoute(link.target.URL, *ref, link.via):
+		case !repeats:
+			r.links, last = append(r.links, link), link
+		}
+	}
+}
+
+// wantsPlaces reports whether the job needs each link's line and text.
+func (r *reader) wantsPlaces() bool { return r.scanner.Anchors || r.policy.AvoidsUnsafe() }
+
+func viaOf(kind links.Kind) policy.Via {
+	switch kind {
+	case links.KindAsset:
+		return policy.ViaAsset
+	case links.KindFrame:
+		return policy.ViaFrame
+	case links.KindFeed:
+		return policy.ViaFeed
+	case links.KindRefresh:
+		return policy.ViaRefresh
+	case links.KindForward:
+		return policy.ViaForward
+	case links.KindPreview:
+		return policy.ViaPreview
+	default:
+		return policy.ViaLink
+	}
+}
+
+// judgeLinks applies to r.links what only the whole page can tell.
+func (r *reader) judgeLinks(t *task.Task) {
+	if t.Response != nil {
+		r.addRefreshHeader(t)
+	}
+	if r.policy.AvoidsUnsafe() {
+		for _, link := range r.links {
+			if link.via == policy.ViaLink {
+				r.policy.NoteLink(link.target.URL, r.scanner.Label(link.ref))
+			}
+		}
+	}
+	t.Result.Listing = r.policy.Uses(policy.ViaLink) && r.scanner.IsListing()
+	switch {
+	case t.Result.Listing:
+		r.startSaving(t) // since the page is not saved
+		r.keepListed()
+	case !r.policy.Scope.IgnoreTraps && r.uses(policy.ViaLink):
+		r.markVariants()
+	}
+}
+
+func (r *reader) addRefreshHeader(t *task.Task) {
+	ref, ok := links.RefreshHeader(t.Response.Header.Get("Refresh"))
+	if !ok {
+		return
+	}
+	if target := r.resolver.Resolve(t.Final, ref.Text); target.Err == nil {
+		r.startSaving(t) // since the saved file will not have the header
+		r.links = append(r.links, pageLink{target, viaOf(ref.Kind), &ref})
+	}
+}
+
+// keepListed marks the files and folders of a listing, and drops its sort links. Only a mirror needs its icons.
+func (r *reader) keepListed() {
+	here := r.from.URL.WithoutQuery()
+	r.links = slices.DeleteFunc(r.links, func(link pageLink) bool {
+		return link.target.URL.WithoutQuery() == here || link.via == policy.ViaAsset && !r.policy.Mirror
+	})
+	for i, link := range r.links {
+		to := link.target.URL
+		if link.via == policy.ViaLink && to.Query() == "" && strings.HasPrefix(to.String(), here.String()) {
+			r.links[i].via = policy.ViaListing
+		}
+	}
+}
+
+// markVariants marks the links that would only sort or filter again what the crawl has seen.
+func (r *reader) markVariants() {
+	here := r.from.URL.WithoutQuery()
+	isVariant := func(link pageLink) bool { return link.target.URL != here && link.target.URL.WithoutQuery() == here }
+	if r.from.URL == here && !slices.ContainsFunc(r.links, isVariant) {
+		return
+	}
+	var targets []weburl.URL
+	seen := map[weburl.URL]bool{}
+	for _, link := range r.links {
+		if link.via == policy.ViaLink && !seen[link.target.URL] {
+			seen[link.target.URL] = true
+			targets = append(targets, r.policy.Clean(link.target.URL))
+		}
+	}
+	cut := r.variants.Judge(r.from.URL, r.scanner.TextRuns(), targets)
+	for i, link := range r.links {
+		if link.via == policy.ViaLink && len(cut) > 0 && cut[r.policy.Clean(link.target.URL)] {
+			r.links[i].via = policy.ViaVariant
+		}
+	}
+}
+
+// saveLinks saves the first of each of r.links. Only a link check tells them apart by their fragments.
+func (r *reader) saveLinks() {
+	r.saved.NoFollow = r.from.NoFollow
+	for _, link := range r.links {
+		ref := savedlinks.Ref{URL: link.target.URL, Via: link.via}
+		if r.scanner.Anchors {
+			ref.Fragment = string(link.ref.Fragment())
+		}
+		if r.policy.AvoidsUnsafe() { // any of the texts for a URL may be the one that shows it to be unsafe
+			ref.Text = r.scanner.Label(link.ref)
+		}
+		if r.save(ref) && r.scanner.Anchors {
+			r.saved.Refs[len(r.saved.Refs)-1].Place = r.placeOf(link.ref)
+		}
+	}
+}
+
+func (r *reader) placeOf(ref *links.Ref) savedlinks.Place {
+	return savedlinks.Place{Line: r.scanner.Line(ref), Text: r.scanner.Label(ref)}
+}
+
+// saveAnchors saves a page's anchors, if the job wants them. whole is false if the scan could not read them all.
+func (r *reader) saveAnchors(page *links.Page, body []byte, whole bool) {
+	if !r.scanner.Anchors {
+		return
+	}
+	for _, anchor := range page.Anchors {
+		r.saved.Anchors = append(r.saved.Anchors, string(anchor))
+	}
+	if !r.from.Roles.Has(frontier.Page) {
+		hasScript := bytes.Contains(body, []byte("<script"))
+		r.saved.ScriptBuilt = !whole || hasScript && r.scanner.TextLength() < scriptBuiltText
+	}
+}
+
+// malformed accounts for a reference that has no URL, unless it is of another kind, such as mailto:.
+func (r *reader) malformed(link pageLink) {
+	bad, ok := errors.AsType[*weburl.Error](link.target.Err)
+	if !ok || errors.Is(bad, weburl.ErrScheme) || !r.uses(link.via) {
+		return
+	}
+	shown := strings.ToValidUTF8(bad.Input, "")
+	if r.saved != nil && r.scanner.Anchors {
+		r.saved.Malformed = append(r.saved.Malformed, savedlinks.Malformed{Written: shown, Place: r.placeOf(link.ref)})
+	}
+	if link.target.Note.Add(frontier.Reach{}, false) {
+		r.found = append(r.found, frontier.Link{
+			URL: shown, State: frontier.Unfollowed, Reach: frontier.Reach{Depth: r.from.Depth + 1}, Parent: r.id,
+			Cause: cause.BadInput, Reason: "the link is no valid URL: " + bad.Err.Error(),
+		})
+	}
+}
