@@ -42,11 +42,11 @@ type header struct {
 
 // component is the state of Y, Cb or Cr.
 type component struct {
-	dc     *code
-	ac     *skipper
-	tokens *tokenTable // of the AC table; nil at an eighth
-	quanta *[blockLen]byte
-	mean   int // of the last block, in quanta
+	dc      *code
+	ac      *skipper
+	symbols *symbolTable // of the AC table; nil at an eighth
+	quanta  *[blockLen]byte
+	mean    int // of the last block, in quanta
 }
 
 // Decode returns f as YCbCr at 1/shrink of its size, where shrink is 2, 4 or 8. It reports false for a file that is
@@ -145,12 +145,12 @@ func (h *header) components(side int) (c [3]component, ok bool) {
 		}
 		c[i] = component{dc: dc, quanta: (*[blockLen]byte)(quanta)}
 		if i > 0 && scan[1] == h.scan[2*i] {
-			c[i].ac, c[i].tokens = c[i-1].ac, c[i-1].tokens
+			c[i].ac, c[i].symbols = c[i-1].ac, c[i-1].symbols
 			continue
 		}
 		c[i].ac = newSkipper(ac)
 		if side > 1 {
-			c[i].tokens = newTokenTable(ac, 0)
+			c[i].symbols = newSymbolTable(ac)
 		}
 	}
 	return c, true

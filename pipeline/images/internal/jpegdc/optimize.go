@@ -9,17 +9,17 @@ import (
 	"example.com/crawl/pipeline/images/internal/container"
 )
 
-// Optimizer makes a JPEG a few percent lighter, with Huffman tables of its own. libjpeg-turbo 2 does that only by an
-// environment variable, and Go's encoder not at all. The zero value is ready, and safe for concurrent use.
+// Optimizer makes a JPEG a few percent lighter, with Huffman tables of its own. libjpeg-turbo takes three times as long
+// over that, and Go's encoder cannot do it. The zero value is ready, and safe for concurrent use.
 type Optimizer struct{ scratch sync.Pool }
 
 // tableIDs lists the Huffman tables of a file: DC and AC for luma, then for chroma.
 const tableIDs = "\x00\x10\x01\x11"
 
 type recoder struct {
-	tokens []token
-	counts [len(tableIDs) << 8]uint32 // by table and symbol
-	buffer []byte
+	readers []*tokenReader // of luma, and of any chroma
+	tokens  []token
+	buffer  []byte
 }
 
 // Optimize takes a file as the encoders here write it: baseline, grey or with full-size luma and two chroma blocks to
@@ -52,19 +52,19 @@ func (o *Optimizer) Optimize(data []byte, mayTrim bool) []byte {
 }
 
 func (r *recoder) readTokens(h *header, mayTrim bool) bool {
-	var blocks [][2]*tokenTable // the DC and AC tables for each block of an MCU
-	var tables [2]*tokenTable
+	var blocks []*tokenReader // for each block of an MCU
+	r.readers = nil
 	for i := range (len(h.scan) - 4) / 2 {
-		sampling, id := h.frame[7+3*i], byte(min(i, 1))
-		dc, ac := newCode(h.tables[id]), newCode(h.tables[0x10|id])
-		if dc == nil || ac == nil || h.scan[2+2*i] != 0x11*id {
+		sampling, number := h.frame[7+3*i], min(i, 1)
+		dc, ac := newCode(h.tables[number]), newCode(h.tables[0x10|number])
+		if dc == nil || ac == nil || int(h.scan[2+2*i]) != 0x11*number {
 			return false
 		}
-		if i < 2 {
-			tables = [2]*tokenTable{newTokenTable(dc, token(2*id)), newTokenTable(ac, token(2*id+1))}
+		if number == len(r.readers) {
+			r.readers = append(r.readers, newTokenReader(number, dc, ac, mayTrim))
 		}
 		for range int(sampling>>4) * int(sampling&15) {
-			blocks = append(blocks, tables)
+			blocks = append(blocks, r.readers[number])
 		}
 	}
 	height, width := int(binary.BigEndian.Uint16(h.frame[1:])), int(binary.BigEndian.Uint16(h.frame[3:]))
@@ -79,12 +79,8 @@ func (r *recoder) readTokens(h *header, mayTrim bool) bool {
 	for range ((width + mcuWidth - 1) / mcuWidth) * ((height + mcuHeight - 1) / mcuHeight) {
 		for _, b := range blocks {
 			r.tokens = slices.Grow(r.tokens, blockLen)
-			block := r.tokens[len(r.tokens):][:blockLen]
-			n, end := readBlock((*[blockLen]token)(block), in.buffer, in.position, b[0], b[1])
-			if mayTrim {
-				n = len(trim(block[:n]))
-			}
-			r.tokens, in.position = r.tokens[:len(r.tokens)+n], end
+			n, end := b.readBlock((*[blockLen]token)(r.tokens[len(r.tokens):][:blockLen]), in.buffer, in.position)
+			r.tokens, in.position = r.tokens[:uint(len(r.tokens))+n], end
 		}
 		if in.position > in.length {
 			return false
@@ -93,41 +89,71 @@ func (r *recoder) readTokens(h *header, mayTrim bool) bool {
 	return true
 }
 
-// appendScan appends the new tables, the scan's header, the tokens and the end of the file.
-func (r *recoder) appendScan(out, scanHeader []byte) []byte {
-	var codes [len(r.counts)]struct{ bits, length uint32 } // with room for the value
-	clear(r.counts[:])
+// codeword holds the bits that a key is written as, with room for its token's value, above 8 bits of length.
+type codeword uint64
+
+// countKeys returns how often each key occurs. The symbols in groups also count under their single keys.
+func (r *recoder) countKeys() *[keyCount]uint32 {
+	counts := new([keyCount]uint32)
 	for _, t := range r.tokens {
-		r.counts[t>>16%token(len(r.counts))]++
+		counts[t>>16]++
 	}
-	var tables []byte
-	for table, id := range []byte(tableIDs) {
-		lengthCounts, symbols := optimalCode(r.counts[table<<8:][:256])
-		if len(symbols) == 0 {
+	for key, count := range counts[:firstSingleKey] {
+		if count == 0 {
 			continue
 		}
+		reader := r.readers[key>>groupBits]
+		for symbol := range reader.symbolsOf(key % len(reader.groups)) {
+			counts[singleKey(2*reader.number+1, symbol)] += count
+		}
+	}
+	return counts
+}
+
+// chooseCodes returns the body of a DHT segment with the best tables for the tokens, and each key's codeword in them.
+func (r *recoder) chooseCodes() (tables []byte, codes *[keyCount]codeword) {
+	counts, codes := r.countKeys(), new([keyCount]codeword)
+	for table, id := range []byte(tableIDs[:2*len(r.readers)]) {
+		lengthCounts, symbols := optimalCode(counts[singleKey(table, 0):][:256])
 		tables = slices.Concat(tables, []byte{id}, lengthCounts[:], symbols)
-		next := uint32(0)
+		next := codeword(0)
 		for i, count := range lengthCounts {
 			for _, symbol := range symbols[:count] {
-				c := &codes[table<<8|int(symbol)]
-				c.bits, c.length = next<<(symbol&15), uint32(i+1)+uint32(symbol&15)
+				codes[singleKey(table, symbol)] = next<<(8+symbol&15) | codeword(i+1) + codeword(symbol&15)
 				next++
 			}
 			symbols, next = symbols[count:], next<<1
 		}
 	}
+	for key, count := range counts[:firstSingleKey] {
+		if count == 0 {
+			continue
+		}
+		reader := r.readers[key>>groupBits]
+		var bits, length codeword
+		for symbol, value := range reader.symbolsOf(key % len(reader.groups)) {
+			c := codes[singleKey(2*reader.number+1, symbol)]
+			bits, length = bits<<(c&63)|c>>8|codeword(value), length+c&63
+		}
+		codes[key] = bits<<8 | length
+	}
+	return tables, codes
+}
+
+// appendScan appends the new tables, the scan's header, the tokens and the end of the file.
+func (r *recoder) appendScan(out, scanHeader []byte) []byte {
+	tables, codes := r.chooseCodes()
 	out = binary.BigEndian.AppendUint16(append(out, 0xff, markerDHT), uint16(2+len(tables)))
 	out = append(append(out, tables...), scanHeader...)
 
-	buffer := slices.Grow(r.buffer[:0], 4*len(r.tokens)+8)
-	r.buffer = buffer
+	r.buffer = slices.Grow(r.buffer[:0], 7*len(r.tokens)+8)
+	buffer := r.buffer
 	var pending uint64 // bits that do not yet fill a byte, at the low end
-	var at, count uint32
+	var at, count uint
 	for _, t := range r.tokens {
-		c := codes[t>>16%token(len(codes))]
-		pending, count = pending<<(c.length&63)|uint64(c.bits|uint32(t&0xffff)), count+c.length
-		binary.BigEndian.PutUint64(buffer[at:at+8], pending<<((64-count)&63))
+		c := codes[t>>16]
+		pending, count = pending<<(c&63)|uint64(c>>8)|uint64(t&0xffff), count+uint(c&63)
+		binary.BigEndian.PutUint64(buffer[at:at+8:at+8], pending<<((64-count)&63))
 		at, count = at+count/8, count%8
 	}
 	coded := buffer[:at]

@@ -50,3 +50,22 @@ func TestOptimalCodeFitsSixteenBits(t *testing.T) {
 		t.Errorf("%v leaves room for %d codes, with the symbols %v", lengthCounts, room, symbols)
 	}
 }
+
+func TestTrimmingChangesLittle(t *testing.T) {
+	for n, file := range samples(t) {
+		var optimizer Optimizer
+		exact, trimmed := optimizer.Optimize(file, false), optimizer.Optimize(file, true)
+		want, _ := jpeg.Decode(bytes.NewReader(file))
+		got, err := jpeg.Decode(bytes.NewReader(trimmed))
+		if err != nil || len(trimmed) > len(exact)+4 { // stuffed bytes fall differently
+			t.Fatalf("file %d: %d bytes became %d: %v", n, len(exact), len(trimmed), err)
+		}
+		sum, luma := 0, want.(*image.YCbCr).Y
+		for i, v := range got.(*image.YCbCr).Y {
+			sum += max(int(v)-int(luma[i]), int(luma[i])-int(v))
+		}
+		if sum > 2*len(luma) {
+			t.Errorf("file %d: samples differ by %d on average", n, sum/len(luma))
+		}
+	}
+}

@@ -15,7 +15,7 @@ func (r *reader) scaledBlock(c *component, dst []byte, stride int) {
 	k, position := uint(1), r.position
 	for k < needed {
 		bits := peek(r.buffer, position)
-		e := c.tokens.next(bits)
+		e := c.symbols.next(bits)
 		if e.bits == 0 {
 			r.damaged = true
 			return
@@ -54,4 +54,50 @@ func inverse4(f0, f1, f2, f3 int) (int, int, int, int) {
 	outer, inner := (f0+f2)<<8, (f0-f2)<<8
 	outerOdd, innerOdd := near*f1+far*f3, far*f1-near*f3
 	return outer + outerOdd, inner + innerOdd, inner - innerOdd, outer - outerOdd
+}
+
+// lookupBits is how many bits a symbolTable sees at once.
+const lookupBits = 11
+
+// symbolTable reads the symbols of one Huffman table.
+type symbolTable struct {
+	code    *code
+	entries [1 << lookupBits]symbolEntry // zero where the code is longer
+}
+
+type symbolEntry struct {
+	bits, valueBits uint8 // of the code and its value together, and of the value
+	advance         uint8 // how many coefficients it covers; blockLen for the end of a block
+}
+
+func newSymbolTable(c *code) *symbolTable {
+	t := &symbolTable{code: c}
+	for i := 0; i < len(t.entries); {
+		e := t.entry(uint64(i) << (64 - lookupBits))
+		length := e.bits - e.valueBits
+		if length == 0 || length > lookupBits {
+			break // codes are in order of length
+		}
+		for range 1 << (lookupBits - length) {
+			t.entries[i] = e
+			i++
+		}
+	}
+	return t
+}
+
+func (t *symbolTable) entry(bits uint64) symbolEntry {
+	e := t.code.decode(bits)
+	if e.symbol&15 == 0 && e.symbol != 0xf0 {
+		return symbolEntry{bits: e.length, advance: blockLen}
+	}
+	return symbolEntry{e.length + e.symbol&15, e.symbol & 15, e.symbol>>4 + 1}
+}
+
+// next reads the symbol at the top of bits.
+func (t *symbolTable) next(bits uint64) symbolEntry {
+	if e := t.entries[bits>>(64-lookupBits)]; e.bits != 0 {
+		return e
+	}
+	return t.entry(bits)
 }
