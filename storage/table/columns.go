@@ -3,6 +3,7 @@
 package table
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -89,6 +90,11 @@ func (cs Columns) MarshalJSON() ([]byte, error) {
 		}
 	}
 	return json.Marshal(cells)
+}
+
+// MayHaveRole is a quick test of the stored form. If it is false, no cell has this kind and role.
+func MayHaveRole(stored []byte, kind Kind, role Role) bool {
+	return bytes.Contains(stored, []byte(`,"`+string(kind)+string(role)+`"`))
 }
 
 // UnmarshalJSON reads what [Columns.MarshalJSON] wrote.

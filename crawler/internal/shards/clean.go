@@ -104,7 +104,7 @@ func (p *Packer) recordLeftOut(ctx context.Context, samples []sample) error {
 	byKey, changed := map[string]*sample{}, map[int64]bool{}
 	for i := range samples {
 		s := &samples[i]
-		if s.output == nil {
+		if s.output == nil || s.sharesImage {
 			continue
 		}
 		byKey[s.key] = s

@@ -120,7 +120,7 @@ func (p *Packer) pack(ctx context.Context, shard frontier.Shard, samples []sampl
 	}
 	var loose []string
 	for _, s := range samples {
-		if s.Status == dataset.Success {
+		if s.Status == dataset.Success && !isShared(s.entry) {
 			loose = append(loose, s.output.Path)
 		}
 	}

@@ -161,7 +161,7 @@ func (p *Packer) findMissing(ctx context.Context, name string, samples []sample)
 			return nil, err
 		}
 		if !found {
-			missing[s.key] = s.entry.ID
+			missing[keyOf(s.output)] = s.entry.ID
 		}
 	}
 	return missing, nil

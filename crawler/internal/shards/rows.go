@@ -136,6 +136,25 @@ func columnsOf(row *frontier.Row) (cells table.Columns, err error) {
 	return cells, nil
 }
 
+// maxOwnImages is how many rows of one URL get an image file and a place in the manifest of their
+// own. Later rows share the last of those files, so that the URL's record stays small.
+const maxOwnImages = 1000
+
+// RowsWithOwnImage returns those of one URL's rows for which the image step makes a file. A row
+// with a checksum is always among them, since only the step can verify it.
+func RowsWithOwnImage(rows []frontier.Row) []frontier.Row {
+	if len(rows) <= maxOwnImages {
+		return rows
+	}
+	own := slices.Clone(rows[:maxOwnImages])
+	for _, row := range rows[maxOwnImages:] {
+		if table.MayHaveRole(row.Columns, table.String, table.Checksum) {
+			own = append(own, row)
+		}
+	}
+	return own
+}
+
 // ChecksumOf returns the checksum that a row's picture must have.
 func ChecksumOf(row *frontier.Row) (seeds.Checksum, error) {
 	cells, err := columnsOf(row)

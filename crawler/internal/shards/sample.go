@@ -21,6 +21,8 @@ type sample struct {
 	entry *frontier.Entry
 	// output is the image as it was committed, or nil if the row has none.
 	output *frontier.Output
+	// sharesImage is set if output is that of another row with the same URL.
+	sharesImage bool
 	// originalURL is that of the sample which this one is a duplicate of.
 	originalURL string
 }
@@ -54,10 +56,22 @@ func samplesOf(rows []frontier.ShardRow) ([]sample, error) {
 			Sample: dataset.Sample{Row: row.Position, URL: row.Entry.URL, Caption: row.Caption, Columns: cells},
 			key:    row.Key, entry: row.Entry, output: outputs[row.Key],
 		}
+		samples[i].shareImage()
 		samples[i].describe()
 	}
 	return samples, nil
 }
+
+// shareImage gives a row that [RowsWithOwnImage] has left out the image of its URL.
+func (s *sample) shareImage() {
+	if s.output == nil && s.Columns.WithRole(table.Checksum).Text == "" && isShared(s.entry) {
+		outputs := s.entry.Result.Outputs
+		s.output, s.sharesImage = &outputs[len(outputs)-1], true
+	}
+}
+
+// isShared reports whether some of an entry's rows may have no image of their own.
+func isShared(e *frontier.Entry) bool { return len(e.Result.Outputs) >= maxOwnImages }
 
 // describe fills in how the row has ended.
 func (s *sample) describe() {

@@ -105,7 +105,7 @@ func (w *writer) keepLeftOut(ctx context.Context, source *imageSource) error {
 	var moves []files.Move
 	for i := range w.samples {
 		s := &w.samples[i]
-		if !s.isLeftOut() || s.output.LeftOut {
+		if !s.isLeftOut() || s.output.LeftOut || s.sharesImage {
 			continue
 		}
 		if _, err := w.output.Store.Stat(ctx, s.output.Path); err == nil {

@@ -33,7 +33,9 @@ func (s samples) Plan(doc *part.Document) []part.PlannedOutput {
 	if doc.Response != nil && s.optOutHeader(doc) != "" {
 		return []part.PlannedOutput{{MaxBytes: maxImageBytes}}
 	}
-	return s.imageStep.Plan(doc)
+	fewerRows := *doc
+	fewerRows.Rows = shards.RowsWithOwnImage(doc.Rows)
+	return s.imageStep.Plan(&fewerRows)
 }
 
 // optOutHeader returns the header by which a picture opts out, or "". A page in its place cannot speak for it.

@@ -6,6 +6,7 @@ import (
 	"image/jpeg"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -108,4 +109,15 @@ func TestOnlyAnOptOutOrAPruneTakesASample(t *testing.T) {
 	j.server.Put("/2.jpg", picture(2))
 	j.run(3, "--prune", "rows.txt")
 	j.expectRows("00000", optedOut, optedOut, "success", "failed_to_download http-404", "success")
+}
+
+func TestEachOfManyRowsWithOneURLIsASample(t *testing.T) {
+	j := start(t)
+	j.input("rows.txt", strings.Repeat("@/0.jpg\n", 1200))
+	for _, format := range []string{"jpeg", "png"} {
+		j.run(0, "--size", "8", "--format", format, "--shard-size", "1100", "rows.txt")
+		j.expectRows("00001", slices.Repeat([]string{"success"}, 100)...)
+	}
+	_, contents := j.members("00001")
+	equal(t, "the last sample", contents["000010099.png"][1:4], "PNG")
 }
