@@ -23,6 +23,8 @@ type Link struct {
 
 	Options *SeedOptions
 	Row     *Row
+	// EnoughRows, if positive, says that Row asks nothing new of a URL which has this many rows already.
+	EnoughRows int
 	// Place is set for a seed that an input lists.
 	Place *Place
 }
@@ -84,6 +86,10 @@ func (c *change) add(links []Link) ([]int64, error) {
 			continue
 		}
 		e := known[links[i].Key()]
+		if enough := links[i].EnoughRows; newRow[i] && enough > 0 && e.rowCount >= enough {
+			e.rowCount++
+			changed[e.ID], newRow[i], c.job.Complete = e, false, false
+		}
 		if c.merge(e, &links[i], newRow[i]) {
 			changed[e.ID] = e
 		}

@@ -18,6 +18,9 @@ type ShardRow struct {
 	Entry *Entry
 }
 
+// RowCount returns the number of input rows that ask for the entry's URL.
+func (e *Entry) RowCount() int { return e.rowCount }
+
 func (c *change) touchShard(position int64) {
 	if position >= 0 && c.job.ShardSize > 0 {
 		c.shards[position/int64(c.job.ShardSize)] = true

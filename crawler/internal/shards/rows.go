@@ -88,6 +88,9 @@ func (r *rowReader) linkOf(seed *seeds.Seed, position int64) frontier.Link {
 	if seed.Problem == nil {
 		link := seeding.LinkOf(r.policy, seed, seeds.Checksum{})
 		link.Priority -= int(position / int64(r.policy.Dataset.ShardSize)) // so that shards are completed in turn
+		if seed.Checksum.IsZero() {
+			link.EnoughRows = maxOwnImages
+		}
 		return link
 	}
 	link := seeding.BadLine(seed, r.in.Source, seed.Problem)

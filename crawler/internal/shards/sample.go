@@ -64,14 +64,14 @@ func samplesOf(rows []frontier.ShardRow) ([]sample, error) {
 
 // shareImage gives a row that [RowsWithOwnImage] has left out the image of its URL.
 func (s *sample) shareImage() {
-	if s.output == nil && s.Columns.WithRole(table.Checksum).Text == "" && isShared(s.entry) {
-		outputs := s.entry.Result.Outputs
+	outputs := s.entry.Result.Outputs
+	if s.output == nil && isShared(s.entry) && len(outputs) > 0 && s.Columns.WithRole(table.Checksum).Text == "" {
 		s.output, s.sharesImage = &outputs[len(outputs)-1], true
 	}
 }
 
-// isShared reports whether some of an entry's rows may have no image of their own.
-func isShared(e *frontier.Entry) bool { return len(e.Result.Outputs) >= maxOwnImages }
+// isShared reports whether an entry has or may get rows with no image of their own.
+func isShared(e *frontier.Entry) bool { return e.RowCount() >= maxOwnImages }
 
 // describe fills in how the row has ended.
 func (s *sample) describe() {
