@@ -9,7 +9,8 @@ import (
 
 // prose returns paragraphs that each start with the word.
 func prose(word string, paragraphs int) string {
-	return strings.Repeat("<p>"+word+strings.Repeat(" and the harbour office posts the tide table at dawn", 3)+".</p>", paragraphs)
+	sentence := word + strings.Repeat(" and the harbour office posts the tide table at dawn", 3)
+	return strings.Repeat("<p>"+sentence+".</p>", paragraphs)
 }
 
 func links(word string, count int) string {
@@ -31,25 +32,34 @@ func TestMainContent(t *testing.T) {
 		"only navigation":       `<h1>KEEP</h1><nav>` + links("KEEP", 3) + `</nav>`,
 		"main holds little":     `<main><p>Welcome</main><div>` + text + `</div>`,
 		"headline outside main": `<title>KEEP</title><h1>KEEP</h1><main>` + prose("KEEP", 2) + `</main>`,
-		"names":                 text + `<div class=shareBar>DROP</div><div id=cookie-notice>` + prose("DROP", 1) + `</div>`,
+		"names": text + `<div class=shareBar>DROP</div><div id=cookie-notice>` + prose("DROP", 1) +
+			`</div>`,
 		"misleading names": `<div class=sidebar-layout>` + prose("KEEP", 6) + `</div><div class="has-sidebar tag-ads">` +
 			prose("KEEP", 2) + `</div><section id=cookies><h2>Cookies</h2>KEEP</section>`,
 		"name in a sentence": `<p>` + strings.Repeat("Words ", 20) + `<span class=menu>KEEP</span>`,
 		"comments":           article + text + `<div id=comments>` + prose("DROP", 20) + `</div>`,
-		"thread":             `<h1>KEEP</h1><p>KEEP</p>` + strings.Repeat(`<div class=comment>`+prose("KEEP", 1)+`</div>`, 4),
-		"long first post":    `<div class=first>` + text + `</div>` + strings.Repeat(`<div class=reply>`+prose("KEEP", 1)+`</div>`, 3),
+		"thread": `<h1>KEEP</h1><p>KEEP</p>` +
+			strings.Repeat(`<div class=comment>`+prose("KEEP", 1)+`</div>`, 4),
+		"long first post": `<div class=first>` + text + `</div>` +
+			strings.Repeat(`<div class=reply>`+prose("KEEP", 1)+`</div>`, 3),
 		"beside the body": article + `<div><h1>KEEP</h1><div class=x>` + prose("KEEP", 1) + `</div><div class=y>` +
 			prose("KEEP", 9) + `</div></div><div class=z>` + prose("DROP", 2) + `</div>`,
-		"related":         `<div>` + text + `<div><h2>You may also like DROP</h2><a href=/a>DROP this and that</a></div></div>`,
-		"list of links":   `<div>` + text + links("KEEP", 3) + `<h2>DROP</h2><div>` + links("DROP", 3) + `</div></div>`,
-		"index":           `<h1>KEEP</h1>` + prose("KEEP", 3) + `<div>` + links("KEEP", 40) + `</div>`,
-		"manual":          manual + `<div>` + text + `</div><div class=toc>` + links("KEEP", 3) + `</div>`,
-		"notes":           `<div>` + text + `</div><aside class=footnote>KEEP</aside><blockquote>a<footer>KEEP</footer></blockquote>`,
-		"dateline":        `<h1>KEEP</h1>` + prose("KEEP", 1) + `<div>DROP <b class=post-date>May</b> <b class=author>Ann</b></div>`,
-		"form":            text + `<form><label>DROP</label><input></form>`,
-		"page in a form":  `<form>` + text + `</form>`,
-		"cells":           text + `<table><tr><th>a<th class=share>KEEP<tr><td>b<td class=date>KEEP</table>`,
-		"noscript":        `<div id=app></div><noscript>` + text + `</noscript><noscript>DROP: enable JavaScript</noscript>`,
+		"related": `<div>` +
+			text + `<div><h2>You may also like DROP</h2><a href=/a>DROP this and that</a></div></div>`,
+		"list of links": `<div>` + text + links("KEEP", 3) + `<h2>DROP</h2><div>` + links("DROP", 3) + `</div></div>`,
+		"index":         `<h1>KEEP</h1>` + prose("KEEP", 3) + `<div>` + links("KEEP", 40) + `</div>`,
+		"manual":        manual + `<div>` + text + `</div><div class=toc>` + links("KEEP", 3) + `</div>`,
+		"notes": `<div>` +
+			text + `</div><aside class=footnote>KEEP</aside><blockquote>a<footer>KEEP</footer></blockquote>`,
+		"dateline": `<h1>KEEP</h1>` + prose("KEEP", 1) +
+			`<div>DROP <b class=post-date>May</b> <b class=author>Ann</b></div>`,
+		"a menu of dishes": text + `<div class=menu>KEEP</div><div class=menu><a href=/a>DROP</a></div>`,
+		"accordion":        `<h3><button>KEEP</button></h3><div hidden role=region>KEEP</div>`,
+		"form":             text + `<form><label>DROP</label><input></form>`,
+		"page in a form":   `<form>` + text + `</form>`,
+		"cells":            text + `<table><tr><th>a<th class=share>KEEP<tr><td>b<td class=date>KEEP</table>`,
+		"noscript": `<div id=app></div><noscript>` +
+			text + `</noscript><noscript>DROP: enable JavaScript</noscript>`,
 		"noscript beside": text + `<noscript>` + prose("DROP", 1) + `</noscript>`,
 		"streamed": `<main><!--$?--><template id=B:0></template>DROP<!--$-->DROP<!--/$--><!--/$--> KEEP</main>` +
 			`<div hidden id=S:1>KEEP <template id=P:2></template></div><div hidden id=S:2>KEEP</div>` +
@@ -57,7 +67,7 @@ func TestMainContent(t *testing.T) {
 		"streamed into itself": `<body><template id=B:0></template><div hidden id=S:0>KEEP<template id=B:0></template></div>`,
 	} {
 		got := string(convert(t, page).Body)
-		_, body, _ := strings.Cut("</title>"+page[strings.LastIndex(page, "</title>")+1:], "</title>")
+		body := strings.TrimPrefix(page, "<title>KEEP</title>")
 		if strings.Contains(got, "DROP") || strings.Count(got, "KEEP") != strings.Count(body, "KEEP") {
 			t.Errorf("%s: got %q", name, got)
 		}
@@ -78,12 +88,12 @@ func TestFacts(t *testing.T) {
 			"datePublished":"2021-03-04T23:30:00-08:00"},{"@id":"a","name":"Ann"}]}</script>`: {
 			Title: "H", Author: "Ann", Date: "2021-03-04",
 		},
-		`<h1>H</h1><p class=byline>By <a href=a>Ann</a>, March 4th, 2021`:       {Title: "H", Author: "Ann", Date: "2021-03-04"},
-		`<h1>H</h1><p>4. März 2021`:                                             {Title: "H", Date: "2021-03-04"},
-		`<h1>H</h1><time>2021年3月4日</time>`:                                      {Title: "H", Date: "2021-03-04"},
-		`<h1>H</h1><time>03/04/2021</time>`:                                     {Title: "H"},
-		`<h1>H</h1><time datetime=2021-02-30></time>`:                           {Title: "H"},
-		`<header><time datetime=2021-03-04>Today</time></header><h1>H</h1><p>x`: {Title: "H"},
+		`<h1>H</h1><p class=byline>By <a>Ann</a>, March 4th, 2021`: {Title: "H", Author: "Ann", Date: "2021-03-04"},
+		`<h1>H</h1><p>4. März 2021`:                                {Title: "H", Date: "2021-03-04"},
+		`<h1>H</h1><time>2021年3月4日</time>`:                         {Title: "H", Date: "2021-03-04"},
+		`<h1>H</h1><time>03/04/2021</time>`:                        {Title: "H"},
+		`<h1>H</h1><time datetime=2021-02-30></time>`:              {Title: "H"},
+		`<header><time>2021-03-04</time></header><h1>H</h1><p>x`:   {Title: "H"},
 	} {
 		want.Source = "http://x/d/p"
 		if got := convert(t, page).FrontMatter; got != want {

@@ -130,7 +130,7 @@ func TestTheSharedTreeIsLeftAlone(t *testing.T) {
 }
 
 func FuzzConvert(f *testing.F) {
-	f.Add(`<main><table><tr><th>a<td colspan=2><pre>b</pre></table><dl><dt><a href=a><h1>c</h1></a><dd><ol><li><img src=d>`)
+	f.Add(`<main><table><tr><th>a<td colspan=2><pre>b</pre></table><dl><dt><a href=a><h1>c</h1></a><dd><li><img src=d>`)
 	f.Add(`<div role=tablist><b role=tab>a</b></div><p role=tabpanel>$$\a$$<math><mroot><mi>x</mroot></math>`)
 	f.Fuzz(func(t *testing.T, body string) {
 		doc, _, err := new(markdown.Converter).Convert(newPage(body))

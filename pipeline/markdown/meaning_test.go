@@ -51,8 +51,10 @@ func TestCodeKeepsItsLines(t *testing.T) {
 	check(t, []sample{
 		{"plain", "<pre>\n\nif a:\n\n    b\n</pre>", want},
 		{"breaks", "<pre>if a:<br><br>&nbsp;&nbsp;&nbsp;&nbsp;b<button>Copy</button></pre>", want},
-		{"spans with breaks", "<pre><span class=line>if a:</span>\n<span class=line></span>\n<span class=line>    b</span>", want},
-		{"spans without breaks", "<pre><span class=line>if a:</span><span class=line></span><span class=line>    b</span>", want},
+		{"spans with breaks",
+			"<pre><span class=line>if a:</span>\n<span class=line></span>\n<span class=line>    b</span>", want},
+		{"spans without breaks",
+			"<pre><span class=line>if a:</span><span class=line></span><span class=line>    b</span>", want},
 		{"divs", "<pre><div><div>if a:</div></div>\n<div><br></div>\n<div>    b\n</div></pre>", want},
 		{"numbers in lines", "<pre><span class=line><span class=ln>1</span>if a:\n</span><span class=linenos>2 </span>\n" +
 			`<span style="user-select:none">3</span>    b<span class=copy-btn>Copy</span></pre>`, want},
@@ -60,10 +62,16 @@ func TestCodeKeepsItsLines(t *testing.T) {
 		{"a row for each line", "<table><tr><td class=blob-num><td class=blob-code>if a:<tr><td class=blob-num>" +
 			"<td class=blob-code>\n<tr><td class=blob-num><td class=blob-code>    b</table>", want},
 		{"numbers beside", "<div><pre>if a:\n\n    b</pre><div class=line-numbers-wrapper>1<br>2<br>3</div></div>", want},
+		{"numbers in a block before", "<pre class=a>1\n2\n3</pre><pre>if a:\n\n    b</pre>", want},
+		{"table inside", "<pre><table><tr><td><pre>1\n2</pre><td><pre>if a:\n\n    b</pre></table></pre>", want},
+		{"lines without pre", "<div class=fragment><div class=line>if a:</div>\n<div class=line></div>" +
+			"<div class=line>    b</div></div>", want},
+		{"copy link", "<span role=button>Copy code</span><pre><a class=copy-link>Kopieren</a>if a:\n\n    b</pre>", want},
 		{"without pre", "<code class=hljs>if a:\n\n    b</code>", want},
 		{"language", "<div class=highlight-python3><div><pre>a &lt; b</pre></div></div>", "'''python3\na < b\n'''"},
 		{"fence", "<pre>```</pre>", "''''\n'''\n''''"},
-		{"in a list", "<ul><li>a<pre><code class=language-go>b\n\n- c</code></pre></ul>", "- a\n\n  '''go\n  b\n\n  - c\n  '''"},
+		{"in a list", "<ul><li>a<pre><code class=language-go>b\n\n- c</code></pre></ul>",
+			"- a\n\n  '''go\n  b\n\n  - c\n  '''"},
 		{"in a quotation", "<blockquote><pre>a\n\n &lt;b></pre></blockquote>", "> '''\n> a\n>\n>  <b>\n> '''"},
 		{"in a cell", "<table><tr><th>h<tr><td><pre>a\n  b</pre></table>", "| h |\n| --- |\n| 'a'<br>'  b' |"},
 		{"numbers that are code", "<pre class=line-numbers>1\n2</pre>", "'''\n1\n2\n'''"},
@@ -76,7 +84,8 @@ func TestFormulas(t *testing.T) {
 		annotation = `<math><semantics><mi>x</mi><annotation encoding="application/x-tex">x_1</annotation></semantics></math>`
 	)
 	check(t, []sample{
-		{"TeX in text", mathJax + `a \(x_1 * y\) b \[\frac12\] <code>\(c\)</code>`, "a $x_1 * y$ b\n\n$$\\frac12$$\n\n'\\(c\\)'"},
+		{"TeX in text", mathJax + `a \(x_1 * y\) b \[\frac12\] <code>\(c\)</code>`,
+			"a $x_1 * y$ b\n\n$$\\frac12$$\n\n'\\(c\\)'"},
 		{"environment", mathJax + "\\begin{align}a % why\n&amp;= b\\end{align}", `$$\begin{align}a &= b\end{align}$$`},
 		{"dollars by request", `<script>MathJax={tex:{inlineMath:[['$','$']]}}</script>$a_1$`, "$a_1$"},
 		{"no typesetter", `\(a\)`, `\\(a\\)`},
@@ -84,9 +93,18 @@ func TestFormulas(t *testing.T) {
 		{"KaTeX", `<span class=katex-display><span class=katex>` + annotation + `<span class=katex-html>x1`, "$$x_1$$"},
 		{"MathJax 2", `<span class=MathJax_Preview>x</span><span class=MathJax>x1</span><script type=math/tex>x_1</script>`,
 			"$x_1$"},
-		{"MathJax 3", `<mjx-container><svg></svg><mjx-assistive-mml><math><msub><mi>x</mi><mn>1</mn></msub></math>`, "$x_{1}$"},
-		{"MediaWiki", `<span class=mwe-math-element><span style="display: none"><math alttext="{\displaystyle x_1}"></math>` +
-			`</span><img src=x.svg alt=x></span>`, "$x_1$"},
+		{"MathJax 3", `<mjx-container><svg></svg><mjx-assistive-mml><math><msub><mi>x</mi><mn>1</mn></msub></math>`,
+			"$x_{1}$"},
+		{"lines", mathJax + `<p>$$a \\<br>b$$<br>c`, "$$a \\\\ b$$\n\nc"},
+		{"only KaTeX's drawing", `<span class=katex><span class=mfrac><span class=vlist><span>2</span><span></span>` +
+			`<span>x<span class=msupsub><span class=vlist><span>3`, `$\frac{x^{3}}{2}$`},
+		{"only MathJax's HTML", `<mjx-container><mjx-frac><mjx-num><mjx-c class=mjx-c31></mjx-c></mjx-num><mjx-dbox>` +
+			`<mjx-c class="mjx-c1D465 TEX-I">`, `$\frac{1}{x}$`},
+		{"only MathJax's SVG", `<mjx-container><svg><g data-mml-node=mfrac><g data-mml-node=mn><use data-c=31 /></g>` +
+			`<g data-mml-node=mi><use data-c=1D465 /></g><rect/>`, `$\frac{1}{x}$`},
+		{"MediaWiki",
+			`<span class=mwe-math-element><span style="display: none"><math alttext="{\displaystyle x_1}"></math>` +
+				`</span><img src=x.svg alt=x></span>`, "$x_1$"},
 		{"MathML", `<math><mfrac><mn>1</mn><mn>2</mn></mfrac><mi>sin</mi><mroot><mi>x</mi><mn>3</mn></mroot>` +
 			`<mover><mi>v</mi><mo>→</mo></mover><mfenced><mi>a</mi><mi>b</mi></mfenced></math>`,
 			`$\frac{1}{2}\operatorname{sin}\sqrt[3]{x}\vec{v}(a,b)$`},
@@ -103,6 +121,10 @@ func TestTabsKeepTheirLabels(t *testing.T) {
 			`<div role=tabpanel>one</div><div role=tabpanel hidden>two</div>`, want},
 		{"panels in a box", `<ul role=tablist><li role=tab>A<li role=tab>B</ul>` +
 			`<div><div role=tabpanel>one</div><div role=tabpanel style="display:none">two</div></div>`, want},
+		{"buttons", `<div class=tab-bar><button>A</button><button>B</button></div>` +
+			`<div class=tab-pane>one</div><div class=tab-pane hidden>two</div>`, want},
+		{"one panel", `<div role=tablist><b role=tab>A</b><b role=tab aria-selected=true>B</b></div><p role=tabpanel>two`,
+			"**B**\n\ntwo"},
 		{"radio buttons", `<input type=radio><div class=tabbed-labels><label>A</label><label>B</label></div>` +
 			`<div><div>one</div><div>two</div></div>`, want},
 	})

@@ -16,6 +16,8 @@ type label uint8
 const (
 	// clutter is no part of any page's content.
 	clutter label = 1 << iota
+	// clutterIfLinks is clutter where it has links or controls. A restaurant's menu is content.
+	clutterIfLinks
 	comments
 	// detail is small print and controls, which a manual may need but other pages do not.
 	detail
@@ -26,14 +28,16 @@ const (
 
 func labelOf(word string) label {
 	switch word {
-	case "nav", "navbar", "navigation", "subnav", "navheader", "navfooter", "navbox", "menu", "submenu", "megamenu",
-		"breadcrumb", "breadcrumbs", "pagination", "pager", "skip", "toolbar", "sidebar", "catlinks",
+	case "nav", "navbar", "navigation", "subnav", "navheader", "navfooter", "navbox", "breadcrumb", "breadcrumbs",
+		"pagination", "pager", "skip", "toolbar", "sidebar", "catlinks",
 		"footer", "masthead", "copyright", "colophon", "printfooter", "noprint",
 		"modal", "popup", "dialog", "drawer", "flyout", "cookie", "cookies", "consent", "gdpr",
-		"share", "sharing", "sharedaddy", "social", "newsletter", "subscribe", "signup", "login", "feedback",
-		"related", "relatedposts", "recommendations", "popular", "trending", "upsell", "recent",
+		"share", "sharing", "sharedaddy", "newsletter", "subscribe", "signup", "login", "feedback",
 		"ad", "ads", "advert", "advertisement", "sponsored", "promo":
 		return clutter
+	case "menu", "submenu", "megamenu", "social", "related", "relatedposts", "recommendations", "popular", "trending",
+		"upsell", "recent":
+		return clutterIfLinks
 	case "comment", "comments", "commentlist", "disqus", "respond", "kommentare":
 		return comments
 	case "meta", "metadata", "postmetadata", "tags", "credit", "credits", "toc", "disclaimer", "signature", "userinfo",
@@ -49,7 +53,11 @@ func labelOf(word string) label {
 }
 
 func (p *page) isNamedClutter(n *visible.Node) bool {
-	if p.labels[n]&clutter == 0 || p.holdsMostProse(n) || n.Has(visible.CodeBlocks) || inSentence(n) {
+	wanted := clutter
+	if n.Has(visible.Links | visible.Controls) {
+		wanted |= clutterIfLinks
+	}
+	if p.labels[n]&wanted == 0 || p.holdsMostProse(n) || n.Has(visible.CodeBlocks) || inSentence(n) {
 		return false
 	}
 	// DocBook calls a box in the text a sidebar.
@@ -57,7 +65,10 @@ func (p *page) isNamedClutter(n *visible.Node) bool {
 }
 
 func (p *page) isComments(n *visible.Node) bool {
-	return p.labels[n]&comments != 0 && n.IsBlock() && !(p.genre == meta.Manual && n.Has(visible.CodeBlocks))
+	if p.genre == meta.Manual && n.Has(visible.CodeBlocks) {
+		return false // it is about comments in code
+	}
+	return p.labels[n]&comments != 0 && n.IsBlock()
 }
 
 func (p *page) isNamedDetail(n *visible.Node) bool {

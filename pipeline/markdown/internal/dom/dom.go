@@ -127,6 +127,14 @@ func Elements(n *html.Node) []*html.Node {
 	return elements
 }
 
+// FirstElement returns the first element directly below n, or nil.
+func FirstElement(n *html.Node) *html.Node {
+	if n.FirstChild == nil || n.FirstChild.Type == html.ElementNode {
+		return n.FirstChild
+	}
+	return NextElement(n.FirstChild)
+}
+
 // NextElement returns the element that follows n under the same parent, or nil.
 func NextElement(n *html.Node) *html.Node {
 	next := n.NextSibling

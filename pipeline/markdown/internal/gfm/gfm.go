@@ -133,7 +133,8 @@ func (w *writer) block(n *visible.Node) {
 
 // isBoxTitle recognises the title of a note or a warning, which is a paragraph that a style sheet makes bold.
 func isBoxTitle(p *visible.Node) bool {
-	return dom.HasClass(p.Source, "admonition-title", "rubric", "topic-title", "custom-block-title", "markdown-alert-title")
+	return dom.HasClass(p.Source, "admonition-title", "rubric", "topic-title", "custom-block-title",
+		"markdown-alert-title")
 }
 
 func (w *writer) structure(n *visible.Node) {

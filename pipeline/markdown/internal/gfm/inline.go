@@ -110,7 +110,7 @@ func (w *writer) link(a *visible.Node) {
 	// A heading that links to itself reads better as plain text.
 	isOwnHeading := strings.HasPrefix(href, "#") && (a.Parent.HeadingLevel() > 0 || a.Has(visible.Headings))
 	target := ""
-	if !isOwnHeading && w.style.link == "" && !(a.Size.Text == 0 && !a.Has(visible.Pictures)) {
+	if !isOwnHeading && w.style.link == "" && (a.Size.Text > 0 || a.Has(visible.Pictures)) {
 		target = w.target(href)
 	}
 	switch {

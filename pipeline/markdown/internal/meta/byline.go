@@ -115,7 +115,7 @@ func isMarkedAsAuthor(n *visible.Node) bool {
 		return false
 	}
 	return n.Attr("rel") == "author" || n.Attr("itemprop") == "author" ||
-		dom.HasClassWord(n.Source, "author", "byline", "username", "autor")
+		dom.HasClassWord(n.Source, "author", "byline", "username")
 }
 
 // nameIn returns the words of a byline's first link, or else all its words.

@@ -32,9 +32,7 @@ func (t *translator) node(n *html.Node) {
 	if n.Type != html.ElementNode {
 		return
 	}
-	parts := dom.Elements(n)
-	// MathJax marks the groups of an SVG drawing with the MathML that they show.
-	switch cmp.Or(dom.Attr(n, "data-mml-node"), n.Data) {
+	switch name, parts := asMathML(n); name {
 	case "annotation", "annotation-xml", "mphantom", "none":
 	case "semantics", "maction":
 		t.fill("#", parts)
@@ -42,7 +40,7 @@ func (t *translator) node(n *html.Node) {
 		t.identifier(n)
 	case "mtext", "ms":
 		t.WriteString(`\text{`)
-		t.symbols(dom.Text(n))
+		t.symbols(characters(n))
 		t.WriteString("}")
 	case "mspace":
 		t.WriteString(`\ `)
@@ -54,7 +52,7 @@ func (t *translator) node(n *html.Node) {
 		}
 	case "msqrt":
 		t.WriteString(`\sqrt{`)
-		t.children(n)
+		t.join(parts, "")
 		t.WriteString("}")
 	case "mroot":
 		t.fill(`\sqrt[#]{#}`, swapped(parts))
@@ -82,6 +80,7 @@ func (t *translator) node(n *html.Node) {
 	case "mtr", "mlabeledtr":
 		t.join(parts, " & ")
 	default:
+		t.symbols(glyph(n))
 		t.children(n)
 	}
 }
@@ -149,7 +148,7 @@ func (t *translator) scriptPairs(parts []*html.Node) {
 
 // identifier writes a variable, an operator or the name of a function.
 func (t *translator) identifier(n *html.Node) {
-	name := strings.TrimSpace(dom.Text(n))
+	name := strings.TrimSpace(characters(n))
 	command := fontCommand(dom.Attr(n, "mathvariant"))
 	if len(name) > 1 && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz") == "" {
 		command = cmp.Or(command, `\operatorname`)

@@ -53,6 +53,9 @@ const maxUnclosed = 8
 // NewScanner returns a scanner for one text.
 func NewScanner(delimiters Delimiters) *Scanner { return &Scanner{delimiters: delimiters} }
 
+// IsOpen reports whether the text read so far has an opening mark that is not closed.
+func (s *Scanner) IsOpen() bool { return s.unclosed > 0 }
+
 // Cut splits the text round its first formula.
 func (s *Scanner) Cut(text string) (before string, formula Formula, after string, found bool) {
 	for at := 0; s.unclosed < maxUnclosed; {

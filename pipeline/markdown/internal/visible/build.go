@@ -87,7 +87,7 @@ func (b *builder) addChildren(list *childList, parent *html.Node) {
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
 		switch {
 		case n.Type == html.TextNode:
-			b.addText(list, n)
+			n = b.addText(list, n)
 		case n.Type != html.ElementNode || b.dropped[n]:
 		case n.DataAtom == atom.Template:
 			n = b.addTemplate(list, n)
@@ -113,11 +113,16 @@ func (b *builder) addTemplate(list *childList, template *html.Node) *html.Node {
 	return endOfPlaceholder(template)
 }
 
-func (b *builder) addText(list *childList, n *html.Node) {
-	text := n.Data
+// addText adds a text and the formulas in it. It returns the last node that it has used.
+func (b *builder) addText(list *childList, n *html.Node) *html.Node {
+	text, last := n.Data, n
 	scanner := tex.NewScanner(b.delimiters)
 	for b.inCode == 0 && b.formulas < maxFormulas {
 		before, formula, after, found := scanner.Cut(text)
+		if !found && scanner.IsOpen() {
+			text, last = b.joinLines(text, last)
+			before, formula, after, found = tex.NewScanner(b.delimiters).Cut(text)
+		}
 		if !found {
 			break
 		}
@@ -127,6 +132,29 @@ func (b *builder) addText(list *childList, n *html.Node) {
 		text = after
 	}
 	list.add(&Node{Kind: Text, Source: n, Text: text})
+	return last
+}
+
+// joinLines extends the text of a node by the lines after it, if they complete a formula. Editors put <br> between the
+// lines of TeX. It returns the text and its last node.
+func (b *builder) joinLines(text string, n *html.Node) (string, *html.Node) {
+	const maxLines, maxBytes = 20, 2000
+	joined, last := text, n
+	for range maxLines {
+		br := last.NextSibling
+		if br == nil || br.DataAtom != atom.Br || br.NextSibling == nil || br.NextSibling.Type != html.TextNode {
+			break
+		}
+		last = br.NextSibling
+		if len(joined)+len(last.Data) > maxBytes {
+			break
+		}
+		joined += "\n" + last.Data
+		if before, _, _, found := tex.NewScanner(b.delimiters).Cut(joined); found && len(before) < len(text) {
+			return joined, last
+		}
+	}
+	return text, n
 }
 
 func addFormula(list *childList, source *html.Node, formula tex.Formula) {
@@ -176,53 +204,4 @@ func (b *builder) addShown(list *childList, n *html.Node) {
 	if isTabList(element) {
 		b.tabLists = append(b.tabLists, element)
 	}
-}
-
-// isNeverContent recognises programs, drawings and controls.
-func isNeverContent(n *html.Node) bool {
-	switch n.DataAtom {
-	case atom.Head, atom.Title, atom.Script, atom.Style, atom.Template, atom.Svg, atom.Canvas,
-		atom.Select, atom.Dialog, atom.Noframes, atom.Noembed, atom.Datalist, atom.Meta, atom.Link, atom.Rp:
-		return true
-	case atom.Input:
-		return dom.Attr(n, "type") == "hidden"
-	case atom.Button: // the question of an accordion and the label of a tab are content
-		switch n.Parent.DataAtom {
-		case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Dt, atom.Th:
-			return dom.HasClassWord(n, "copy") || strings.Contains(dom.Attr(n, "id"), "copy")
-		}
-		return !dom.HasAttr(n, "aria-expanded") && dom.Attr(n, "role") != "tab"
-	}
-	return false
-}
-
-// asksForScripts recognises a <noscript> that only tells the reader to turn JavaScript on.
-func asksForScripts(noscript *html.Node) bool {
-	text, _ := dom.ShortText(noscript)
-	return strings.Contains(strings.ToLower(text), "javascript")
-}
-
-// isHidden recognises what the page hides. A closed tab is not hidden, since the reader can open it.
-func isHidden(n *html.Node) bool {
-	if n.DataAtom == atom.Html || n.DataAtom == atom.Body { // pages hide these until their styles have loaded
-		return false
-	}
-	hidden := (dom.HasAttr(n, "hidden") && dom.Attr(n, "hidden") != "until-found") || dom.Style(n, "display") == "none"
-	return hidden && !isTabPanel(n)
-}
-
-// isPermalink recognises the sign beside a heading that links to the heading itself, or to its editor.
-func isPermalink(n *html.Node) bool {
-	if n.DataAtom == atom.Span {
-		return dom.HasClass(n, "mw-editsection")
-	}
-	if n.DataAtom != atom.A || !strings.Contains(dom.Attr(n, "href"), "#") {
-		return false
-	}
-	text, _ := dom.ShortText(n)
-	switch text {
-	case "¶", "§", "#", "🔗", "\u200b", "\uf0c1":
-		return true
-	}
-	return false
 }

@@ -32,7 +32,8 @@ const (
 	Lists // or quotations
 	Pictures
 	Links
-	Fields // of a form, to type in
+	Fields   // of a form, to type in
+	Controls // buttons, boxes to tick and their labels
 )
 
 // Has reports whether the node is or contains any of the features.
@@ -96,6 +97,9 @@ func (n *Node) ownFeatures() Features {
 		if kind := n.Attr("type"); kind != "checkbox" && kind != "radio" {
 			return Fields
 		}
+		return Controls
+	case atom.Button, atom.Label:
+		return Controls
 	case atom.A:
 		if n.Attr("href") != "" {
 			return Links

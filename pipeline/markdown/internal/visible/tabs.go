@@ -1,23 +1,30 @@
 package visible
 
 import (
+	"slices"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"example.com/crawl/pipeline/markdown/internal/dom"
 )
 
-// isTabList recognises a row of tab labels: by its role, or as a row of <label> elements for radio buttons.
+// isTabList recognises a row of tab labels: by its role, or by its name and its labels or buttons.
 func isTabList(n *Node) bool {
 	if n.Attr("role") == "tablist" || (n.Tag == atom.Ul && dom.HasClass(n.Source, "nav-tabs")) {
 		return true
 	}
 	for child := range n.Children() {
-		if child.Tag != atom.Label && child.Tag != atom.Input && !child.IsSpace() {
+		if child.Tag != atom.Label && child.Tag != atom.Input && child.Tag != atom.Button && !child.IsSpace() {
 			return false
 		}
 	}
-	return n.first != nil && dom.HasClassWord(n.Source, "tab", "tabs", "tabbed")
+	return n.first != nil && isNamedTabs(n.Source)
+}
+
+func isNamedTabs(n *html.Node) bool {
+	const maxClassBytes = 200 // a parent's class is read again for each button in it
+	return len(dom.Attr(n, "class")) < maxClassBytes && dom.HasClassWord(n, "tab", "tabs", "tabbed")
 }
 
 func isTabPanel(n *html.Node) bool {
@@ -28,9 +35,12 @@ func isTabPanel(n *html.Node) bool {
 // each label.
 func labelPanels(tabList *Node) {
 	labels := nearest(tabList, func(n *Node) bool {
-		return n.Attr("role") == "tab" || n.Tag == atom.Label || n.Tag == atom.A
+		return n.Attr("role") == "tab" || n.Tag == atom.Label || n.Tag == atom.A || n.Tag == atom.Button
 	})
 	panels := panelsAfter(tabList, len(labels))
+	if len(panels) == 1 && len(labels) > 1 { // scripts make the other panels when they are opened
+		labels = slices.DeleteFunc(labels, func(n *Node) bool { return n.Attr("aria-selected") != "true" })
+	}
 	if len(labels) == 0 || len(panels) != len(labels) {
 		return
 	}
