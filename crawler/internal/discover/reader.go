@@ -154,6 +154,10 @@ func (r *reader) followRoute(to weburl.URL, ref links.Ref, via policy.Via) bool 
 	if route.URL.Route() == "" {
 		return false
 	}
+	if r.policy.AvoidsUnsafe() {
+		route.Text = r.scanner.Label(&ref)
+		r.policy.NoteLink(route.URL, route.Text)
+	}
 	if !r.inSaved[route] {
 		r.follow(route)
 		r.save(route)

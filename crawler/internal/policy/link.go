@@ -17,7 +17,7 @@ func (p *Policy) Link(parent int64, to weburl.URL, reach frontier.Reach, skip ca
 		skip = cause.Skip(cause.NotWanted, "only a CDN's script gives the link a meaning")
 	}
 	link := p.link(parent, to, reach, skip)
-	if link.State == frontier.Pending && !reach.Roles.Has(frontier.Seed) {
+	if (link.State == frontier.Pending || link.Cause == cause.Trap) && !reach.Roles.Has(frontier.Seed) {
 		leaveOut(&link, p.Unsafe(to))
 	}
 	if link.State == frontier.Pending && !reach.Roles.Has(frontier.Seed|frontier.Outside) {

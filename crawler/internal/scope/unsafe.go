@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -27,7 +28,8 @@ func UnsafeAddress(u weburl.URL) (reason string) {
 			return reason
 		}
 	}
-	return unsafePath(u.Path(), u.Query() != "")
+	route, routeQuery, _ := strings.Cut(strings.TrimLeft(u.Route(), "#!"), "?")
+	return cmp.Or(unsafePath(u.Path(), u.Query() != ""), unsafePath(route, routeQuery != ""))
 }
 
 // HasOneTimeToken reports whether u carries a token of the kind that guards an action against forgery.

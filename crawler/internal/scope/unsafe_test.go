@@ -63,3 +63,9 @@ func TestNamesFile(t *testing.T) {
 		}
 	}
 }
+
+func TestAScriptRouteCanBeUnsafe(t *testing.T) {
+	if got := UnsafeAddress(at(t, "/app/").WithRoute("#/logout")); got != UnsafeSignOut {
+		t.Errorf("got %q", got)
+	}
+}
