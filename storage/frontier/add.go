@@ -195,11 +195,7 @@ func (c *change) insert(links []Link) (ids []int64, fresh []bool, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	key := func(i int) string { return links[i].Key() }
-	fresh, err = execInKeyOrder(c, `INSERT INTO urls
-		(id, request_key, host, state, depth, priority, roles, root, parent, hops, pass, row_count, orders, result, request)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
-		ON CONFLICT DO NOTHING`, len(links), key, func(i int) []any {
+	args := func(i int) []any {
 		link := &links[i]
 		rows, options, result, request := 0, "", "", ""
 		if !link.Request.IsZero() {
@@ -216,7 +212,15 @@ func (c *change) insert(links []Link) (ids []int64, fresh []bool, err error) {
 		}
 		return []any{ids[i], link.Key(), link.Host, string(link.State), link.Depth, link.Priority,
 			int(link.Roles), link.Root, link.Parent, link.Hops, c.job.Pass, rows, options, result, request}
-	})
+	}
+	fresh, err = bulkWrite[string]{
+		statement: `INSERT INTO urls (id, request_key, host, state, depth, priority, roles, root, parent, hops, pass,
+				row_count, orders, result, request)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) ON CONFLICT DO NOTHING`,
+		keyColumn: "request_key",
+		key:       func(i int) string { return links[i].Key() },
+		args:      args,
+	}.exec(c, len(links))
 	for i := range fresh {
 		if fresh[i] {
 			c.enter(&Entry{Host: links[i].Host, State: links[i].State, Reach: links[i].Reach})

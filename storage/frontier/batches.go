@@ -15,6 +15,8 @@ type WorkBatch struct {
 	Entries []*Entry
 	// Exclusive is set if no other batch of the host runs at the same time, so that the host's whole limit is its own.
 	Exclusive bool
+	// MaxSize is the host's batch size, which a batch reaches if the queue is long enough.
+	MaxSize int
 }
 
 // StartBatches records that the session runs these batches, and returns those that have not been undone meanwhile.
@@ -22,10 +24,11 @@ type WorkBatch struct {
 func (s *Session) StartBatches(ctx context.Context, ids []int64) (batches []WorkBatch, sessions []int64, err error) {
 	err = s.writeConcurrently(ctx, func(c *change) error {
 		batches, err = collect(c, `UPDATE batches SET worker = $2 FROM hosts
-			WHERE id = ANY ($1) AND worker IS NULL AND name = host RETURNING id, batches.exclusive, name, named, due`,
+			WHERE id = ANY ($1) AND worker IS NULL AND name = host
+			RETURNING id, batches.exclusive, batch_size, name, named, due`,
 			func(r Scanner) (b WorkBatch, err error) {
 				var due int64
-				err = r.Scan(&b.ID, &b.Exclusive, &b.Host.Name, &b.Host.Named, &due)
+				err = r.Scan(&b.ID, &b.Exclusive, &b.MaxSize, &b.Host.Name, &b.Host.Named, &due)
 				b.Host.Due = time.UnixMilli(due)
 				return b, err
 			}, ids, s.ID)

@@ -10,6 +10,10 @@ import (
 // canHaveBatch holds for a host that has pending entries and a free permit, and may be asked at the time $1.
 const canHaveBatch = `queued > 0 AND due <= $1 AND permits_out < permits`
 
+// smallestBatchShare keeps a fast host's short queue from being cut into batches that cost more than they gain. Each
+// gets at least this fraction of the host's batch size, if there is that much.
+const smallestBatchShare = 8
+
 // Supply says what there is to do for a worker that has room.
 type Supply struct {
 	// Unstarted counts the batches that no worker has started.
@@ -66,7 +70,8 @@ func planBatches(tx Tx, now time.Time, limit int) (planned []plannedBatch, err e
 		var queued, free, largest int
 		err := r.Scan(&batch.host, &queued, &free, &largest, &batch.exclusive)
 		for ; free > 0 && queued > 0 && len(planned) < limit; free-- {
-			batch.size = min(largest, (queued+free-1)/free)
+			evenShare := (queued + free - 1) / free
+			batch.size = min(max(evenShare, largest/smallestBatchShare), largest, queued)
 			queued -= batch.size
 			planned = append(planned, batch)
 		}

@@ -56,9 +56,12 @@ func (c *change) complete(completions []Completion, results []string) error {
 		due := max(completions[i].Due.UnixMilli(), 0)
 		return []any{e.ID, e.version, string(e.State), e.Host, e.Target, c.job.Pass, due, encode(&e.Fetch), results[i]}
 	}
-	id := func(i int) int64 { return completions[i].Entry.ID }
-	current, err := execInKeyOrder(c, statement, len(completions), id,
-		func(i int) []any { return args(i, completions[i].Entry) })
+	current, err := bulkWrite[int64]{
+		statement: statement,
+		keyColumn: "id",
+		key:       func(i int) int64 { return completions[i].Entry.ID },
+		args:      func(i int) []any { return args(i, completions[i].Entry) },
+	}.exec(c, len(completions))
 	if err != nil {
 		return err
 	}

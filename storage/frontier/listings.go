@@ -26,16 +26,24 @@ type Place struct {
 	Line int
 }
 
-func savePlaces(tx Tx, links []Link, ids []int64) error {
+func savePlaces(c *change, links []Link, ids []int64) error {
 	var listed []int
 	for i := range links {
 		if links[i].Place != nil {
 			listed = append(listed, i)
 		}
 	}
-	return execEach(tx, `INSERT INTO listings (url_id, source, row_key, line, is_current) VALUES ($1, $2, $3, $4, TRUE)
-		ON CONFLICT (url_id, source, row_key) DO UPDATE SET line = excluded.line, is_current = TRUE`,
-		listed, func(i int) []any { return []any{ids[i], links[i].Place.Source, links[i].RowKey(), links[i].Place.Line} })
+	_, err := bulkWrite[int64]{
+		statement: `INSERT INTO listings (url_id, source, row_key, line, is_current) VALUES ($1, $2, $3, $4, TRUE)
+			ON CONFLICT (url_id, source, row_key) DO UPDATE SET line = excluded.line, is_current = TRUE`,
+		keyColumn: "url_id",
+		key:       func(n int) int64 { return ids[listed[n]] },
+		args: func(n int) []any {
+			link := &links[listed[n]]
+			return []any{ids[listed[n]], link.Place.Source, link.RowKey(), link.Place.Line}
+		},
+	}.exec(c, len(listed))
+	return err
 }
 
 // RowKey returns the key of the link's row, or "" if it has none.

@@ -38,10 +38,13 @@ func (f *Frontier) Claim(ctx context.Context, claims []Claim) (holders []Claim, 
 
 // claim reports which claims took effect just as they were made.
 func claim(c *change, claims []Claim) ([]bool, error) {
-	return execInKeyOrder(c, `INSERT INTO names (name, owner, written) VALUES ($1, $2, $3)
-		ON CONFLICT (name) DO UPDATE SET written = TRUE WHERE names.owner = excluded.owner AND excluded.written`,
-		len(claims), func(i int) string { return claims[i].Name },
-		func(i int) []any { return []any{claims[i].Name, claims[i].Owner, claims[i].Written} })
+	return bulkWrite[string]{
+		statement: `INSERT INTO names (name, owner, written) VALUES ($1, $2, $3)
+			ON CONFLICT (name) DO UPDATE SET written = TRUE WHERE names.owner = excluded.owner AND excluded.written`,
+		keyColumn: "name",
+		key:       func(i int) string { return claims[i].Name },
+		args:      func(i int) []any { return []any{claims[i].Name, claims[i].Owner, claims[i].Written} },
+	}.exec(c, len(claims))
 }
 
 // MarkDeleted records that the job has deleted its files under these names. Their owners keep them.

@@ -21,11 +21,16 @@ type postgresTx struct {
 
 func (tx *postgresTx) queue(statement string, args []any) *pgx.QueuedQuery {
 	for i, value := range args {
-		if text, ok := value.(string); ok {
-			args[i] = []byte(text)
-		}
+		args[i] = textAsBytes(value)
 	}
 	return tx.queued.Queue(statement, args...)
+}
+
+func textAsBytes(value any) any {
+	if text, ok := value.(string); ok {
+		return []byte(text)
+	}
+	return value
 }
 
 func (tx *postgresTx) send() error {

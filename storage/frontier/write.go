@@ -1,9 +1,7 @@
 package frontier
 
 import (
-	"cmp"
 	"context"
-	"slices"
 )
 
 // write runs fn as one transaction that no other write overlaps, together with the bookkeeping that it causes. In a
@@ -64,25 +62,4 @@ func (c *change) locking(statement string) string {
 		return statement
 	}
 	return statement + ` FOR UPDATE`
-}
-
-// execInKeyOrder is c.Exec for a statement that locks the row with key(i). In a shared database the runs are sorted by
-// key, and those with the same key keep their order.
-func execInKeyOrder[K cmp.Ordered](
-	c *change, statement string, n int, key func(i int) K, args func(i int) []any,
-) ([]bool, error) {
-	if c.shared == nil {
-		return c.Exec(statement, n, args)
-	}
-	order, keys := make([]int, n), make([]K, n)
-	for i := range order {
-		order[i], keys[i] = i, key(i)
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
-	sorted, err := c.Exec(statement, n, func(place int) []any { return args(order[place]) })
-	changed := make([]bool, n)
-	for place, i := range order {
-		changed[i] = sorted[place]
-	}
-	return changed, err
 }

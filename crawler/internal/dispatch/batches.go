@@ -15,7 +15,7 @@ const (
 	batchTime = 2 * time.Second
 	// maxBatchSize bounds a batch's entries, and maxBatchGrowth how much larger it may be than the one before.
 	maxBatchSize   = 512
-	maxBatchGrowth = 4
+	maxBatchGrowth = 8
 )
 
 // sharing is the state of a dispatcher whose Config is Shared. It does not feed itself from the frontier. It is given
@@ -33,6 +33,7 @@ type batch struct {
 	host      *host // nil once it has returned its permit
 	began     time.Time
 	size      int
+	maxSize   int // that its host had
 	exclusive bool
 	// tickets ends with one that is still in the host's queue, and is empty once all have left it.
 	tickets []*Ticket
@@ -87,7 +88,7 @@ func (d *Dispatcher) AddBatch(ctx context.Context, work frontier.WorkBatch) {
 	now := time.Now()
 	h := d.update(work.Host)
 	b := &batch{
-		id: work.ID, host: h, began: now, exclusive: work.Exclusive,
+		id: work.ID, host: h, began: now, exclusive: work.Exclusive, maxSize: work.MaxSize,
 		tickets: tickets, size: len(tickets), open: len(tickets),
 	}
 	if h.share.open == nil {

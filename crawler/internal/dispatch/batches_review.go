@@ -71,8 +71,9 @@ func (d *Dispatcher) reviewBatch(b *batch, now time.Time, report *frontier.HostP
 		}
 	}
 	if len(b.tickets) == 0 && !d.ended {
-		inTime := int(time.Duration(handedOut) * batchTime / max(elapsed, 1))
-		report.BatchSize = max(min(inTime, maxBatchGrowth*b.size, maxBatchSize), 1)
+		completed := max(handedOut-1, 1) // the last request has only just begun
+		inTime := int(time.Duration(completed) * batchTime / max(elapsed, 1))
+		report.BatchSize = max(min(inTime, max(maxBatchGrowth*b.size, b.maxSize), maxBatchSize), 1)
 	}
 }
 
