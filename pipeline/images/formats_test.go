@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/color"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/disintegration/imaging"
@@ -57,9 +58,43 @@ func TestFormatsThatAreOnlyReadBecomeJPEGOrPNG(t *testing.T) {
 	}
 }
 
+// bmpOf makes a BMP of 4 × 2 pixels. table is its palette or its masks.
+func bmpOf(depth, compression byte, table, rows string) []byte {
+	header := make([]byte, 54)
+	copy(header, "BM")
+	header[10], header[14], header[18], header[22], header[26] = byte(54+len(table)), 40, 4, 2, 1
+	header[28], header[30] = depth, compression
+	if depth <= 8 {
+		header[46] = byte(len(table) / 4)
+	}
+	return append(header, table+rows...)
+}
+
+func TestCompressedAndMaskedBMP(t *testing.T) {
+	red, blue := color.NRGBA{255, 0, 0, 255}, color.NRGBA{0, 0, 255, 255}
+	want := imaging.New(4, 2, red)
+	want.Set(1, 0, blue)
+	const palette = "\x00\x00\xff\x00\xff\x00\x00\x00"
+	// The bottom row comes first.
+	rows := func(red, blue string) string { return strings.Repeat(red, 5) + blue + red + red }
+	for name, file := range map[string][]byte{
+		"RLE8":  bmpOf(8, 1, palette, "\x04\x00\x00\x00\x00\x03\x00\x01\x00\x00\x01\x00\x00\x01"),
+		"RLE4":  bmpOf(4, 2, palette, "\x04\x00\x00\x00\x03\x01\x01\x00\x00\x01"),
+		"5-5-5": bmpOf(16, 0, "", rows("\x00\x7c", "\x1f\x00")),
+		"5-6-5": bmpOf(16, 3, "\x00\xf8\x00\x00\xe0\x07\x00\x00\x1f\x00\x00\x00", rows("\x00\xf8", "\x1f\x00")),
+		"8-8-8": bmpOf(32, 3, "\xff\x00\x00\x00\x00\xff\x00\x00\x00\x00\xff\x00",
+			rows("\xff\x00\x00\x00", "\x00\x00\xff\x00")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			assertLooksLike(t, pixels(t, process(t, Options{}, file, Size{})), want, 0)
+			assertCorrupt(t, Options{}, file[:len(file)-5])
+		})
+	}
+}
+
 func TestHEIC(t *testing.T) {
 	withEachCodec(t, func(t *testing.T, opts Options) {
-		want := imaging.Resize(quadrants(), 122, 82, imaging.NearestNeighbor)
+		want := imaging.Resize(quadrants(), 183, 123, imaging.NearestNeighbor)
 		for _, name := range []string{"plain.heic", "bt709-limited.heic"} {
 			out := process(t, opts, fixture(name), Size{})
 			if out.Format != JPEG {
@@ -70,6 +105,8 @@ func TestHEIC(t *testing.T) {
 			assertColour(t, got.NRGBAAt(2, 0), want.NRGBAAt(2, 0), 6)
 			assertCorrupt(t, opts, fixture(name)[:len(fixture(name))-60])
 		}
+		turned := bytes.Replace(fixture("plain.heic"), []byte("pixi\x00"), []byte("irot\x01"), 1) // as phones store it
+		assertLooksLike(t, pixels(t, process(t, opts, turned, Size{})), imaging.Rotate90(want), 5)
 	})
 }
 

@@ -14,7 +14,7 @@
 //
 // Arithmetic-coded JPEG, and JPEG with chroma subsampled by 3 or vertically by 4, need libjpeg-turbo; lossless JPEG
 // needs its version 3. HEIC with transparency or under 97 px wide needs libheif. Not read are BigTIFF, floating-point
-// TIFF, cameras' raw files, and BMP that is compressed or has 16 bits a pixel.
+// TIFF, cameras' raw files, and the BMP of OS/2.
 package images
 
 import (

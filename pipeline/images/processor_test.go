@@ -235,6 +235,7 @@ func FuzzProcess(f *testing.F) {
 	for _, path := range must(filepath.Glob("testdata/*.tif")) {
 		f.Add(fixture(filepath.Base(path)))
 	}
+	f.Add(bmpOf(8, 1, "red.", "\x04\x00\x00\x00\x00\x03abc.\x00\x01"))
 	f.Add(animatedGIF())
 	f.Add(asJPEG(quadrants(), 90))
 	p := must(New(Options{MaxPixels: 1 << 16}))

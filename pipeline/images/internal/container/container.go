@@ -38,7 +38,8 @@ type File struct {
 
 	// Still is a file for a decoder: the first frame, with the faults that browsers tolerate repaired.
 	Still []byte
-	// PNG and TIFF are set for those formats.
+	// PNG, TIFF and BMP are set for those formats.
+	BMP  BMPImage
 	PNG  PNGImage
 	TIFF TIFFImage
 	// Frame is where a WebP's Still lies on the canvas.
