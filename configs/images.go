@@ -29,7 +29,8 @@ type Images struct {
 	// colours at 90, 79 at 50 and 12 at 20. GIF has as many.
 	Quality int `yaml:"quality" min:"0" max:"100"`
 	// Fit says how a picture meets its box: within it (inside, the default),
-	// cropped to it (cover), padded to it (pad), or by its short-side.
+	// cropped to it (cover), padded to it (pad), or by its short-side. Sides
+	// round to the nearest pixel, and to at least one.
 	Fit Fit `yaml:"fit"`
 	// Enlarge scales up the pictures that are smaller than their box. Without it,
 	// pad centres a small picture on the full box, and cover crops it to the
