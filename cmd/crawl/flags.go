@@ -86,9 +86,9 @@ func sections() []section {
 			{"checksums", "", "FILE", "input.checksums", "verify downloads against this SHA256SUMS file"},
 		}},
 		{"Images", []setting{
-			{"size", "", "SIZES", "images.sizes", "resize pictures, in any profile: 1600,800,320 or 800x600; none only compresses"},
-			{"format", "", "FORMAT", "images.format", "write jpeg, png, webp or avif"},
-			{"quality", "", "N", "images.quality", "quality of lossy formats, from 1 to 100"},
+			{"size", "", "SIZES", "images.sizes", "resize pictures, in any profile: 1600,800w,400x300; none only compresses"},
+			{"format", "", "FORMATS", "images.format", "write jpeg, png, webp, avif or gif, or several: webp,jpeg"},
+			{"quality", "", "N", "images.quality", "from 1 to 100; below 95, PNG gets a palette"},
 			{"fit", "", "FIT", "images.fit", "inside, cover, pad or short-side"},
 			{"target-bytes", "", "BYTES", "images.target_bytes", "use the best quality that fits this file size"},
 			{"enlarge", "", "", "images.enlarge", "scale up pictures that are smaller than the size"},

@@ -3,6 +3,8 @@ package images
 import (
 	"bytes"
 	"errors"
+	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -70,4 +72,30 @@ func TestSubsamplingThatOnlyTheLibraryReads(t *testing.T) {
 		t.Skip("libjpeg-turbo is not installed")
 	}
 	assertLooksLike(t, pixels(t, process(t, Options{Format: PNG}, fixture("311.jpg"), Size{})), quadrants(), 7)
+}
+
+// Headers are parsed outside the guard that turns a decoder's panic into an error.
+func TestDamagedBytesCauseNoPanic(t *testing.T) {
+	t.Parallel()
+	p, random := must(New(Options{MaxPixels: 1 << 16})), rand.New(rand.NewPCG(1, 2))
+	files := [][]byte{animatedGIF(), asBMP(quadrants()), fixture("animated.png"), asJPEG(quadrants(), 80)}
+	for _, path := range must(filepath.Glob("testdata/*.tif")) {
+		files = append(files, fixture(filepath.Base(path)))
+	}
+	for _, file := range files {
+		for range 30 {
+			damaged := bytes.Clone(file)
+			for range 3 {
+				near := random.IntN(min(200, len(file))) // headers are at the start, and a TIFF's directory at the end
+				damaged[[]int{near, len(file) - 1 - near}[random.IntN(2)]] = byte(random.IntN(1 << random.IntN(9)))
+			}
+			result, err := p.Process(t.Context(), damaged, []Size{{16, 16}})
+			if err == nil && max(result.Outputs[0].Width, result.Outputs[0].Height) > 16 {
+				t.Errorf("%q came out larger than its box", damaged)
+			}
+			if err != nil && strings.Contains(err.Error(), "crashed") {
+				t.Errorf("%q: %v", damaged[:16], err)
+			}
+		}
+	}
 }
