@@ -101,11 +101,28 @@ func ExampleWithStep() {
 	// Output: <div class=product>
 }
 
+func ExampleCollector() {
+	url, _, cleanUp := newShop()
+	defer cleanUp()
+
+	c := crawler.NewCollector() // was colly.NewCollector()
+	c.OnHTML(".product", func(e *colly.HTMLElement) {
+		fmt.Println(e.ChildText("h2"))
+	})
+	c.OnHTML("a.next", func(e *colly.HTMLElement) {
+		_ = e.Request.Visit(e.Attr("href"))
+	})
+	check(c.Visit(url))
+	// Output:
+	// Kettle
+	// Teapot
+}
+
 func ExampleWithCallbacks() {
 	url, output, cleanUp := newShop()
 	defer cleanUp()
 
-	c := new(crawler.Callbacks) // was colly.NewCollector()
+	c := new(crawler.Callbacks)
 	c.OnHTML(".product", func(e *colly.HTMLElement) {
 		fmt.Println(e.ChildText("h2"))
 	})
@@ -115,7 +132,7 @@ func ExampleWithCallbacks() {
 
 	profile, err := configs.Builtin("scrape")
 	check(err)
-	profile.Seeds, profile.Output = []string{url}, output // was c.Visit(url)
+	profile.Seeds, profile.Output = []string{url}, output
 	_, err = crawler.Run(context.Background(), profile, crawler.WithCallbacks(c))
 	check(err)
 	// Output:

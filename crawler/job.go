@@ -2,8 +2,10 @@ package crawler
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 
@@ -29,7 +31,13 @@ type Job struct {
 // New checks a profile, of which it keeps a copy, and finds its inputs. It touches neither
 // the network nor the output folder. Its error is a [*configs.Error] or a [*UsageError].
 func New(profile *configs.Profile, options ...Option) (*Job, error) {
-	run, err := job.New(profile, optionsOf(options))
+	settings := optionsOf(options)
+	if settings.Temporary {
+		own := *profile
+		own.Output, own.State, own.Cluster = filepath.Join(os.TempDir(), "crawl-"+rand.Text()), "", configs.SecretURL{}
+		profile = &own
+	}
+	run, err := job.New(profile, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -63,12 +71,21 @@ func (j *Job) Run(ctx context.Context) (Summary, error) {
 		return Summary{}, errors.New("a Job runs only once: call New again")
 	}
 	p := j.run.Policy.Profile
+	if j.run.Temporary {
+		if err := os.Mkdir(p.Output, 0o700); err != nil {
+			return Summary{}, err
+		}
+		defer os.RemoveAll(p.Output)
+	}
 	summary, err := coordinatorOf(p).Run(ctx, j.run)
 	if err != nil {
 		return summary, job.Explain(err, p)
 	}
 	summary.Warnings = append(j.run.Warnings(), summary.Warnings...)
 	j.summary.Store(&summary)
+	if j.run.VisitsOnly && summary.Ending == AlreadyComplete {
+		return summary, ErrAlreadyComplete
+	}
 	return summary, nil
 }
 

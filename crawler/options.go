@@ -9,7 +9,6 @@ import (
 
 	"example.com/crawl/crawler/internal/job"
 	"example.com/crawl/fetch"
-	"example.com/crawl/pipeline/extract"
 )
 
 // Option sets what a profile cannot: the parts of a job that are code.
@@ -39,14 +38,9 @@ func WithWording(reword func(string) string) Option {
 	return func(o *job.Options) { o.Reword = reword }
 }
 
-// Callbacks holds Colly's OnHTML, OnXML and OnResponse callbacks. The zero value is ready.
-type Callbacks = extract.Callbacks
-
-// WithCallbacks runs Colly callbacks in the discover stage, at least once for each page:
-// a page that was in flight at a kill is fetched and shown to them again.
-func WithCallbacks(callbacks *Callbacks) Option {
-	return func(o *job.Options) { o.Callbacks = callbacks }
-}
+// WithoutFolder has the job keep nothing: it cannot be resumed, and the profile's output is not used. What it needs on
+// disk goes into a temporary folder, which is removed when the run ends.
+func WithoutFolder() Option { return func(o *job.Options) { o.Temporary = true } }
 
 // WithNetwork replaces the system's resolver, its dialer, or both; nil keeps the
 // system's. The guard against private addresses still stands between the two.

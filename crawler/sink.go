@@ -19,7 +19,9 @@ type Result struct {
 	Items []Item
 }
 
-// Item is one record that an extract rule or a step found.
+// Item is one record that an extract rule or a step found. A rule's key, detail page and downloads are applied only
+// when its file is written. Until then an item has its detail page's URL under "@detail", and the values from that
+// page are an item of their own, of the rule NAME/detail.
 type Item struct {
 	Rule string
 	// JSON is an object on one line.

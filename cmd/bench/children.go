@@ -24,6 +24,8 @@ func runChild(args []string) error {
 		return countTasks(onPond)
 	case len(args) == 3 && args[0] == "colly-save":
 		return collySave(args[1], args[2])
+	case len(args) == 2 && args[0] == "colly-shop":
+		return collyShop(args[1])
 	case len(args) == 3 && args[0] == "colly-extract":
 		return collyExtract(args[1], args[2])
 	case len(args) > 5 && args[0] == "cluster":

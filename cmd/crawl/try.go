@@ -14,11 +14,12 @@ import (
 
 func (a *app) profileTryCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "try FILE URL",
+		Use:   "try PROFILE [URL|FILE]",
 		Short: "Fetch one page and print what would be extracted and followed",
-		Long: "Fetch one page and print what would be extracted and followed. Nothing is saved.\n" +
+		Long: "Fetch one page, or read a saved one, and print what each field matches and what would be followed.\n" +
+			"One detail page and one next page are fetched too. The default is the first seed. Nothing is saved.\n" +
 			"The exit code is 3 if the page failed or was skipped.\n" + flagsApply,
-		Args: exactArgs(2),
+		Args: func(cmd *cobra.Command, args []string) error { return exactArgs(min(max(len(args), 1), 2))(cmd, args) },
 	}
 	overrides := addOverrides(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -30,7 +31,7 @@ func (a *app) profileTryCommand() *cobra.Command {
 		// Catching the signal lets the trial remove its temporary folder.
 		ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer release()
-		trial, err := crawler.Try(ctx, p, args[1])
+		trial, err := crawler.Try(ctx, p, append(args, "")[1])
 		if err != nil {
 			return err
 		}

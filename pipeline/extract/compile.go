@@ -74,10 +74,6 @@ func Compile(cfg Config) (*Extractor, error) {
 	if cfg.Pictures {
 		x.pictures = pictureSelector()
 	}
-	var err error
-	if x.callbacks, err = cfg.Callbacks.compile(); err != nil {
-		return nil, err
-	}
 	return x, nil
 }
 
@@ -180,6 +176,9 @@ func (r *rule) checkColumns(path keyPath) error {
 	for _, f := range r.columns() {
 		if f.Name == PageURLKey {
 			return f.place.errorf("every item already has its page's URL under this name")
+		}
+		if r.detail != nil && (f.Name == detailLinkKey || f.Name == unreadableKey) {
+			return f.place.errorf("this name is reserved")
 		}
 		if names[f.Name] {
 			return f.place.errorf("the rule already has a field of this name")

@@ -13,8 +13,12 @@ import (
 // An item and its detail page are stored apart, each with its own page, and are joined when the item file is written.
 // So a detail page that many items share is fetched once, and either side can change without the other.
 
-// detailLinkKey is the last key of a stored item that has a detail page. No field can have this name.
-const detailLinkKey = ""
+const (
+	// detailLinkKey is the last key of a stored item that has a detail page.
+	detailLinkKey = "@detail"
+	// unreadableKey holds the problems of a page that was read before it was known to be a detail page.
+	unreadableKey = "@unreadable"
+)
 
 // DetailName returns the name under which the values that a rule takes from a detail page are stored, as an [Item].
 func DetailName(rule string) string { return rule + "/detail" }
@@ -96,9 +100,19 @@ func appendDetailLink(item []byte, link weburl.URL) []byte {
 // readDetail stores what the rule takes from a detail page. It is done for every page, because a page may be fetched
 // before the item that links to it is known.
 func (r *reading) readDetail(rule *rule) {
+	known := len(r.found.Problems)
 	out, outcome := r.appendFields(append(r.buffer[:0], '{'), rule.detail.fields, r.whole())
 	r.buffer = out
+	if problems := r.found.Problems[known:]; !r.page.IsDetail && len(problems) > 0 {
+		// They matter only if an item turns out to link here.
+		out = append(out[:len(out)-len("}")], `,"`+unreadableKey+`":`...)
+		out = append(rawjson.AppendString(out, problems[0].Error()), '}')
+		r.found.Problems = r.found.Problems[:known]
+	}
 	if outcome.hasValue {
 		r.keep(DetailName(rule.Name), out)
 	}
 }
+
+// IsDetailName reports whether name is one that [DetailName] returns.
+func IsDetailName(name string) bool { return strings.HasSuffix(name, DetailName("")) }

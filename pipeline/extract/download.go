@@ -52,7 +52,6 @@ func (m *rowMaker) appendPaths(out []byte, f *field) ([]byte, error) {
 			return nil, err
 		}
 		if len(saved) == 0 {
-			m.counts.DownloadsFailed++
 			saved = []string{""}
 		}
 		paths = append(paths, saved...)
@@ -86,10 +85,15 @@ func (m *rowMaker) pathsOf(f *field, link string, position int) ([]string, error
 		return asFileName(plainText(m.values[name]))
 	})
 	if err != nil {
-		m.counts.Unnamed = cmp.Or(m.counts.Unnamed, err)
+		m.counts.Unnamed++
+		m.counts.FirstUnnamed = cmp.Or(m.counts.FirstUnnamed, err)
 		return nil, nil
 	}
-	return m.store.Download(Download{URL: link, Name: name})
+	paths, err := m.store.Download(Download{URL: link, Name: name})
+	if len(paths) == 0 {
+		m.counts.DownloadsFailed++
+	}
+	return paths, err
 }
 
 // asFileName keeps a value from making folders or leaving them.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/crawl/fetch/weburl"
 )
@@ -27,8 +28,6 @@ type Config struct {
 	Paginate []Paging
 	// Pictures asks for each page's pictures.
 	Pictures bool
-	// Callbacks are a library user's own. It may be nil.
-	Callbacks *Callbacks
 }
 
 // Found is what one page gave. Each list of URLs is in page order and has no repeats.
@@ -41,10 +40,10 @@ type Found struct {
 	Details []weburl.URL
 	// Next holds the requests for the next page of a list.
 	Next []Request
+	// Fingerprint is set with Next. It is the same for pages with the same items and links, and 0 if there are none.
+	Fingerprint uint64
 	// Pictures holds the best source of each picture.
 	Pictures []weburl.URL
-	// Visits holds what callbacks asked for.
-	Visits []weburl.URL
 
 	// Problems holds the values that could not be read, and the items that were dropped.
 	Problems []Problem
@@ -73,8 +72,6 @@ type Problem struct {
 	Rule string
 	// Field is the field's name, after those of the fields it is nested in and a dot.
 	Field string
-	// InDetail is set for a field of a detail page.
-	InDetail bool
 	// Value is the start of the first such text, and Count the number of them.
 	Value string
 	Count int
@@ -91,11 +88,10 @@ func (p Problem) Error() string {
 
 // Extractor applies a Config to pages. It is safe for concurrent use.
 type Extractor struct {
-	rules     []*rule
-	follow    []follower
-	paging    []*paging
-	pictures  *selector // nil if they are not wanted
-	callbacks *callbacks
+	rules    []*rule
+	follow   []follower
+	paging   []*paging
+	pictures *selector // nil if they are not wanted
 }
 
 func (x *Extractor) rule(name string) *rule {
@@ -130,34 +126,15 @@ func (x *Extractor) Selectors() []string {
 	return labels
 }
 
-// Wants reports whether Run may find anything in an HTML page at u.
-func (x *Extractor) Wants(u weburl.URL) bool {
-	return x.callbacks != nil || x.formatsFor(&Page{URL: u}) != (formats{})
+// Wants reports whether Run may find anything in a page. It needs only the page's URL, header and roles.
+func (x *Extractor) Wants(page *Page) bool {
+	wanted, kind := x.formatsFor(page), page.mediaType()
+	mayBeJSON := page.claimsJSON() || page.IsHTML() || kind == "text/plain" ||
+		strings.HasSuffix(kind, "/javascript") || strings.HasSuffix(kind, "/octet-stream")
+	return wanted.overlaps(formats{html: page.IsHTML(), xml: page.isXML(), json: mayBeJSON})
 }
 
-// HasCallbacks reports whether a program's own callbacks choose what to visit.
-func (x *Extractor) HasCallbacks() bool { return x.callbacks != nil }
-
-// WantsEveryResponse reports whether there are callbacks for responses that are not HTML.
-func (x *Extractor) WantsEveryResponse() bool {
-	return x.callbacks != nil && len(x.callbacks.response)+len(x.callbacks.xml) > 0
-}
-
-// Run reads one response, and parses it only if something needs that. An error, which includes a panic in a
-// callback, concerns this page alone. Callbacks come last, so what they do to the tree does not change the items.
-func (x *Extractor) Run(ctx context.Context, page *Page) (found Found, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			found, err = Found{}, fmt.Errorf("panic while reading the page: %v", cause)
-		}
-	}()
-	if found, err = x.read(ctx, page, nil); err != nil {
-		return Found{}, err
-	}
-	if x.callbacks != nil {
-		if found.Visits, err = x.callbacks.run(ctx, page); err != nil {
-			return Found{}, err
-		}
-	}
-	return found, nil
+// Run reads one response, and parses it only if something needs that. An error concerns this page alone.
+func (x *Extractor) Run(ctx context.Context, page *Page) (Found, error) {
+	return x.read(ctx, page, nil)
 }

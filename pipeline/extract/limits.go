@@ -93,7 +93,7 @@ func (b *TreeBudget) Admit(ctx context.Context, page *Page) (release func(), err
 	}
 	weight = min(weight, MaxNodes)
 	if err := b.nodes.Acquire(ctx, int64(weight)); err != nil {
-		return nil, err
+		return func() {}, err
 	}
 	return func() {
 		page.dropTree()

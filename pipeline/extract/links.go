@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"strconv"
+
 	"github.com/PuerkitoBio/goquery"
 	"github.com/gocolly/colly/v2"
 	"golang.org/x/net/html"
@@ -27,7 +29,7 @@ func compileFollower(source string) (f follower, err error) {
 }
 
 // label names the selector in [Found.Matched].
-func (f follower) label() string { return "follow selector " + f.source }
+func (f follower) label() string { return "the follow selector " + strconv.Quote(f.source) }
 
 // follow takes the links that f selects.
 func (r *reading) follow(f follower) {

@@ -33,8 +33,9 @@ type Page struct {
 	Rendered bool
 	// Request is what was sent to URL. The zero value is a GET.
 	Request Request
-	// DetailOnly is set for a page that was fetched only as an item's detail page. It gives no items or links itself.
-	DetailOnly bool
+	// IsDetail is set for a page that is known to be an item's detail page. DetailOnly is set if it was fetched for
+	// that alone, and so gives no items or links itself.
+	IsDetail, DetailOnly bool
 
 	decodeOnce sync.Once
 	text       string
@@ -126,6 +127,20 @@ func (p *Page) parseJSON() (rawjson.Value, error) {
 		return rawjson.Parse(strings.TrimPrefix(string(p.Body), byteOrderMark))
 	}
 	return rawjson.Parse(p.decoded())
+}
+
+// Meta returns the content of each <meta> with this name, which is in lower case.
+func (p *Page) Meta(name string) (contents []string) {
+	dom := p.selection()
+	if dom == nil {
+		return nil
+	}
+	for _, meta := range dom.Find("meta[name]").EachIter() {
+		if strings.EqualFold(meta.AttrOr("name", ""), name) {
+			contents = append(contents, meta.AttrOr("content", ""))
+		}
+	}
+	return contents
 }
 
 // Resolve returns the URL that a link on the page leads to, heeding its <base> and encoding.

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -47,7 +48,7 @@ func compilePaging(spec Paging, size *fieldsSize, path keyPath) (*paging, error)
 
 // label names the rule in [Found.Matched].
 func (p *paging) label() string {
-	return "paginate selector " + cmp.Or(p.next.CSS, p.next.XPath, p.next.Path, p.next.JSONLD)
+	return "the paginate selector " + strconv.Quote(cmp.Or(p.next.CSS, p.next.XPath, p.next.Path, p.next.JSONLD))
 }
 
 // paginate asks for the page after this one, if there is one.
@@ -60,7 +61,7 @@ func (r *reading) paginate(p *paging) {
 	isEnd := rawjson.IsNull(value) || slices.Contains([]string{`""`, "false", "[]", "{}"}, value.Raw)
 	switch {
 	case p.Set == "" && r.dom == nil && !isEnd && !strings.ContainsAny(urlOf(value).Str, "/?."):
-		r.stop(fmt.Errorf("the %s gives %.40s, which is no URL: name the cursor's place with set", p.label(), value.Raw))
+		r.stop(fmt.Errorf("%s gives %.40s, which is no URL: name the cursor's place with set", p.label(), value.Raw))
 	case p.Set == "":
 		if link, found := r.firstLink(p.next, r.whole()); found {
 			r.addNext(link)

@@ -5,6 +5,9 @@ import "context"
 // FindsNothing reports whether the rules come up empty on a page: all that apply to it, or any one whose Match says
 // that it is meant for this page. It stops at each rule's first item.
 func (x *Extractor) FindsNothing(ctx context.Context, page *Page) bool {
+	if page.IsDetail && x.findsNoDetail(ctx, page) {
+		return true
+	}
 	applied, found := false, false
 	for _, rule := range x.rules {
 		r := &reading{ctx: ctx, page: page, firstItemOnly: true}
@@ -18,4 +21,18 @@ func (x *Extractor) FindsNothing(ctx context.Context, page *Page) bool {
 		applied, found = true, found || len(r.found.Items) > 0
 	}
 	return applied && !found
+}
+
+// findsNoDetail reports whether no rule takes any value from an HTML detail page.
+func (x *Extractor) findsNoDetail(ctx context.Context, page *Page) bool {
+	r := &reading{ctx: ctx, page: page}
+	if r.parse(formats{html: true}) != nil || !r.format.html {
+		return false
+	}
+	for _, rule := range x.rules {
+		if rule.detail != nil && rule.detail.kind != answerItems {
+			r.readDetail(rule)
+		}
+	}
+	return len(r.found.Items) == 0
 }

@@ -1,9 +1,11 @@
 package extract
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc64"
 	"slices"
 	"strings"
 
@@ -89,7 +91,12 @@ type reading struct {
 }
 
 // read applies all that a profile asks for.
-func (x *Extractor) read(ctx context.Context, page *Page, trace *trace) (Found, error) {
+func (x *Extractor) read(ctx context.Context, page *Page, trace *trace) (found Found, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // the XPath library panics on some arguments of its functions
+			found, err = Found{}, fmt.Errorf("panic while reading the page: %v", cause)
+		}
+	}()
 	r := &reading{ctx: ctx, page: page, trace: trace}
 	if err := r.parse(x.formatsFor(page)); err != nil {
 		return Found{}, err
@@ -103,8 +110,29 @@ func (x *Extractor) read(ctx context.Context, page *Page, trace *trace) (Found, 
 		r.findLinks(x, listed)
 	}
 	r.found.Follow, r.found.Details, r.found.Pictures = r.links.list, r.details.list, r.pictures.list
+	if len(r.found.Next) > 0 {
+		r.found.Fingerprint = r.fingerprint(listed)
+	}
 	r.stop(context.Cause(ctx))
 	return r.found, r.err
+}
+
+// fingerprint is that of the page's bytes if no rule read it for items.
+func (r *reading) fingerprint(listed bool) uint64 {
+	if listed && len(r.found.Items)+len(r.found.Follow) == 0 {
+		return 0
+	}
+	hash := crc64.New(crc64.MakeTable(crc64.ISO))
+	if !listed {
+		hash.Write(r.page.Body)
+	}
+	for _, item := range r.found.Items {
+		hash.Write(bytes.TrimPrefix(item.JSON, r.itemStart))
+	}
+	for _, link := range r.found.Follow {
+		hash.Write([]byte(link.String()))
+	}
+	return hash.Sum64()
 }
 
 // parse reads the page in whichever of the wanted formats it has. It may have none of them.
@@ -215,7 +243,7 @@ func (r *reading) addProblem(c fieldContext, field, value string, cause error) {
 		return
 	}
 	r.found.Problems = append(r.found.Problems, Problem{
-		Rule: c.rule, Field: field, InDetail: c.inDetail, Value: excerpt(value), Count: 1, Err: cause,
+		Rule: c.rule, Field: field, Value: excerpt(value), Count: 1, Err: cause,
 	})
 }
 

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -24,6 +25,22 @@ func (r Rule) Recipe() string {
 		w.field(r.Detail.Link, inJSON)
 		w.fields(r.Detail.Fields, r.Detail.Fields.readJSON())
 		w.WriteString("}")
+	}
+	return w.String()
+}
+
+// RowRecipe writes out the settings that decide which rows are made of the rule's stored items.
+func (r Rule) RowRecipe() string {
+	var w recipeWriter
+	for _, name := range r.Key {
+		w.setting("key", name)
+	}
+	fields := r.Fields
+	if r.Detail != nil {
+		fields = slices.Concat(fields, r.Detail.Fields)
+	}
+	for _, f := range fields {
+		w.setting("download "+f.Name, f.Download)
 	}
 	return w.String()
 }

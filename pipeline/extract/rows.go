@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"iter"
@@ -30,10 +31,13 @@ type RowCounts struct {
 	// Of the rows kept, NoLink had no link to a detail page, the page of DetailFailed was not fetched, and that of
 	// DetailEmpty gave no value.
 	NoLink, DetailFailed, DetailEmpty int
-	// DownloadsFailed counts the files that were not saved. Unnamed tells why the first of them that had no name
-	// had none.
-	DownloadsFailed int
-	Unnamed         error
+	// Unreadable counts the rows whose detail page had a value that could not be read and was not yet reported.
+	Unreadable      int
+	FirstUnreadable string
+	// DownloadsFailed counts the files that were not saved, and Unnamed those that were not even fetched because
+	// their name needs a value that the row lacks.
+	DownloadsFailed, Unnamed int
+	FirstUnnamed             error
 	// EmptyFields names the fields that had no value in any row.
 	EmptyFields []string
 }
@@ -145,6 +149,10 @@ func (m *rowMaker) joinDetail() (*int, error) {
 		return &m.counts.DetailEmpty, nil
 	}
 	m.values.add(detail)
+	if problem := m.values[unreadableKey].Str; problem != "" {
+		m.counts.Unreadable++
+		m.counts.FirstUnreadable = cmp.Or(m.counts.FirstUnreadable, problem)
+	}
 	return nil, nil
 }
 

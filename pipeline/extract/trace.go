@@ -18,7 +18,7 @@ type FieldMatches struct {
 	First string
 }
 
-// Explain reads a page as Run does, without callbacks, and also tells what each field that was tried matched.
+// Explain reads a page as Run does, and also tells what each field that was tried matched.
 func (x *Extractor) Explain(ctx context.Context, page *Page) (Found, []FieldMatches, error) {
 	t := &trace{index: map[*field]int{}}
 	found, err := x.read(ctx, page, t)

@@ -31,6 +31,7 @@ const (
 	Feed                     // a sitemap or a feed
 	Outside                  // checked, but not followed
 	Guess                    // tried in case it exists; its absence is no failure
+	Detail                   // holds more of an item that another page lists
 )
 
 // Has reports whether r holds any of the roles in other.

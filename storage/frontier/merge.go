@@ -68,8 +68,11 @@ func (c *change) reopens(before, now *Entry) bool {
 	case now.State == Failed:
 		return wantsMore(before, now)
 	case now.State == Skipped:
-		return gained.Has(Seed|Page|Asset) || now.Options.ETag != before.Options.ETag
+		return gained.Has(Seed|Page|Asset|Detail) || now.Options.ETag != before.Options.ETag
 	case wantsMore(before, now), before.Roles == Outside && gained != 0:
+		return true
+	case gained.Has(Detail) && (now.State == Redirected || !before.Roles.Has(Page)),
+		gained.Has(Page) && before.Roles.Has(Detail):
 		return true
 	case !now.Result.HasLinks:
 		return false

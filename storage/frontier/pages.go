@@ -123,6 +123,16 @@ func (f *Frontier) ItemRules(ctx context.Context) ([]string, error) {
 	})
 }
 
+// CountPagesWithItems returns how many pages have an item of a rule.
+func (f *Frontier) CountPagesWithItems(ctx context.Context, rule string) (count int64, err error) {
+	err = f.db.Read(ctx, func(tx Tx) error {
+		return query(tx, `SELECT count(DISTINCT url_id) FROM items JOIN urls ON urls.id = items.url_id
+			WHERE items.rule = $1 AND urls.state NOT IN ('skipped', 'redirected')`,
+			func(r Scanner) error { return r.Scan(&count) }, rule)
+	})
+	return count, err
+}
+
 // ItemsOf returns the items of the page with a key, in their order.
 func (f *Frontier) ItemsOf(ctx context.Context, key string) ([]Item, error) {
 	return read(ctx, f.db, itemsOfPage, scanItem, sortKey(key))

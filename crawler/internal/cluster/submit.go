@@ -110,7 +110,7 @@ func (u *submission) submit(ctx context.Context, db *frontier.Postgres) (result 
 // handOver gives the workers the job, and lifts any command to stop.
 func (u *submission) handOver(ctx context.Context) (start status.Start, err error) {
 	// A mistake in the settings is reported here, and not by every worker.
-	if _, err := steps.Extractor(u.Policy, u.Callbacks); err != nil {
+	if _, err := steps.Extractor(u.Policy); err != nil {
 		return start, err
 	}
 	profile, err := forWorkers(u.Policy.Profile)

@@ -68,7 +68,8 @@ func (r *reader) target(u weburl.URL) *links.Target[inbox.Told] {
 
 // uses reports whether the job looks at references of a kind at all.
 func (r *reader) uses(via policy.Via) bool {
-	chosen := via == policy.ViaVisit || via == policy.ViaChoice || via == policy.ViaAsset || via == policy.ViaPicture
+	chosen := via == policy.ViaVisit || via == policy.ViaChoice || via == policy.ViaAsset || via == policy.ViaPicture ||
+		via == policy.ViaNext || via == policy.ViaDetail
 	return r.policy.Uses(via) && (chosen || !r.policy.VisitsOnly)
 }
 
@@ -137,7 +138,11 @@ func (r *reader) follow(ref savedlinks.Ref) {
 	}
 	// What is remembered of a URL says nothing of a request that has more to it.
 	reach, skip := r.policy.Reach(&r.from, ref.URL, ref.Via)
-	link := r.policy.Link(r.id, r.policy.Clean(ref.URL.WithoutRoute()).WithRoute(ref.URL.Route()), reach, skip)
+	linkTo := r.policy.Link
+	if ref.Via == policy.ViaNext {
+		linkTo = r.policy.NamedLink
+	}
+	link := linkTo(r.id, r.policy.Clean(ref.URL.WithoutRoute()).WithRoute(ref.URL.Route()), reach, skip)
 	if ref.Request != nil {
 		link.Request = *ref.Request
 	}

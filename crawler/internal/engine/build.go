@@ -23,6 +23,7 @@ import (
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch"
 	"example.com/crawl/pipeline"
+	"example.com/crawl/pipeline/extract"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -60,6 +61,7 @@ type Engine struct {
 	fetching   *fetching.Stage
 	discoverer *discover.Discoverer
 	committer  *committer
+	trees      *extract.TreeBudget
 	filters    []part.OutputFilter
 	fetch      *pipeline.Stage[*dispatch.Ticket, *task.Task]
 	reading    []*stage // render, if the job has it, and discover
@@ -74,11 +76,12 @@ type Engine struct {
 // New puts a run's parts together. It makes no request. The caller closes the engine.
 func New(ctx context.Context, config Config) (_ *Engine, err error) {
 	env, p := config.Env, config.Env.Policy
-	e := &Engine{Config: config, began: time.Now(), inbox: inbox.New(env.Frontier), backlog: newBacklog()}
+	e := &Engine{Config: config, began: time.Now(), inbox: inbox.New(env.Frontier), trees: extract.NewTreeBudget(), backlog: newBacklog()}
 	env.Client, err = e.newClient()
 	if err != nil {
 		return nil, err
 	}
+	env.Credentials = e.Credentials
 	reuse := &fetching.Reuse{Policy: p}
 	e.Dispatcher = e.newDispatcher(reuse)
 	env.Requester = &fetching.Requester{Policy: p, Credentials: e.Credentials, Client: env.Client, Dispatcher: e.Dispatcher}
@@ -94,7 +97,7 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 		Reuse: reuse, Credentials: e.Credentials, Fetcher: e.Parts.Fetcher, Client: env.Client,
 		Dispatcher: e.Dispatcher, Frontier: env.Frontier, OutOfFiles: e.outOfFiles,
 		Network:   fetching.NewNetwork(env.Client, func() int64 { return e.tally().Pending }, e.setOffline),
-		Recorders: part.Only[part.ExchangeRecorder](steps),
+		Recorders: part.Only[part.ExchangeRecorder](steps), Editors: part.Only[part.RequestEditor](steps),
 	}
 	e.discoverer = &discover.Discoverer{Policy: p, Frontier: env.Frontier, Inbox: e.inbox}
 	e.gate = suspect.NewGate(p, env.Output)
@@ -114,7 +117,7 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 func (e *Engine) Close() error { return errors.Join(e.Parts.Close(), e.Env.Client.Close()) }
 
 func (e *Engine) stepsOf(list []part.Step) task.Steps {
-	return task.Steps{List: list, Store: e.Env.Output.Store}
+	return task.Steps{List: list, Store: e.Env.Output.Store, Trees: e.trees}
 }
 
 func (e *Engine) newDispatcher(reuse *fetching.Reuse) *dispatch.Dispatcher {

@@ -32,6 +32,7 @@ type Stage struct {
 	Frontier   *frontier.Frontier
 	// Recorders are the steps that see the answers which go no further than this stage.
 	Recorders []part.ExchangeRecorder
+	Editors   []part.RequestEditor
 	// OutOfFiles is called when a request could not open a file or a socket. It
 	// reports whether the job can go on with fewer.
 	OutOfFiles func() bool
@@ -90,6 +91,9 @@ func (s *Stage) request(ctx context.Context, ticket *dispatch.Ticket, t *task.Ta
 	for {
 		t.Final = ticket.To
 		request := s.newRequest(ctx, ticket, t)
+		if err := s.edit(ctx, t, &request); err != nil || !t.Active() {
+			return err
+		}
 		response, failed, err := s.send(ctx, ticket, request)
 		s.Transfers.end(t.ID)
 		if failure, ok := errors.AsType[cause.Failure](err); ok {
@@ -133,6 +137,21 @@ func (s *Stage) request(ctx context.Context, ticket *dispatch.Ticket, t *task.Ta
 			return nil
 		}
 	}
+}
+
+// edit lets the steps change a request, or end its task.
+func (s *Stage) edit(ctx context.Context, t *task.Task, request *fetch.Request) error {
+	for _, editor := range s.Editors {
+		err := editor.EditRequest(ctx, t.Document(), request)
+		if failure, ok := errors.AsType[cause.Failure](err); ok {
+			t.Fail(failure)
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Stage) record(t *task.Task) error {

@@ -24,7 +24,6 @@ import (
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/fetch"
-	"example.com/crawl/pipeline/extract"
 )
 
 // maxWarnings bounds the warnings that a summary repeats.
@@ -38,9 +37,14 @@ type Options struct {
 	Custom  parts.Custom
 	// NamedSteps holds the name and the version of each of Custom's steps that has them.
 	NamedSteps []string
-	Callbacks  *extract.Callbacks
-	Resolver   fetch.Resolver
-	Dial       func(ctx context.Context, network, address string) (net.Conn, error)
+	// VisitsOnly is set if the program's own code chooses the pages.
+	VisitsOnly bool
+	// Seeds are the program's own, beside the profile's.
+	Seeds []part.Request
+	// Temporary is set if the job's folder lasts only for the run.
+	Temporary bool
+	Resolver  fetch.Resolver
+	Dial      func(ctx context.Context, network, address string) (net.Conn, error)
 	// Reword, if set, becomes [policy.Policy.Reword].
 	Reword func(string) string
 	// Retry is nil unless the run is one.
@@ -91,7 +95,7 @@ func New(profile *configs.Profile, options Options) (*Run, error) {
 	if err != nil {
 		return nil, &cause.UsageError{Err: err}
 	}
-	r.seeds.Warn = r.Warn
+	r.seeds.Warn, r.seeds.Extra = r.Warn, r.Seeds
 	return r, nil
 }
 
@@ -100,8 +104,8 @@ func (r *Run) compile(p *configs.Profile) (err error) {
 	if err != nil {
 		return err
 	}
-	r.Policy.VisitsOnly = r.Callbacks != nil
-	r.Policy.HasCustomCode = len(r.Custom.Steps) > 0 || r.Callbacks != nil
+	r.Policy.VisitsOnly = r.VisitsOnly
+	r.Policy.HasCustomCode = len(r.Custom.Steps) > 0
 	r.Policy.CustomSteps = r.NamedSteps
 	if r.Reword != nil {
 		r.Policy.Reword = r.Reword
@@ -132,7 +136,7 @@ func (r *Run) Warnings() []string {
 // Env returns what the run's parts are built from.
 func (r *Run) Env(s *state.State) *part.Env {
 	return &part.Env{
-		Policy: r.Policy, State: s, Log: r.Log, Warn: r.Warn, Callbacks: r.Callbacks, GuardCrashes: r.GuardCrashes,
+		Policy: r.Policy, State: s, Log: r.Log, Warn: r.Warn, GuardCrashes: r.GuardCrashes,
 	}
 }
 

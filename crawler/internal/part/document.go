@@ -42,6 +42,8 @@ type Document struct {
 	// Copy is what is recorded of this answer so far, and Previous the copy that the job had before.
 	Copy, Previous *frontier.Copy
 	Content
+	// Admit, if set, waits until there is memory for the tree of a page.
+	Admit func(*extract.Page) error
 }
 
 // Content is the part of a document that takes memory.
@@ -88,11 +90,27 @@ func (d *Document) Header() http.Header {
 }
 
 // Page returns the one page, and so the one tree, that all steps share. It is the rendered page if there is one.
-func (d *Document) Page() (*extract.Page, error) {
-	if d.Parsed != nil {
-		return d.Parsed, nil
+// A large page may have to wait for others, and must not be used after the step has returned.
+func (d *Document) Page() (_ *extract.Page, err error) {
+	if d.Parsed == nil {
+		if d.Parsed, err = d.newPage(); err != nil {
+			return nil, err
+		}
 	}
+	if admit := d.Admit; admit != nil {
+		d.Admit = nil
+		err = admit(d.Parsed)
+	}
+	return d.Parsed, err
+}
+
+func (d *Document) newPage() (*extract.Page, error) {
 	page := &extract.Page{URL: d.URL, Status: http.StatusOK, Header: d.Header(), Depth: d.Depth}
+	page.Request = extract.Request{
+		URL: d.Requested, Method: d.Request.Method, ContentType: d.Request.ContentType, Body: d.Request.Body,
+	}
+	page.IsDetail = d.Roles.Has(frontier.Detail)
+	page.DetailOnly = page.IsDetail && !d.Roles.Has(frontier.Page)
 	if d.Response != nil {
 		page.Status = d.Response.Status
 	}
@@ -107,6 +125,5 @@ func (d *Document) Page() (*extract.Page, error) {
 		}
 		page.Body = body
 	}
-	d.Parsed = page
 	return page, nil
 }

@@ -13,7 +13,6 @@ import (
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/browser"
-	"example.com/crawl/pipeline/extract"
 )
 
 // Env is what a part is built from. A constructor returns no part if the profile does not ask for it.
@@ -25,15 +24,14 @@ type Env struct {
 	// Warn tells the user of something at once and in the summary. It drops repeats.
 	Warn func(message string)
 
-	// Client and Requester are nil in a process that fetches nothing, where only sinks are built.
-	Client    *fetch.Client
-	Requester Requester
+	// Client, Requester and Credentials are nil in a process that fetches nothing, where only sinks are built.
+	Client      *fetch.Client
+	Requester   Requester
+	Credentials *policy.Credentials
 	// SignIn sends a login form in the job's browser, with the requests made through via. It fills in the login's
 	// Fetcher and Timeout. It is set once all parts are built, and only in a job that may render.
 	SignIn func(ctx context.Context, login browser.Login, via Requester) error
 
-	// Callbacks is nil unless the program has Colly callbacks.
-	Callbacks *extract.Callbacks
 	// GuardCrashes is set if the image step may take over the process's crash output.
 	GuardCrashes bool
 	// CrashReport, if set, returns where the report is of a crash that the image with

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/fetch"
 	"example.com/crawl/storage/files"
 	"example.com/crawl/storage/frontier"
 )
@@ -110,4 +111,10 @@ type OutputFilter interface {
 // redirects and errors. It runs in the fetch stage for those.
 type ExchangeRecorder interface {
 	Record(doc *Document) (Record, error)
+}
+
+// RequestEditor is a Step that also sees each request before it is sent, and may change its header or end the URL with
+// a [cause.Failure]. The document has no answer yet. It runs in the fetch stage, for every attempt and redirect.
+type RequestEditor interface {
+	EditRequest(ctx context.Context, doc *Document, request *fetch.Request) error
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/crawl/crawler/internal/check"
+	"example.com/crawl/crawler/internal/login"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/render"
 	"example.com/crawl/crawler/internal/seeding"
@@ -36,6 +37,7 @@ type Custom struct {
 func (c Custom) fetchers() []NewFetcher {
 	return slices.Concat(
 		[]NewFetcher{
+			login.NewFetcher,
 			seeding.NewLocalFetcher,
 			check.NewVerifier,
 			check.NewFolderFetcher,
@@ -87,7 +89,7 @@ func (c Custom) sinks() []NewSink {
 			sinks.NewUnmatched,
 		},
 		c.Sinks,
-		[]NewSink{sinks.NewManifest},
+		[]NewSink{sinks.NewManifest, sinks.NewEmptyPages},
 	)
 }
 

@@ -20,7 +20,7 @@ func (p *Policy) Link(parent int64, to weburl.URL, reach frontier.Reach, skip ca
 	if (link.State == frontier.Pending || link.Cause == cause.Trap) && !reach.Roles.Has(frontier.Seed) {
 		leaveOut(&link, p.Unsafe(to))
 	}
-	if link.State == frontier.Pending && !reach.Roles.Has(frontier.Seed|frontier.Outside) {
+	if link.State == frontier.Pending && !reach.Roles.Has(frontier.Seed|frontier.Outside|frontier.Detail) {
 		leaveOut(&link, p.trap(to, reach))
 	}
 	return link
@@ -34,6 +34,12 @@ func (p *Policy) ListedLink(parent int64, to weburl.URL, reach frontier.Reach, s
 		leaveOut(&link, trapSkip(scope.TrapPath))
 	}
 	return link
+}
+
+// NamedLink is Link for a URL that a profile's rule asks for by name: a next page or a download. Its cursor or
+// signature may look like a trap or a one-time token, and is neither.
+func (p *Policy) NamedLink(parent int64, to weburl.URL, reach frontier.Reach, skip cause.Failure) frontier.Link {
+	return p.link(parent, to, reach, skip)
 }
 
 // link applies the user's patterns and rules.

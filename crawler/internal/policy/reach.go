@@ -37,6 +37,8 @@ const (
 	ViaPreview            // a picture for other sites to show with a link to the page
 	ViaListing            // a file or a folder in a server's listing
 	ViaVariant            // a link that only sorts or filters again what the crawl has seen
+	ViaNext               // the next page of a list
+	ViaDetail             // the detail page of an item
 )
 
 // Source is a document that refers to others.
@@ -64,7 +66,7 @@ func (s *Source) FeedSkip() cause.Failure {
 // Uses reports whether the job looks at references of a kind at all.
 func (p *Policy) Uses(via Via) bool {
 	switch via {
-	case ViaChoice, ViaVisit, ViaPicture:
+	case ViaChoice, ViaVisit, ViaNext, ViaDetail, ViaPicture:
 		return true
 	case ViaAsset:
 		return p.Scope.Assets
@@ -91,6 +93,12 @@ func (p *Policy) Reach(from *Source, to weburl.URL, via Via) (frontier.Reach, ca
 	switch via {
 	case ViaAsset, ViaPicture, ViaPreview:
 		return assetReach(from, via)
+	case ViaDetail:
+		return frontier.Reach{Depth: from.Depth, Roles: frontier.Detail}, cause.Failure{}
+	case ViaNext: // the pages of a list are at one depth, and may be anywhere on its site
+		if !scope.Within(mode, from.URL, from.Root, to) {
+			mode, reach.Root = scope.Domain, 1
+		}
 	case ViaChoice, ViaVisit:
 		reach.Depth, reach.Root = from.Depth+1, 1
 		if mode == scope.Prefix {

@@ -78,6 +78,10 @@ func (p *Policy) Fingerprint() string {
 	r.Text("page", p.pageRecipe)
 	r.Text("extract", p.ExtractRecipe())
 	r.List("step", p.CustomSteps)
+	for _, request := range p.Requests {
+		contentType, body := request.Payload()
+		r.List("request", []string{request.Verb(), request.URL, contentType, string(body)})
+	}
 	addInput(&r, &p.Input)
 	addScope(&r, p.Profile)
 	p.addOutputs(&r)
@@ -136,6 +140,7 @@ func (p *Policy) addOutputs(r *recipe.Recipe) {
 	r.Text("items_format", string(p.ItemsFormat))
 	for _, rule := range p.Extract {
 		r.Int("min_items", int64(rule.Minimum()))
+		r.Text("rows", rule.RowRecipe())
 	}
 	r.Bool("markdown", p.Markdown)
 	r.Text("content", p.MarkdownRecipe())

@@ -5,6 +5,7 @@ import (
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/steps"
 	"example.com/crawl/fetch/browser"
 )
 
@@ -40,7 +41,7 @@ func (s *step) evidence(doc *part.Document, settings configs.Rendering) (found n
 		case browser.IsShell(body):
 			found = shell
 		case settings.Mode == configs.RenderNever:
-		case s.extractor != nil && s.extractor.Wants(doc.URL) && browser.HasScripts(body):
+		case s.extractor != nil && steps.Reads(s.extractor, doc) && browser.HasScripts(body):
 			found = mayFindNothing
 		case s.policy.Scope.Links == configs.LinksPictures && !browser.HasPictures(body) && browser.HasScripts(body):
 			found = foundNothing

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/crawl/crawler/internal/inbox"
+	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/seeds"
 	"example.com/crawl/crawler/internal/state"
@@ -25,6 +26,8 @@ const linger = 15 * time.Millisecond
 
 // Loader reads seeds.
 type Loader struct {
+	// Extra holds the seeds that a program gives in code.
+	Extra []part.Request
 	// Warn is told of what an input holds that has no effect.
 	Warn func(string)
 
@@ -64,7 +67,9 @@ func New(p *policy.Policy, rows Rows, credentials *policy.Credentials, stdin io.
 }
 
 // Empty reports whether there is nothing to read.
-func (l *Loader) Empty() bool { return len(l.sources)+len(l.policy.LocalSite.Seeds) == 0 }
+func (l *Loader) Empty() bool {
+	return len(l.sources)+len(l.policy.LocalSite.Seeds)+len(l.policy.Requests)+len(l.Extra) == 0
+}
 
 // ReadCredentials reads only the credentials that the inputs hold, for a run that adds no seeds.
 func (l *Loader) ReadCredentials(ctx context.Context, f *frontier.Frontier) error {
@@ -94,6 +99,9 @@ func (l *Loader) Prepare(ctx context.Context, s *state.State) (load func(context
 
 // open finds what the job remembers of each source, and reads its credentials if it may have any.
 func (l *Loader) open(ctx context.Context, f *frontier.Frontier) ([]*Input, error) {
+	if err := l.checkRequests(); err != nil {
+		return nil, err
+	}
 	inputs := make([]*Input, len(l.sources))
 	for i, source := range l.sources {
 		name, stamp, err := l.rows.Identify(i, source)
@@ -133,6 +141,9 @@ func (l *Loader) load(ctx context.Context, f *frontier.Frontier, inputs []*Input
 	group.Go(func() error { return box.Run(writing, linger) })
 	group.Go(func() error {
 		defer stopWriting()
+		if err := l.loadRequests(reading, box); err != nil {
+			return err
+		}
 		var first int64
 		for i, in := range inputs {
 			var err error

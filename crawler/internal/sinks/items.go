@@ -19,7 +19,7 @@ import (
 
 type itemSink struct {
 	*part.Env
-	extractor *extract.Extractor
+	extractor *extract.Extractor // nil if only a program's own steps give items
 }
 
 // itemFile is one file of items/.
@@ -33,11 +33,21 @@ type itemFile struct {
 // NewItems returns the sink that writes a file in items/ for each extract rule, and for each kind of item that a
 // program's own steps give.
 func NewItems(_ context.Context, env *part.Env) (part.Sink, error) {
+	extractor, err := steps.Extractor(env.Policy)
+	if err != nil {
+		return nil, err
+	}
+	if extractor != nil {
+		steps.ExpectSelectors(env.Policy, extractor)
+	}
 	if len(env.Policy.Extract) == 0 && !env.Policy.HasCustomCode {
 		return nil, nil
 	}
-	extractor, err := steps.Extractor(env.Policy, nil)
-	return &itemSink{env, extractor}, err
+	sink := &itemSink{Env: env, extractor: extractor}
+	if slices.ContainsFunc(env.Policy.Extract, func(r configs.ExtractRule) bool { return extractor.HasDownloads(r.Name) }) {
+		return &downloadingSink{itemSink: sink}, nil
+	}
+	return sink, nil
 }
 
 func (s *itemSink) Finish(ctx context.Context, end *part.RunEnd) error {
@@ -64,14 +74,18 @@ func (s *itemSink) Finish(ctx context.Context, end *part.RunEnd) error {
 func (s *itemSink) files(ctx context.Context) (list []itemFile, err error) {
 	p := s.Policy
 	for _, rule := range p.Extract {
-		list = append(list, itemFile{rule.Name, items.Format(p.ItemsFormat), s.extractor.Columns(rule.Name), rule.Minimum()})
+		list = append(list, itemFile{
+			rule: rule.Name, format: items.Format(p.ItemsFormat),
+			columns: s.extractor.Columns(rule.Name), minimum: rule.Minimum(),
+		})
 	}
 	if !p.HasCustomCode {
 		return list, nil
 	}
 	rules, err := s.Frontier.ItemRules(ctx)
 	for _, name := range rules {
-		if !slices.ContainsFunc(p.Extract, func(rule configs.ExtractRule) bool { return rule.Name == name }) {
+		isOfProfile := slices.ContainsFunc(p.Extract, func(rule configs.ExtractRule) bool { return rule.Name == name })
+		if !isOfProfile && !extract.IsDetailName(name) {
 			list = append(list, itemFile{rule: name, format: items.JSONL}) // whose columns are not known
 		}
 	}
@@ -81,19 +95,36 @@ func (s *itemSink) files(ctx context.Context) (list []itemFile, err error) {
 // write replaces a rule's file, unless that would put a worse one in place of a good one.
 func (s *itemSink) write(ctx context.Context, end *part.RunEnd, file itemFile) error {
 	var found int
+	var counts extract.RowCounts
+	store := &rowStore{ctx: ctx, env: s.Env}
+	rows := store.Items(file.rule)
+	if file.columns != nil {
+		rows = s.extractor.Rows(file.rule, store, &counts)
+	}
 	staged, err := s.Output.Spool.Write(func(w io.Writer) (err error) {
-		found, err = items.Write(w, file.format, file.columns, s.Frontier.Items(ctx, file.rule))
+		found, err = items.Write(w, file.format, file.columns, rows)
 		return err
 	})
+	if errors.Is(err, items.ErrCellTooLong) {
+		end.Summary.Shortfalls = append(end.Summary.Shortfalls, fmt.Sprintf("the rule %s has no file: %v", file.rule, err))
+		return nil
+	}
 	if err != nil {
 		return err
+	}
+	if end.Over {
+		s.judgeRows(&end.Summary, file.rule, counts, store)
 	}
 	written := summary.ItemFile{Rule: file.rule, Count: int64(found)}
 	name := "items/" + file.rule + "." + string(file.format)
 	_, err = s.Output.Store.Stat(ctx, name)
 	tooFew := found < file.minimum
 	if !tooFew || found > 0 && errors.Is(err, fs.ErrNotExist) {
-		written.Path, err = s.Output.Publish(ctx, name, staged)
+		publish := s.Output.Publish
+		if s.Policy.Round > 1 {
+			publish = s.Previous().Replace
+		}
+		written.Path, err = publish(ctx, name, staged)
 		if err != nil {
 			return err
 		}

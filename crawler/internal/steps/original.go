@@ -34,7 +34,8 @@ func (*original) Version() int { return 1 }
 // Plan asks for one file, or for one under the name of each row. The rows of a picture name what is made of it instead.
 func (o *original) Plan(doc *part.Document) []part.PlannedOutput {
 	picture := isPicture(o.policy, doc)
-	if !o.policy.KeepsOriginal(picture) || !o.policy.Saves(doc.Subject, doc.Roles) {
+	isDownload := !picture && len(doc.Rows) > 0 && doc.Roles.Has(frontier.Asset) // that an item asked for
+	if !o.policy.KeepsOriginal(picture) && !isDownload || !o.policy.Saves(doc.Subject, doc.Roles) {
 		return nil
 	}
 	if doc.Subject.Route() != "" && !doc.Roles.Has(frontier.Seed) {

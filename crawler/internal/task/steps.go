@@ -8,6 +8,7 @@ import (
 
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/pipeline/extract"
 	"example.com/crawl/storage/files"
 	"example.com/crawl/storage/frontier"
 )
@@ -16,6 +17,8 @@ import (
 type Steps struct {
 	List  []part.Step
 	Store files.Store
+	// Trees, if set, has steps take turns with large pages.
+	Trees *extract.TreeBudget
 }
 
 // Want reports whether any step plans something for the document, and the size of the
@@ -71,7 +74,7 @@ func (s Steps) Run(ctx context.Context, t *Task) error {
 		if len(plan) == 0 {
 			continue
 		}
-		result, err := step.Run(ctx, doc, plan)
+		result, err := s.runStep(ctx, step, doc, plan)
 		t.Parsed = doc.Parsed
 		t.apply(step.Version(), plan, result)
 		failure, failed := errors.AsType[cause.Failure](err)
@@ -86,6 +89,20 @@ func (s Steps) Run(ctx context.Context, t *Task) error {
 		}
 	}
 	return nil
+}
+
+func (s Steps) runStep(
+	ctx context.Context, step part.Step, doc *part.Document, plan []part.PlannedOutput,
+) (part.Result, error) {
+	release := func() {}
+	defer func() { release() }()
+	if s.Trees != nil {
+		doc.Admit = func(page *extract.Page) (err error) {
+			release, err = s.Trees.Admit(ctx, page)
+			return err
+		}
+	}
+	return step.Run(ctx, doc, plan)
 }
 
 // outstanding returns the part of a step's plan that has to be run.
