@@ -15,7 +15,7 @@ async function work() {
   for (let name = names.shift(); name; name = names.shift()) {
     for (const size of sizes.split(",").map(Number)) {
       await sharp(path.join(folder, name)).rotate().resize(size, size, { fit: "inside", withoutEnlargement: true })
-        .jpeg({ quality: 85 }).toFile(`${out}/${path.parse(name).name}_${size}.jpg`);
+        .jpeg({ quality: 85, optimiseCoding: false }).toFile(`${out}/${path.parse(name).name}_${size}.jpg`);
     }
   }
 }
