@@ -61,8 +61,6 @@ type Options struct {
 type Browser struct {
 	opts   Options
 	assets *assetCache
-	// Check is [Check] for this browser's options. It looks once.
-	Check func() error
 
 	mu       sync.Mutex
 	process  *process // nil before the first page
@@ -72,7 +70,7 @@ type Browser struct {
 
 // New returns a browser that has not started yet. The caller closes it.
 func New(opts Options) *Browser {
-	return &Browser{opts: opts, assets: newAssetCache(), Check: sync.OnceValue(func() error { return Check(opts) })}
+	return &Browser{opts: opts, assets: newAssetCache()}
 }
 
 // Close ends the browser's processes, and with them any page in progress.

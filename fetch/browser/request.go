@@ -28,9 +28,9 @@ const (
 	KindNavigation Kind = iota // a document that would replace the page
 	KindFrame                  // a document to show inside the page
 	KindScript
-	KindData  // asked for by a script
+	KindData   // asked for by a script
 	KindEvents // an event stream, to be answered with its first events
-	KindAsset // a style sheet, picture or font
+	KindAsset  // a style sheet, picture or font
 )
 
 // Request is one request of a page.

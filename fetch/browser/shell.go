@@ -166,20 +166,38 @@ func (s *outline) addContainer(t *tagScanner) {
 		return
 	}
 	s.depth++
-	c := container{depth: s.depth, text: s.text, pictures: s.pictures, id: t.attribute("id")}
+	c := container{depth: s.depth, text: s.text, pictures: s.pictures}
+	id, role, class, busy := containerAttributes(t)
+	c.id = id
 	// React sends late content further down the same page, where it can be read without scripts.
 	s.streamed = s.streamed || bytes.HasPrefix(c.id, []byte("S:"))
 	if s.furniture > 0 {
 		return
 	}
 	c.isRoot = isRootName(c.id) || isRootName(t.name)
-	c.isMain = t.is("main") || t.is("article") || string(t.attribute("role")) == "main" ||
+	c.isMain = t.is("main") || t.is("article") || string(role) == "main" ||
 		string(c.id) == "content" || string(c.id) == "main"
 	if c.isRoot || c.isMain || len(c.id) > 0 {
 		s.open = append(s.open, c)
 	}
-	s.hasPlaceholder = s.hasPlaceholder || string(t.attribute("aria-busy")) == "true" ||
-		containsAny(t.attribute("class"), "skeleton", "Skeleton", "spinner", "Spinner", "shimmer")
+	s.hasPlaceholder = s.hasPlaceholder || string(busy) == "true" ||
+		containsAny(class, "keleton", "pinner", "himmer") // whatever the case of the first letter
+}
+
+func containerAttributes(t *tagScanner) (id, role, class, busy []byte) {
+	for name, value := range t.eachAttribute {
+		switch string(name) {
+		case "id", "ID":
+			id = value
+		case "role":
+			role = value
+		case "class":
+			class = value
+		case "aria-busy":
+			busy = value
+		}
+	}
+	return id, role, class, busy
 }
 
 func (s *outline) closeContainer() {

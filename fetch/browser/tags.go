@@ -25,12 +25,18 @@ func (t *tagScanner) next() bool {
 		return false
 	}
 	t.name, t.attributes, t.content = nil, nil, nil
-	t.text, t.rest, _ = bytes.Cut(t.rest, []byte("<"))
+	start := bytes.IndexByte(t.rest, '<')
+	if start < 0 {
+		t.text, t.rest = t.rest, nil
+		return true
+	}
+	t.text, t.rest = t.rest[:start], t.rest[start+1:]
 	if bytes.HasPrefix(t.rest, []byte("!--")) {
 		_, t.rest, _ = bytes.Cut(t.rest, []byte("-->"))
 		return true
 	}
 	t.rest, t.closing = bytes.CutPrefix(t.rest, []byte("/"))
+	spelling := t.rest
 	t.readName()
 	if len(t.name) == 0 {
 		return true
@@ -39,7 +45,7 @@ func (t *tagScanner) next() bool {
 	switch string(t.name) {
 	case "script", "style", "title", "noscript", "textarea", "svg", "nav":
 		if !t.closing && !bytes.HasSuffix(t.attributes, []byte("/")) {
-			t.readContent()
+			t.readContent(spelling[:len(t.name)])
 		}
 	}
 	return true
@@ -63,7 +69,10 @@ func (t *tagScanner) readName() {
 
 // readAttributes reads up to the first > that is not in a quoted value.
 func (t *tagScanner) readAttributes() {
-	end := 0
+	end := max(bytes.IndexByte(t.rest, '>'), 0)
+	if end > 0 && t.rest[end-1] != '"' || bytes.Count(t.rest[:end], []byte(`"`))%2 == 1 {
+		end = 0 // unless the tag plainly ends there, read it byte by byte
+	}
 	for end < len(t.rest) && t.rest[end] != '>' {
 		if c := t.rest[end]; (c == '"' || c == '\'') && end > 0 && t.rest[end-1] == '=' {
 			end += bytes.IndexByte(t.rest[end+1:], c) + 1
@@ -73,39 +82,47 @@ func (t *tagScanner) readAttributes() {
 	t.attributes, t.rest = t.rest[:end], t.rest[min(end+1, len(t.rest)):]
 }
 
-func (t *tagScanner) readContent() {
-	for end := 0; ; end += len("</") {
-		i := bytes.Index(t.rest[end:], []byte("</"))
-		if i < 0 {
-			t.content, t.rest = t.rest, nil
-			return
-		}
-		end += i
-		after := t.rest[end+len("</"):]
-		if len(after) >= len(t.name) && bytes.EqualFold(after[:len(t.name)], t.name) {
-			t.content = t.rest[:end]
-			_, t.rest, _ = bytes.Cut(after, []byte(">"))
-			return
-		}
-	}
+// readContent reads up to the end tag, which it expects to be spelled as the start tag was.
+func (t *tagScanner) readContent(spelling []byte) {
+	var buffer [16]byte
+	endTag := append(append(buffer[:0], "</"...), spelling...)
+	t.content, t.rest, _ = bytes.Cut(t.rest, endTag)
+	t.rest = t.rest[bytes.IndexByte(t.rest, '>')+1:]
 }
 
-// attribute returns the value of the tag's attribute with a name in lower case, or nil.
-func (t *tagScanner) attribute(name string) []byte {
-	for rest := t.attributes; ; {
-		before, after, found := bytes.Cut(rest, []byte("="))
-		if !found || len(after) == 0 {
-			return nil
-		}
-		var value []byte
-		if quote := after[:1]; quote[0] == '"' || quote[0] == '\'' {
-			value, rest, _ = bytes.Cut(after[1:], quote)
-		} else {
-			value, rest, _ = bytes.Cut(after, []byte(" "))
-		}
-		start := len(before) - len(name)
-		if start >= 0 && bytes.EqualFold(before[start:], []byte(name)) && (start == 0 || before[start-1] <= ' ') {
+// attribute returns the value of the tag's attribute with a name, or nil.
+func (t *tagScanner) attribute(wanted string) []byte {
+	for name, value := range t.eachAttribute {
+		if bytes.EqualFold(name, []byte(wanted)) {
 			return value
 		}
+	}
+	return nil
+}
+
+// eachAttribute yields the attributes that have a value.
+func (t *tagScanner) eachAttribute(yield func(name, value []byte) bool) {
+	for rest := t.attributes; ; {
+		equals := bytes.IndexByte(rest, '=')
+		if equals < 0 || equals == len(rest)-1 {
+			return
+		}
+		start := equals
+		for start > 0 && rest[start-1] > ' ' {
+			start--
+		}
+		name, terminator := rest[start:equals], byte(' ')
+		rest = rest[equals+1:]
+		if rest[0] == '"' || rest[0] == '\'' {
+			terminator, rest = rest[0], rest[1:]
+		}
+		end := bytes.IndexByte(rest, terminator)
+		if end < 0 {
+			end = len(rest)
+		}
+		if !yield(name, rest[:end]) {
+			return
+		}
+		rest = rest[min(end+1, len(rest)):]
 	}
 }

@@ -44,10 +44,11 @@ func (s *step) notRendered(doc *part.Document, need need, why error) frontier.No
 	return frontier.Notice{Topic: topic, Shortfall: wantsContent}
 }
 
-// fellShort reports whether a copy needed rendering and did not get it, or not all of it.
-func fellShort(stored *frontier.Copy) bool {
+// isWorthRetrying reports whether a copy needed rendering and did not get it, or not all of it. A page that only
+// might have needed it is left alone until there is a browser.
+func isWorthRetrying(stored *frontier.Copy, hasBrowser bool) bool {
 	return slices.ContainsFunc(stored.Notices, func(notice frontier.Notice) bool {
-		return notice.Slot == Slot && (notice.Shortfall || stored.RenderedIn == 0)
+		return notice.Slot == Slot && (notice.Shortfall || hasBrowser && stored.RenderedIn == 0)
 	})
 }
 

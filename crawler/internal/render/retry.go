@@ -24,12 +24,10 @@ func NewRetrier(_ context.Context, env *part.Env) (part.Sink, error) {
 func (r *retrier) Repair(ctx context.Context) (intact bool, err error) {
 	p := r.env.Policy
 	// A cluster's workers may have a browser where this process has none.
-	if p.Cluster.IsZero() && browser.Check(browserOptions(p)) != nil {
-		return true, nil
-	}
+	hasBrowser := !p.Cluster.IsZero() || browser.Check(browserOptions(p)) == nil
 	round := r.env.Frontier.Job().Round
 	queued, err := r.env.Frontier.UpdateWhere(ctx, []frontier.State{frontier.Done},
-		func(e *frontier.Entry) bool { return fellShort(&e.Result.Copy) },
+		func(e *frontier.Entry) bool { return isWorthRetrying(&e.Result.Copy, hasBrowser) },
 		func(e *frontier.Entry) { e.AskAgain(round) })
 	return queued == 0, err
 }

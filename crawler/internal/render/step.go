@@ -28,6 +28,8 @@ type step struct {
 	policy *policy.Policy
 	// browser is nil in a job that renders nothing.
 	browser *browser.Browser
+	// hasBrowser says that one is installed and may be started.
+	hasBrowser bool
 	// extractor is nil unless the job has extract rules.
 	extractor *extract.Extractor
 	// recorder is nil unless the job writes WARC files.
@@ -45,12 +47,11 @@ func NewStep(ctx context.Context, env *part.Env) (part.Step, error) {
 	}
 	options := browserOptions(env.Policy)
 	options.Dir, options.Jar = filepath.Join(env.Dir, "browser"), env.Client
-	if s.policy.Browser != "" {
-		if err := browser.Check(options); err != nil {
-			return nil, cause.Usagef("`browser`: %w", err)
-		}
+	unusable := browser.Check(options)
+	if unusable != nil && s.policy.Browser != "" {
+		return nil, cause.Usagef("`browser`: %w", unusable)
 	}
-	s.browser = browser.New(options)
+	s.browser, s.hasBrowser = browser.New(options), unusable == nil
 	env.SignIn = s.signIn
 	return s, nil
 }
@@ -111,9 +112,9 @@ func (s *step) Plan(doc *part.Document) []part.PlannedOutput {
 }
 
 // isDue reports whether a stored copy must be rendered even if the page is unchanged: in a refresh, since the page's
-// ETag says nothing of its data, and if the last attempt fell short and there is a browser now.
+// ETag says nothing of its data, and if the last attempt fell short.
 func (s *step) isDue(stored *frontier.Copy) bool {
-	return stored.RenderedIn != 0 && stored.RenderedIn != s.policy.Round || fellShort(stored) && s.browser.Check() == nil
+	return stored.RenderedIn != 0 && stored.RenderedIn != s.policy.Round || isWorthRetrying(stored, s.hasBrowser)
 }
 
 func (s *step) Run(ctx context.Context, doc *part.Document, _ []part.PlannedOutput) (part.Result, error) {
