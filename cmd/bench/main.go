@@ -52,7 +52,7 @@ func main() {
 func usage() {
 	log.Print("usage: bench [flags] [JOB...]\n\nFlags:")
 	flag.PrintDefaults()
-	log.Print("\nJobs (default: those with peers, up to extract):")
+	log.Print("\nJobs (default: up to extract, and js-shop to js-cases):")
 	for _, j := range jobs() {
 		log.Printf("  %-16s %s", j.name, j.title)
 	}
@@ -62,7 +62,8 @@ func usage() {
 func choose(names []string) ([]job, error) {
 	all := jobs()
 	if len(names) == 0 {
-		return peerJobs(), nil
+		rendering := slices.DeleteFunc(renderJobs(), func(j job) bool { return j.name == "js-scale" })
+		return slices.Concat(peerJobs(), rendering), nil
 	}
 	var chosen []job
 	for _, name := range names {

@@ -89,6 +89,11 @@ func LineOf(record frontier.Record) (Line, bool) {
 	if line.FinalURL == "" && (final.State == frontier.Done || final != record.Entry) {
 		line.FinalURL = final.URL
 	}
+	for _, notice := range result.Notices {
+		if notice.Shortfall && line.Status == Done && line.Reason == "" {
+			line.Reason = notice.Topic
+		}
+	}
 	for _, output := range result.Outputs {
 		if output.StandIn != nil {
 			output = *output.StandIn

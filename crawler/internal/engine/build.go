@@ -84,7 +84,9 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 	env.Credentials = e.Credentials
 	reuse := &fetching.Reuse{Policy: p}
 	e.Dispatcher = e.newDispatcher(reuse)
-	env.Requester = &fetching.Requester{Policy: p, Credentials: e.Credentials, Client: env.Client, Dispatcher: e.Dispatcher}
+	env.Requester = &fetching.Requester{
+		Policy: p, Credentials: e.Credentials, Client: env.Client, Dispatcher: e.Dispatcher, Reuse: reuse,
+	}
 	e.Parts, err = config.BuildParts(ctx, env)
 	if err != nil {
 		return nil, errors.Join(err, e.Close())

@@ -17,6 +17,8 @@ type Requester struct {
 	Credentials *policy.Credentials
 	Client      *fetch.Client
 	Dispatcher  *dispatch.Dispatcher
+	// Reuse knows the fetchers that serve URLs without the network.
+	Reuse *Reuse
 }
 
 // RobotsForbids implements [part.Requester].
@@ -26,6 +28,11 @@ func (r *Requester) RobotsForbids(u weburl.URL) bool { return r.Dispatcher.Robot
 func (r *Requester) Request(ctx context.Context, request fetch.Request) (*fetch.Response, error) {
 	if skip := r.Policy.Excluded(request.URL, true); !skip.IsZero() {
 		return nil, skip
+	}
+	for _, local := range r.Reuse.LocalFetchers {
+		if local.Serves(request.URL) {
+			return local.Fetch(ctx, request)
+		}
 	}
 	ticket, err := r.Dispatcher.Acquire(ctx, request.URL)
 	if err != nil {

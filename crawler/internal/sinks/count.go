@@ -97,6 +97,9 @@ func countChange(changes *summary.Changes, change frontier.Change) {
 
 func countCopy(s *summary.Summary, c *frontier.Copy, line *manifest.Line) {
 	s.Bytes += line.Bytes
+	if c.RenderedIn != 0 {
+		s.Rendered++
+	}
 	for _, notice := range c.Notices {
 		s.Notices = addToGroup(s.Notices, summary.Group{
 			Cause: notice.Topic, URL: line.URL, Reason: notice.Detail, Shortfall: notice.Shortfall,

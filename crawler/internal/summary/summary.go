@@ -31,6 +31,8 @@ type Summary struct {
 	Skips    []Group
 	// Notices groups by topic, in Cause, what the steps had to say of URLs that did not fail.
 	Notices []Group
+	// Rendered counts the pages whose scripts were run in a browser.
+	Rendered int64
 	// Images is zero unless the job processed any.
 	Images ImageTotals
 	// Changes is zero unless the job was refreshed.

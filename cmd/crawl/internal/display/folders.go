@@ -23,6 +23,8 @@ func WithFolders(s crawler.Summary, p *configs.Profile) crawler.Summary {
 		{"images/", p.Images.Enabled && p.Kind != configs.KindDataset},
 		{"markdown/", p.Markdown},
 		{"files/", p.Files != configs.FilesNone || p.Images.KeepOriginals},
+		{"rendered/", s.Rendered > 0 && p.Files != configs.FilesNone},
+		{"screenshots/", p.Screenshot},
 		{"warc/", p.WARC},
 	} {
 		wanted = wanted || folder.wanted

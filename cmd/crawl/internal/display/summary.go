@@ -42,6 +42,9 @@ func Summary(w io.Writer, s crawler.Summary, output string) {
 	if s.Counts.Pending > 0 {
 		line("Left", "%s", humanize.Comma(s.Counts.Pending))
 	}
+	if s.Rendered > 0 {
+		line("Rendered", "%s", crawler.Plural(s.Rendered, "page"))
+	}
 	if images := s.Images; images.Images > 0 {
 		line("Images", "%s to %s: %s in, %s out, %s", humanize.Comma(images.Images), crawler.Plural(images.Outputs, "file"),
 			Size(images.BytesIn), Size(images.BytesOut), saving(images.BytesIn, images.BytesOut))
