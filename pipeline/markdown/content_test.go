@@ -20,7 +20,7 @@ func links(word string, count int) string {
 // Each page has the word KEEP wherever it has content, and the word DROP wherever it has something else.
 func TestMainContent(t *testing.T) {
 	const (
-		article = `<meta property=og:type content=article>`
+		article = `<meta property=article:published_time content=2021-03-04>`
 		manual  = `<meta name=generator content="Docutils 0.19">`
 	)
 	text := "<h1>KEEP</h1>" + prose("KEEP", 6)

@@ -15,25 +15,32 @@ import (
 func Choose(tree *visible.Node, facts meta.Facts) []*visible.Node {
 	p := newPage(tree, facts)
 	p.enterMain()
+	sure := minimum{}
+	likely := minimum{weight: 0.5, text: 0.55}
+	weak := minimum{weight: 0.8, text: 0.45}
 	sections := sectionHeadings(p.root)
-	p.cut(p.isLandmark, 0)
-	p.cut(p.isNamedClutter, 0)
+	p.cut(p.isLandmark, sure)
+	p.cut(p.isNamedClutter, sure)
 	p.cutComments()
-	p.cut(p.isForm, 0.5)
+	p.cut(p.isForm, likely)
 	if p.genre != meta.Manual {
-		p.cut(p.dateline(), 0.3)
-		p.cut(p.isNamedDetail, 0.5)
-		p.cut(isButton, 0.8)
-		p.cut(p.isRelatedSection, 0.5)
-		p.cut(p.beforeHeadline(), 0.8)
-		if p.isMostlyProse() {
-			p.cut(isLinkList, 0.8)
-			p.cut(p.besideBody(), 0)
+		p.cut(p.dateline(), likely)
+		p.cut(p.isNamedDetail, likely)
+		p.cut(isButton, likely)
+		p.cut(p.isRelatedSection, likely)
+		p.cut(p.beforeHeadline(), weak)
+		if p.isText() {
+			p.cut(isLinkList, weak)
+			p.cut(p.besideBody(), likely)
 		}
 	}
 	p.cutEmptiedHeadings(sections)
 	return p.nodes()
 }
+
+// minimum is how much of the content a cut must leave, or be undone: a share of its weight and a share of its text.
+// The second protects listings, whose links weigh little.
+type minimum struct{ weight, text float64 }
 
 // muchProse is about two paragraphs, in bytes.
 const muchProse = 500
@@ -80,10 +87,11 @@ func weight(n *visible.Node) float64 {
 // share returns a node's part of the content's weight, from 0 to 1.
 func (p *page) share(n *visible.Node) float64 { return weight(n) / max(weight(p.root), 1) }
 
-// cut cuts the nodes that have a signal, which it asks about in page order. It undoes the cut if less than minShare of
-// the content's weight is left. If only headings are left, it brings back what follows the headline.
-func (p *page) cut(signal func(*visible.Node) bool, minShare float64) {
-	before := weight(p.root)
+// cut cuts the nodes that have a signal, which it asks about in page order. It undoes the cut if too little is left. If
+// only headings are left, it brings back what follows the headline.
+func (p *page) cut(signal func(*visible.Node) bool, left minimum) {
+	minWeight := left.weight * weight(p.root)
+	minText := left.text * float64(p.root.Size.Text)
 	var cut []*visible.Node
 	firstAfterHeadline := 0
 	p.root.Walk(func(n *visible.Node) bool {
@@ -104,7 +112,7 @@ func (p *page) cut(signal func(*visible.Node) bool, minShare float64) {
 	}
 	p.root.Measure()
 	switch {
-	case weight(p.root) < minShare*before:
+	case weight(p.root) < minWeight, float64(p.root.Size.Text) < minText:
 		p.restore(cut)
 	case !hasBody(p.root):
 		p.restore(cut[firstAfterHeadline:])
@@ -150,17 +158,13 @@ func (p *page) cutComments() {
 	switch p.genre {
 	case meta.Discussion:
 	case meta.Article:
-		p.cut(p.isComments, 0.02)
+		p.cut(p.isComments, minimum{weight: 0.02})
 	default:
-		p.cut(p.isComments, 0.2)
+		p.cut(p.isComments, minimum{weight: 0.2})
 	}
 }
 
-// isMostlyProse tells a page to read from an index or a listing, whose links are its content.
-func (p *page) isMostlyProse() bool {
-	const leastProse = 400
-	if p.root.Size.Prose < leastProse {
-		return false
-	}
-	return p.root.Size.Prose > 2*p.root.Size.Links || (p.genre == meta.Article && p.hasLongText())
+// isText tells a page to read from an index or a listing, whose links and boxes are its content.
+func (p *page) isText() bool {
+	return (p.genre == meta.Article || p.root.Size.Prose > 3*p.root.Size.Links) && p.hasLongText()
 }

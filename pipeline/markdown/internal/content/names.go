@@ -60,6 +60,11 @@ func (p *page) isNamedClutter(n *visible.Node) bool {
 	if p.labels[n]&wanted == 0 || p.holdsMostProse(n) || n.Has(visible.CodeBlocks) || inSentence(n) {
 		return false
 	}
+	isPlainProse := n.Size.Prose > muchProse && n.Size.Prose > 10*n.Size.Links && p.share(n) > 0.25
+	isListing := isMain(p.root) && 5*n.Size.Text > 2*p.root.Size.Text && n.Has(visible.Pictures)
+	if isPlainProse || isListing { // too much of the page to go by a name alone
+		return false
+	}
 	// DocBook calls a box in the text a sidebar.
 	return p.genre != meta.Manual || n.Size.Prose == 0 || !p.isBoxInText(n)
 }
@@ -72,7 +77,7 @@ func (p *page) isComments(n *visible.Node) bool {
 }
 
 func (p *page) isNamedDetail(n *visible.Node) bool {
-	const maxProse = 600
+	const maxProse = 300
 	wanted := detail
 	if p.genre == meta.Article {
 		wanted |= author | date

@@ -10,8 +10,7 @@ import (
 	"example.com/crawl/pipeline/markdown/internal/visible"
 )
 
-// enterMain moves the root to the element that the page marks as its content, unless that holds little and there is
-// much more outside it.
+// enterMain moves the root to the element that the page marks as its content, unless there is much more outside it.
 func (p *page) enterMain() {
 	for {
 		marked := p.root.Outermost(isMain)
@@ -19,7 +18,7 @@ func (p *page) enterMain() {
 			return
 		}
 		main := slices.MaxFunc(marked, byWeight)
-		if !hasBody(main) || (main.Size.Prose < muchProse && p.proseOutside(main) > max(2*main.Size.Prose, muchProse/2)) {
+		if !hasBody(main) || p.proseOutside(main) > max(2*main.Size.Prose, muchProse/2) {
 			return
 		}
 		p.root = main
@@ -89,10 +88,7 @@ func isTextBlock(n *visible.Node) bool {
 // besideBody returns a signal for what stands beside the body of the text. The body is found by following the box with
 // most of the content down the tree.
 func (p *page) besideBody() func(*visible.Node) bool {
-	minShare := 0.85
-	if p.hasLongText() {
-		minShare = 0.6
-	}
+	const minShare = 0.65
 	beside := map[*visible.Node]bool{}
 	afterHeadline := !p.holdsHeadline[p.root]
 	for parent := p.root; !parent.Paragraphs && !parent.Sentences; {
@@ -139,7 +135,6 @@ func byWeight(a, b *visible.Node) int { return cmp.Compare(weight(a), weight(b))
 
 // continues reports whether n is a further part of the text in its sibling.
 func (p *page) continues(n, body *visible.Node) bool {
-	const longProse = 1000
 	switch {
 	case n.Has(visible.CodeBlocks | visible.HeaderCells), isNote(n):
 		return true
@@ -150,7 +145,7 @@ func (p *page) continues(n, body *visible.Node) bool {
 	case n.Tag == body.Tag && n.Attr("class") == body.Attr("class"):
 		return n.Size.Text > 2*n.Size.Links && (n.Size.Prose > 0 || n.Has(visible.Headings))
 	}
-	return n.Size.Prose > longProse && n.Size.Prose > 10*n.Size.Links
+	return n.Size.Prose > muchProse && n.Size.Prose > 10*n.Size.Links
 }
 
 // beforeHeadline returns a signal for the labels and links that come before the headline.

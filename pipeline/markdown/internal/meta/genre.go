@@ -25,7 +25,8 @@ func findGenre(d declarations) Genre {
 	switch {
 	case d.first("type DiscussionForumPosting", "type QAPage") != "":
 		return Discussion
-	case d["og:type"] == "article", d.first("type Article", "type NewsArticle", "type BlogPosting") != "":
+	// Many sites give every page the og:type "article", but only their articles a time of publication.
+	case d.first("article:published_time", "type Article", "type NewsArticle", "type BlogPosting") != "":
 		return Article
 	}
 	return Unknown
