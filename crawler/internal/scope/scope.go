@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crawl/fetch/weburl"
 	"golang.org/x/net/publicsuffix"
+
+	"example.com/crawl/fetch/weburl"
 )
 
 // Mode is how far from its seed a crawl follows pages.

@@ -7,7 +7,6 @@ import (
 	"math/bits"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -22,6 +21,10 @@ const (
 	// freshPhrases is how many phrases must be new for a page's text to count as new. Fewer may be a count of
 	// results, a time or a token.
 	freshPhrases = 8
+	// maxEmptyPages is how many pages of a list in a row may have no links of their own and hardly any new text.
+	maxEmptyPages = 100
+	// maxLists is how many lists are remembered.
+	maxLists = 100_000
 	// maxFacts is how many facts are remembered at least, in about 20 MB. At most it is twice that.
 	maxFacts = 500_000
 )
@@ -36,57 +39,105 @@ type Variants struct {
 
 	mu            sync.Mutex
 	recent, older map[uint64]struct{}
+	lists         map[uint64]pagedList
+}
+
+// pagedList is what is known of the variants that differ only in their page number.
+type pagedList struct {
+	// wasFresh is set once one of its pages had something new.
+	wasFresh bool
+	// emptyPages counts the latest of its pages that were empty.
+	emptyPages int
 }
 
 // NewVariants returns a Variants that has seen nothing.
 func NewVariants() *Variants {
-	return &Variants{seed: maphash.MakeSeed(), recent: map[uint64]struct{}{}}
+	return &Variants{seed: maphash.MakeSeed(), recent: map[uint64]struct{}{}, lists: map[uint64]pagedList{}}
 }
 
 // Judge takes note of a page, given its runs of text and its distinct links to pages. It returns those of the
-// links that are not worth following. A link is always worth it if it has at most one parameter, or a value that
-// is new for its path, as the next ?page= does. Any other is only a new mix of known values. That is followed
-// from a page with something new on it, unless it sorts that page again.
+// links that are not worth following.
+//
+// A link is worth following if it has one parameter at most, or a value that is new for its path. Any other is a new
+// mix of known values. That is followed only from a page with something new on it, and not if it sorts that page
+// again. A list that has had something new is paged to its end, which for an endless list is [maxEmptyPages].
 func (v *Variants) Judge(page weburl.URL, text iter.Seq[[]byte], links []weburl.URL) (cut map[weburl.URL]bool) {
-	path := v.hash(page.WithoutQuery().String())
 	own := parseQuery(page)
-	phrases := v.phrases(path, text, own)
-	targets := make([]uint64, len(links))
+	phrases := v.phrases(v.hash(page.WithoutQuery().String()), text, own)
 	values := make([][]uint64, len(links))
 	for i, link := range links {
-		targets[i] = combine(path+1, v.hash(link.WithoutQuery().String()))
 		values[i] = v.values(link, page)
 	}
 
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.learn([]uint64{v.hash(page.String())}) == 0 {
+	if v.learn(v.hash(page.String())) == 0 {
 		return nil // it is being read again, and would repeat itself
 	}
-	v.learn(v.values(page, weburl.URL{}))
-	newPhrases := v.learn(phrases)
-	isFresh := v.learn(targets) > 0 || newPhrases >= freshPhrases
-	hasNewValue := make([]bool, len(links))
-	for i, link := range links {
-		hasNewValue[i] = slices.ContainsFunc(values[i], v.isNew)
-		if hasNewValue[i] && link.WithoutQuery() != page.WithoutQuery() {
-			isFresh = true // a list of ?id= links to another path
-		}
-	}
+	v.learn(v.values(page, weburl.URL{})...)
+	newPhrases := v.learn(phrases...)
+	newLinks, newMix := v.learnTargets(page, links, values)
+	isFresh := newLinks || newPhrases >= freshPhrases
+	list := v.noteListPage(withoutPaging(page, own), isFresh, !isFresh && !newMix)
+
 	cut = map[weburl.URL]bool{}
 	for i, link := range links {
-		v.learn(values[i])
-		hasOneValue := len(values[i]) == 1 && !strings.Contains(link.Query(), "&")
-		if link.Query() == "" || hasOneValue || hasNewValue[i] || page.Query() == "" {
+		if link.Query() == "" || page.Query() == "" {
 			continue
 		}
-		switch change := compare(page, own, link); {
-		case change == turnsPage && newPhrases > 0, change != sorts && isFresh:
-		default:
+		hasOneValue := len(values[i]) == 1 && !strings.Contains(link.Query(), "&")
+		follow := hasOneValue || slices.ContainsFunc(values[i], v.isNew)
+		switch compare(page, own, link) {
+		case turnsPage:
+			follow = (follow || list.wasFresh || newPhrases > 0) && list.emptyPages < maxEmptyPages
+		case steps:
+			follow = follow || isFresh || newPhrases > 0
+		case differs:
+			follow = follow || isFresh
+		case sorts:
+		}
+		if !follow {
 			cut[link] = true
 		}
 	}
+	v.learn(slices.Concat(values...)...)
 	return cut
+}
+
+// learnTargets takes note of a page's links to other paths. It reports whether any is new for the page's own path, and
+// whether no variant has had just these links before.
+func (v *Variants) learnTargets(page weburl.URL, links []weburl.URL, values [][]uint64) (newLinks, newMix bool) {
+	path := v.hash(page.WithoutQuery().String())
+	mix := path
+	for i, link := range links {
+		if link.WithoutQuery() == page.WithoutQuery() {
+			continue
+		}
+		target := combine(path+1, v.hash(link.WithoutQuery().String()))
+		if v.learn(target) > 0 || slices.ContainsFunc(values[i], v.isNew) {
+			newLinks = true
+		}
+		mix += target
+		for _, value := range values[i] {
+			mix += value
+		}
+	}
+	return newLinks, v.learn(mix) > 0
+}
+
+func (v *Variants) noteListPage(name string, isFresh, isEmpty bool) pagedList {
+	key := v.hash(name)
+	list := v.lists[key]
+	list.wasFresh = list.wasFresh || isFresh
+	list.emptyPages++
+	if !isEmpty {
+		list.emptyPages = 0
+	}
+	if len(v.lists) >= maxLists {
+		clear(v.lists)
+	}
+	v.lists[key] = list
+	return list
 }
 
 func (v *Variants) hash(s string) uint64 { return maphash.String(v.seed, s) }
@@ -139,7 +190,7 @@ func (v *Variants) isNew(fact uint64) bool {
 }
 
 // learn remembers facts and returns how many were new.
-func (v *Variants) learn(facts []uint64) (count int) {
+func (v *Variants) learn(facts ...uint64) (count int) {
 	for _, fact := range facts {
 		if v.isNew(fact) {
 			count++
@@ -150,63 +201,4 @@ func (v *Variants) learn(facts []uint64) (count int) {
 		v.older, v.recent = v.recent, map[uint64]struct{}{}
 	}
 	return count
-}
-
-// change is how a link's query differs from that of its page.
-type change uint8
-
-const (
-	differs   change = iota // in some other way than those below
-	turnsPage               // it goes to another page of the same list
-	sorts                   // it shows the same list in another order or style
-)
-
-func compare(page weburl.URL, own url.Values, link weburl.URL) change {
-	if link.WithoutQuery() != page.WithoutQuery() {
-		return differs
-	}
-	theirs := parseQuery(link)
-	var changed []string
-	for name := range theirs {
-		if !slices.Equal(own[name], theirs[name]) {
-			changed = append(changed, name)
-		}
-	}
-	isSortOrPage := func(name string) bool { return isSortParam(name) || isPageParam(name) }
-	switch {
-	case len(changed) == 1 && (isPageParam(changed[0]) || isStep(own.Get(changed[0]), theirs.Get(changed[0]))):
-		return turnsPage
-	case slices.ContainsFunc(changed, isSortParam) && len(slices.DeleteFunc(changed, isSortOrPage)) == 0:
-		return sorts
-	}
-	return differs
-}
-
-func parseQuery(u weburl.URL) url.Values {
-	values, _ := url.ParseQuery(u.Query()) // it keeps all the parameters that are well formed
-	return values
-}
-
-// isStep reports whether two values are neighbouring numbers, such as two months of an archive.
-func isStep(from, to string) bool {
-	a, errA := strconv.Atoi(from)
-	b, errB := strconv.Atoi(to)
-	return errA == nil && errB == nil && a > 0 && b > 0 && (b == a+1 || b == a-1)
-}
-
-func isPageParam(name string) bool {
-	switch strings.Join(words(name), "") {
-	case "page", "p", "pg", "paged", "pagenum", "pagenumber", "pageno", "offset", "start", "skip", "from", "cursor",
-		"after", "before":
-		return true
-	}
-	return false
-}
-
-func isSortParam(name string) bool {
-	switch strings.Join(words(name), "") {
-	case "sort", "sortby", "sortorder", "sortdir", "order", "orderby", "direction", "layout", "display":
-		return true
-	}
-	return false
 }

@@ -3,6 +3,7 @@ package scope
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"net/url"
 	"slices"
 	"strconv"
@@ -76,5 +77,38 @@ func TestChainsOfAlikePagesAreKept(t *testing.T) {
 	})
 	if len(asked) != 101 {
 		t.Errorf("%d URLs were asked for, want 101", len(asked))
+	}
+}
+
+func TestNoItemIsLostAmongSortOrders(t *testing.T) {
+	const pages, perPage = 40, 3
+	asked := crawlVariants(t, func(path string, query url.Values) (_ string, links []string) {
+		if path != "/list" {
+			return "", nil
+		}
+		page, _ := strconv.Atoi(query.Get("page"))
+		order := rand.New(rand.NewPCG(uint64(len(query.Get("sort"))), 0)).Perm(pages * perPage)
+		for _, item := range order[page*perPage:][:perPage] {
+			links = append(links, fmt.Sprint("/item/", item))
+		}
+		query.Set("state", "open")
+		links = append(links, with(query, "page", strconv.Itoa(min(page+1, pages-1))))
+		query.Del("page")
+		return "Items", append(links, with(query, "sort", "a"), with(query, "sort", "bb"), with(query, "sort", "ccc"))
+	})
+	for item := range pages * perPage {
+		if !asked[fmt.Sprint("/item/", item)] {
+			t.Errorf("item %d was not found", item)
+		}
+	}
+}
+
+func TestEndlessEmptyPagesEnd(t *testing.T) {
+	asked := crawlVariants(t, func(_ string, query url.Values) (string, []string) {
+		page, _ := strconv.Atoi(query.Get("page"))
+		return fmt.Sprint("No results on page ", page), []string{"/", with(query, "page", strconv.Itoa(page+1))}
+	})
+	if len(asked) > 2*maxEmptyPages {
+		t.Errorf("%d URLs were asked for", len(asked))
 	}
 }
