@@ -165,6 +165,7 @@ func (s site) newDir(t *testing.T) *e2e.Dir {
 	}
 	for name, content := range map[string]string{
 		"seed.txt": s.URL + "/docs/", "urls.txt": photo, "photos.csv": table, "products.csv": table, "rows.parquet": rows.String(),
+		"public/index.html": "<h1>Manual</h1>", "README.md": "# Manual",
 		"SHA256SUMS": fmt.Sprintf("%x  photo.jpg\n", sha256.Sum256([]byte(s.picture))),
 		"shop.yaml":  s.standIn(readPage(t, filepath.Join(root, "docs/profiles.md")).blocks["yaml"][0]),
 	} {
