@@ -76,7 +76,7 @@ func (a *app) rootCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(p.Seeds)+len(p.Inputs) == 0 {
+		if len(p.Seeds)+len(p.Inputs)+len(p.Requests) == 0 {
 			return usagef("no seeds: name a URL, a file of URLs, or - for standard input")
 		}
 		if p.Kind == configs.KindScrape && len(p.Extract) == 0 {

@@ -68,7 +68,7 @@ func (s *settings) profile(seeds []string) (*configs.Profile, error) {
 		return nil, err
 	}
 	if len(seeds) > 0 {
-		p.Inputs = nil
+		p.Inputs, p.Requests = nil, nil
 		if err := p.Set("", "seeds", seeds...); err != nil {
 			return nil, err
 		}

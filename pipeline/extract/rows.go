@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
@@ -38,6 +39,8 @@ type RowCounts struct {
 	// their name needs a value that the row lacks.
 	DownloadsFailed, Unnamed int
 	FirstUnnamed             error
+	// Empty counts, for each of the rule's own fields in order, the rows in which it has no value.
+	Empty []int
 	// EmptyFields names the fields that had no value in any row.
 	EmptyFields []string
 }
@@ -86,6 +89,7 @@ func newRowMaker(r *rule, store Store) *rowMaker {
 		keys: map[[16]byte]struct{}{}, filled: map[*field]bool{}, values: row{},
 	}
 	m.changes = r.detail != nil || slices.ContainsFunc(m.columns, func(f *field) bool { return f.download != nil })
+	m.counts.Empty = make([]int, len(m.columns))
 	m.unfilled = len(m.emptyFields(m.columns, true))
 	return m
 }
@@ -99,7 +103,7 @@ func (r row) add(object []byte) {
 
 // make returns the row of a stored item, or nil if it is dropped.
 func (m *rowMaker) make(item []byte) ([]byte, error) {
-	if !m.changes && m.rule.Key == nil && m.unfilled == 0 {
+	if !m.changes && m.rule.Key == nil && m.unfilled == 0 && !mayHaveEmptyValue(item) {
 		m.counts.Rows++
 		return item, nil
 	}
@@ -124,8 +128,13 @@ func (m *rowMaker) make(item []byte) ([]byte, error) {
 	if gap != nil {
 		*gap++
 	}
-	for i := 0; i < len(m.columns) && m.unfilled > 0; i++ {
-		m.noteValue(m.columns[i], m.values[m.columns[i].Name])
+	for i, f := range m.columns {
+		value := m.values[f.Name]
+		if !hasValue(value) {
+			m.counts.Empty[i]++
+		} else if m.unfilled > 0 {
+			m.noteValue(f, value)
+		}
 	}
 	if !m.changes {
 		return item, nil
@@ -157,6 +166,12 @@ func (m *rowMaker) joinDetail() (*int, error) {
 }
 
 func hasValue(v rawjson.Value) bool { return !rawjson.IsNull(v) && v.Raw != "[]" && v.Raw != `""` }
+
+// mayHaveEmptyValue is a quick test that is true if hasValue is false for any member of an item.
+func mayHaveEmptyValue(item []byte) bool {
+	return bytes.Contains(item, []byte(":null")) || bytes.Contains(item, []byte(":[]")) ||
+		bytes.Contains(item, []byte(`:""`))
+}
 
 // lacks reports whether f is required and has no value in the current row.
 func (m *rowMaker) lacks(f *field) bool { return f.Required && !hasValue(m.values[f.Name]) }

@@ -116,6 +116,11 @@ func (s *itemSink) write(ctx context.Context, end *part.RunEnd, file itemFile) e
 		s.judgeRows(&end.Summary, file.rule, counts, store)
 	}
 	written := summary.ItemFile{Rule: file.rule, Count: int64(found)}
+	for i, count := range counts.Empty {
+		if count > 0 { // the first column is the page's URL
+			written.Empty = append(written.Empty, summary.FieldCount{Name: file.columns[i+1], Count: int64(count)})
+		}
+	}
 	name := "items/" + file.rule + "." + string(file.format)
 	_, err = s.Output.Store.Stat(ctx, name)
 	tooFew := found < file.minimum

@@ -100,4 +100,12 @@ type ItemFile struct {
 	Rule  string
 	Path  string
 	Count int64
+	// Empty lists the fields that some items have no value for.
+	Empty []FieldCount
+}
+
+// FieldCount is a number of items for one field.
+type FieldCount struct {
+	Name  string
+	Count int64
 }
