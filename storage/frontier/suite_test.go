@@ -44,6 +44,7 @@ func runContract(t *testing.T, newDatabase func(*testing.T) opener) {
 		"widening": testWidening, "reopening": testReopening, "passed": testPassed, "any history": testAnyHistory,
 		"redirects": testRedirects, "passes": testPasses, "amending": testAmending,
 		"names": testNames, "items": testItems, "shards": testShards, "lengths": testLengths,
+		"listings": testListings, "adopted rows": testAdoptedRows, "left-out samples": testLeftOutSamples,
 		"odd text": testOddText, "seeds": testSeeds, "paging": testPaging,
 		"reopened": testReopened, "failed write": testFailedWrite, "unreadable": testUnreadable,
 	} {
