@@ -76,7 +76,7 @@ func peerJobs() []job {
 			{name: "crawl, the first time", command: onSite + "$SEED", tolerated: 3, input: rustManual, target: 2},
 		},
 	}
-	return slices.Concat(distantJobs(), scrapingJobs(), []job{
+	return slices.Concat(distantJobs(), folderJobs(), scrapingJobs(), []job{
 		manyHostsJob(), refresh,
 		{
 			name: "web-256", title: "1,500 web images → 256 px JPEG",

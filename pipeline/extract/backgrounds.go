@@ -36,7 +36,8 @@ func backgrounds(css string) iter.Seq[string] {
 			return
 		}
 		patterns := compiledCSSPatterns()
-		for _, declaration := range patterns.background.FindAllStringSubmatch(patterns.comment.ReplaceAllString(css, "$1"), -1) {
+		uncommented := patterns.comment.ReplaceAllString(css, "$1")
+		for _, declaration := range patterns.background.FindAllStringSubmatch(uncommented, -1) {
 			value := declaration[1]
 			pictures := patterns.pictures(patterns.imageSet.ReplaceAllString(value, ""))
 			for _, set := range patterns.imageSet.FindAllString(value, -1) {

@@ -44,7 +44,8 @@ func TestKey(t *testing.T) {
 		row  int64
 		size int
 		want string
-	}{{7, 10000, "000000007"}, {123456, 10000, "000123456"}, {2501, 2500, "000010001"}, {1001, 1000, "00001001"}, {3, 1, "00003"}} {
+	}{{7, 10000, "000000007"}, {123456, 10000, "000123456"}, {2501, 2500, "000010001"}, {1001, 1000, "00001001"}, {3, 1,
+		"00003"}} {
 		if got := Key(c.row, c.size); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
@@ -57,8 +58,10 @@ func TestMetadataMember(t *testing.T) {
 	if err := json.Compact(&got, layout.Members(samples[0])[1].Data); err != nil {
 		t.Fatal(err)
 	}
-	want := `{"sku":"12","score":1,"input_input_width":9,"input_width":true,"caption":"","url":"http://a.test/1","key":"000010007",` +
-		`"status":"success","error_message":null,"width":256,"height":171,"original_width":1000,"original_height":667,"sha256":"ab"}`
+	want := `{"sku":"12","score":1,"input_input_width":9,"input_width":true,"caption":"",` +
+		`"url":"http://a.test/1","key":"000010007",` +
+		`"status":"success","error_message":null,"width":256,"height":171,` +
+		`"original_width":1000,"original_height":667,"sha256":"ab"}`
 	if diff := cmp.Diff(want, got.String()); diff != "" {
 		t.Error(diff)
 	}
@@ -88,7 +91,8 @@ func TestRepackingGivesTheSameBytes(t *testing.T) {
 	for header, err := members.Next(); err == nil; header, err = members.Next() {
 		names = append(names, header.Name)
 	}
-	if got := strings.Join(names, " "); got != "000010007.jpg 000010007.json 000010007.txt 000010010.webp 000010010.json 000010010.txt" {
+	if got := strings.Join(names,
+		" "); got != "000010007.jpg 000010007.json 000010007.txt 000010010.webp 000010010.json 000010010.txt" {
 		t.Errorf("got members %s", got)
 	}
 
@@ -98,7 +102,8 @@ func TestRepackingGivesTheSameBytes(t *testing.T) {
 	}
 	for i := range samples {
 		s := &samples[i]
-		if s.Image, s.Ext, err = packed.Image(Key(s.Row, DefaultShardSize)); errors.Is(err, ErrNoImage) != (s.Status != Success) {
+		s.Image, s.Ext, err = packed.Image(Key(s.Row, DefaultShardSize))
+		if errors.Is(err, ErrNoImage) != (s.Status != Success) {
 			t.Errorf("row %d: %v", s.Row, err)
 		}
 	}
@@ -134,7 +139,8 @@ func TestParquet(t *testing.T) {
 	want := []string{
 		"sku BYTE_ARRAY 007", "score DOUBLE 0.5", "input_input_width INT64 9", "input_width BOOLEAN true",
 		"day INT32 -1", "at INT64 1000000", "f FLOAT NaN", "raw BYTE_ARRAY hi",
-		"caption BYTE_ARRAY ", "url BYTE_ARRAY http://a.test/2", "key BYTE_ARRAY 000010008", "status BYTE_ARRAY failed_to_download",
+		"caption BYTE_ARRAY ", "url BYTE_ARRAY http://a.test/2", "key BYTE_ARRAY 000010008",
+		"status BYTE_ARRAY failed_to_download",
 		"error_message BYTE_ARRAY HTTP 404", "width INT32 <null>", "height INT32 <null>",
 		"original_width INT32 <null>", "original_height INT32 <null>", "sha256 BYTE_ARRAY <null>",
 	}
@@ -146,10 +152,12 @@ func TestParquet(t *testing.T) {
 func TestStats(t *testing.T) {
 	_, samples := shard()
 	var out, got bytes.Buffer
-	if err := errors.Join(WriteStats(&out, samples, time.Unix(10, 0), time.UnixMilli(12500)), json.Compact(&got, out.Bytes())); err != nil {
+	if err := errors.Join(WriteStats(&out, samples, time.Unix(10, 0), time.UnixMilli(12500)), json.Compact(&got,
+		out.Bytes())); err != nil {
 		t.Fatal(err)
 	}
-	want := `{"count":4,"successes":2,"failed_to_download":1,"failed_to_resize":1,"duration":2.5,"start_time":10,"end_time":12.5,` +
+	want := `{"count":4,"successes":2,"failed_to_download":1,"failed_to_resize":1,` +
+		`"duration":2.5,"start_time":10,"end_time":12.5,` +
 		`"status_dict":{"HTTP 404":1,"not an image: \ufffd":1,"success":2}}`
 	if diff := cmp.Diff(want, got.String()); diff != "" {
 		t.Error(diff)

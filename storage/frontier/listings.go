@@ -188,7 +188,8 @@ func (f *Frontier) Withdraw(ctx context.Context, withdrawals []Withdrawal, unlis
 
 func endListings(tx Tx, withdrawals []Withdrawal, entries map[int64]*Entry) error {
 	const listing = ` WHERE url_id = $1 AND source = $2 AND row_key = $3`
-	if err := execEach(tx, `UPDATE listings SET is_current = FALSE`+listing, withdrawals, Withdrawal.primaryKey); err != nil {
+	err := execEach(tx, `UPDATE listings SET is_current = FALSE`+listing, withdrawals, Withdrawal.primaryKey)
+	if err != nil {
 		return err
 	}
 	dropped := slices.DeleteFunc(slices.Clone(withdrawals), func(w Withdrawal) bool { return !w.DropsRow })
@@ -203,7 +204,7 @@ func endListings(tx Tx, withdrawals []Withdrawal, entries map[int64]*Entry) erro
 		return err
 	}
 	owners := slices.DeleteFunc(slices.Clone(dropped), func(w Withdrawal) bool { return w.RowKey == "" })
-	err := execEach(tx, `DELETE FROM names WHERE owner = $1`, owners, func(w Withdrawal) []any { return []any{w.Owner} })
+	err = execEach(tx, `DELETE FROM names WHERE owner = $1`, owners, func(w Withdrawal) []any { return []any{w.Owner} })
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,8 @@ func testLeftOutSamples(x *fixture) {
 	x.must(x.SaveSummary(x.ctx, 1, []byte{0, 0xff}))
 	x.must(x.SaveSummary(x.ctx, 1, []byte{0, 0xff}))
 	x.must(x.SaveSummary(x.ctx, 0, nil))
-	equal(x, "shards to pack again", get(x.UnpackedShards(x.ctx))(x), []frontier.Shard{{Number: 0, Version: 2}, {Number: 2, Version: 2}})
+	equal(x, "shards to pack again", get(x.UnpackedShards(x.ctx))(x), []frontier.Shard{{Number: 0, Version: 2},
+		{Number: 2, Version: 2}})
 
 	var read []string
 	for summary, err := range x.SummariesBefore(x.ctx, 2) {

@@ -43,7 +43,8 @@ func TestInfer(t *testing.T) {
 }
 
 func TestWiden(t *testing.T) {
-	for _, c := range [][3]Kind{{Unknown, Date, Date}, {Int32, Int64, Int64}, {Int64, Float32, Float64}, {Bool, Int64, String}} {
+	for _, c := range [][3]Kind{{Unknown, Date, Date}, {Int32, Int64, Int64}, {Int64, Float32, Float64}, {Bool, Int64,
+		String}} {
 		if a, b := c[0].Widen(c[1]), c[1].Widen(c[0]); a != c[2] || b != c[2] {
 			t.Errorf("%v: got %s and %s", c, a, b)
 		}

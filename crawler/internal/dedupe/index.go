@@ -31,7 +31,9 @@ type index struct {
 }
 
 func newIndex(pictures []Picture) *index {
-	x := &index{removed: make([]bool, len(pictures)), looks: make([]uint64, len(pictures)), byContent: map[uint64][]int32{}}
+	x := &index{
+		removed: make([]bool, len(pictures)), looks: make([]uint64, len(pictures)), byContent: map[uint64][]int32{},
+	}
 	var withLooks []int32
 	for i := range pictures {
 		h := pictures[i].hashes()

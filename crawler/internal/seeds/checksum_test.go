@@ -17,10 +17,11 @@ func TestVerify(t *testing.T) {
 		"MD5":     strings.ToUpper(abcMD5),
 		"sha1":    "a9993e364706816aba3e25717850c26c9cd0d89d",
 		"adler32": "024d0127",
-		"sha-512": "ddaf35a193617abacc417349ae20413112e6fa4e89a97ea20a9eeee64b55d39a2192992a274fc1a836ba3c23a3feebbd454d4423643ce80e2a9ac94fa54ca49f",
+		"sha-512": "ddaf35a193617abacc417349ae20413112e6fa4e89a97ea20a9eeee64b55d39a" +
+			"2192992a274fc1a836ba3c23a3feebbd454d4423643ce80e2a9ac94fa54ca49f",
 	} {
 		sum, err := ParseChecksum(algorithm, digits)
-		if err = errors.Join(err, sum.Verify(strings.NewReader("abc"))); err != nil {
+		if err := errors.Join(err, sum.Verify(strings.NewReader("abc"))); err != nil {
 			t.Errorf("%s: %v", algorithm, err)
 		}
 		if err := sum.Verify(strings.NewReader("abd")); !errors.Is(err, ErrMismatch) {
@@ -34,7 +35,8 @@ func TestVerify(t *testing.T) {
 
 func TestReadChecksums(t *testing.T) {
 	other := strings.Repeat("0", 64)
-	sums, err := ReadChecksums(writeFile(t, "SUMS", strings.NewReplacer("$S", abcSHA256, "$M", abcMD5, "$O", other, "\n", "\r\n").Replace(
+	sums, err := ReadChecksums(writeFile(t, "SUMS", strings.NewReplacer("$S", abcSHA256, "$M", abcMD5, "$O", other,
+		"\n", "\r\n").Replace(
 		`-----BEGIN PGP SIGNED MESSAGE-----
 Hash: SHA256
 

@@ -17,13 +17,15 @@ func TestLocalPictures(t *testing.T) {
 		"photos/june/a.JPG": "", "photos/scan": png, "photos/clip.mov": "", "photos/._a.jpg": "", "photos/out/b.jpg": "",
 		"photo.dat": png, "list.txt": "file:///etc/passwd\nphotos/june/a.JPG\n",
 	} {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(content), 0o666)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(content),
+			0o666)); err != nil {
 			t.Fatal(err)
 		}
 	}
 	june, _ := filepath.Abs("photos/june")
 	for arg, want := range map[string]string{
-		"photos/":                `photos/june/a.JPG photos/scan photos/: only its own pictures are read, which leaves out ".mov" files: 1`,
+		"photos/": `photos/june/a.JPG photos/scan photos/: only its own pictures are read, which leaves out ` +
+			`".mov" files: 1`,
 		"photo.dat":              "photo.dat",
 		local.URL(june).String(): "june/a.JPG",
 		"list.txt":               "! !",

@@ -21,7 +21,8 @@ import (
 // maxColumns bounds the work that one JSON object can cause.
 const maxColumns = 1000
 
-var errNotRecords = errors.New(`the rows must be a JSON array or one object to a line (in pandas, to_json(orient="records"))`)
+var errNotRecords = errors.New(`the rows must be a JSON array or one object to a line (in pandas, ` +
+	`to_json(orient="records"))`)
 
 // readJSON reads an array of rows, or rows one after another. byLine says that
 // the file is named as JSON Lines.

@@ -79,7 +79,8 @@ func looksLikeOption(text string) bool {
 	text = strings.ToLower(text)
 	end := strings.IndexAny(text+" ", " \t:=")
 	name := text[:end]
-	isHeader := strings.HasPrefix(text[end:], ": ") && httpguts.ValidHeaderFieldName(name) && name != "http" && name != "https"
+	isHeader := strings.HasPrefix(text[end:], ": ") && httpguts.ValidHeaderFieldName(name) && name != "http" &&
+		name != "https"
 	return isHeader || name == "-h" || name == "authorization" || name == "cookie" ||
 		end < len(text) && kindOfOption(strings.TrimPrefix(name, "--")) != unknownOption && !isAddress(text)
 }

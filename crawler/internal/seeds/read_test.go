@@ -75,14 +75,18 @@ func gzipped(text string) string {
 }
 
 func TestFormats(t *testing.T) {
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("URL\tCaption\r\nhttp://a.test/1\tcafé\r\n")
+	utf16, _ := unicode.UTF16(unicode.LittleEndian,
+		unicode.UseBOM).NewEncoder().String("URL\tCaption\r\nhttp://a.test/1\tcafé\r\n")
 	long := strings.Repeat("x", MaxLine)
 	// In these, @ stands for http://a.test. Files named *.both are also piped.
 	for _, c := range []struct{ about, name, content, want string }{
-		{"saved on Windows", "l.both", "\uFEFF# list\r\n\r\n@/w_1,h_2/a\r\n  @/2 # note\r\n@/3#top", "3 /w_1,h_2/a | 4 /2 | 5 /3"},
+		{"saved on Windows", "l.both", "\uFEFF# list\r\n\r\n@/w_1,h_2/a\r\n  @/2 # note\r\n@/3#top",
+			"3 /w_1,h_2/a | 4 /2 | 5 /3"},
 		{"CR alone", "l.both", "@/1\r@/2\r", "1 /1 | 2 /2"},
-		{"bad lines", "l.both", "broken link\n@/1,2\nsee, url\nftp://a.test/\n@/2 @/3\n@/4", "1 ! | 2 /1,2 | 3 ! | 4 ! | 5 ! | 6 /4"},
-		{"typed or pasted", "l.both", "[::1]:8/a\nexample.com/b\n\"@/1\"\n<@/2>\n\uFEFF@/3", "1 http://[::1]:8/a | 2 https://example.com/b | 3 /1 | 4 /2 | 5 /3"},
+		{"bad lines", "l.both", "broken link\n@/1,2\nsee, url\nftp://a.test/\n@/2 @/3\n@/4",
+			"1 ! | 2 /1,2 | 3 ! | 4 ! | 5 ! | 6 /4"},
+		{"typed or pasted", "l.both", "[::1]:8/a\nexample.com/b\n\"@/1\"\n<@/2>\n\uFEFF@/3",
+			"1 http://[::1]:8/a | 2 https://example.com/b | 3 /1 | 4 /2 | 5 /3"},
 		{"long lines", "l.txt", "@/1\n@/" + long + long + "\n@/3\n@/" + long, "1 /1 | 2 ! | 3 /3 | 4 !"},
 		{"nothing", "l.both", "", ""},
 		{"gzip", "t.both", gzipped("url,caption\nhttp://a.test/1,x\n"), "2 /1 x"},
@@ -97,10 +101,13 @@ func TestFormats(t *testing.T) {
 		{"one column", "t.csv", "url\n@/w_1,h_2/a\nbad, link\n\"@/2\"", "2 /w_1,h_2/a | 3 ! | 4 /2"},
 		{"no header", "t.csv", "@/1\n@/w_1,h_2/a", "1 /1 | 2 /w_1,h_2/a"},
 		{"quoted breaks", "t.csv", "caption,url\n\"a\r\n\"\"b\"\"\n\nc\",@/1\nd,@/2", "2 /1 a\n\"b\"\n\nc | 6 /2 d"},
-		{"stray quotes", "t.tsv", "caption\turl\n\"Hi\" she said\t@/1\n\"open\t@/2\n5\"\t@/3\n\"end\t@/4", `2 /1 "Hi" she said | 3 /2 "open | 4 /3 5" | 5 /4 "end`},
+		{"stray quotes", "t.tsv", "caption\turl\n\"Hi\" she said\t@/1\n\"open\t@/2\n5\"\t@/3\n\"end\t@/4",
+			`2 /1 "Hi" she said | 3 /2 "open | 4 /3 5" | 5 /4 "end`},
 		{"ragged rows", "t.csv", "url,caption\n@/1\n@/2,a,b\n@/3,c,,\n", "2 /1 | 3 ! | 4 /3 c"},
 		{"Latin-1", "t.csv", "url,caption\n@/1,caf\xe9\n@/2,tea", "2 ! | 3 /2 tea"},
-		{"JSON Lines", "t.both", `{"URL":"@/1","caption":"x"}` + "\n{\"url\n\n" + `{"caption":NaN,"url":"@/NaN","n":-Infinity}` + "\n{}", "1 /1 x | 2 ! | 4 /NaN | 5 !"},
+		{"JSON Lines", "t.both",
+			`{"URL":"@/1","caption":"x"}` + "\n{\"url\n\n" + `{"caption":NaN,"url":"@/NaN","n":-Infinity}` + "\n{}",
+			"1 /1 x | 2 ! | 4 /NaN | 5 !"},
 		{"JSON array", "t.both", ` [{"url":"@/1","caption":"\"NaN"}, 7, {"url":"@/3","n":-1}]`, `1 /1 "NaN | 2 ! | 3 /3`},
 		{"JSON strings", "t.jsonl", `["@/1","@/2"]`, "1 /1 | 2 /2"},
 		{"indented objects", "t.both", "{\n \"src\": \"@/1\"\n}\n{\n \"src\": \"@/2\"\n}\n", "1 /1 | 2 /2"},
@@ -127,7 +134,8 @@ func TestUnreadableSources(t *testing.T) {
 		options       Options
 		want          string
 	}{
-		{"t.csv", "page,photo\nhttp://a.test/,http://a.test/1", Options{}, `choose among "page", "photo" with input.url_column`},
+		{"t.csv", "page,photo\nhttp://a.test/,http://a.test/1", Options{},
+			`choose among "page", "photo" with input.url_column`},
 		{"t.csv", "a,b\n1,2", Options{}, `no column holds URLs`},
 		{"t.csv", "url,title\nhttp://a.test/,x", Options{CaptionColumn: "titel"}, `did you mean "title"?`},
 		{"t.csv", "url,h\nhttp://a.test/,x", Options{HashColumn: "h", HashAlgorithm: "crc"}, `"crc" is not one of`},
@@ -161,12 +169,14 @@ func TestTruncatedGzipGivesNoHalfURL(t *testing.T) {
 
 func TestColumns(t *testing.T) {
 	const md5 = "d41d8cd98f00b204e9800998ecf8427e"
-	all, err := readAll(t, "t.tsv", "a cat\thttp://me:secret@a.test/1\t007\t"+md5, Options{CaptionColumn: "1", HashColumn: "4"})
+	all, err := readAll(t, "t.tsv", "a cat\thttp://me:secret@a.test/1\t007\t"+md5, Options{CaptionColumn: "1",
+		HashColumn: "4"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	got := fmt.Sprintln(all[0].Raw, all[0].User, all[0].Checksum, all[0].Columns)
-	want := "http://a.test/1 me:secret md5=" + md5 + " [{1 s c false a cat} {2 s u false http://a.test/1} {3 s  false 007} {4 s  false " + md5 + "}]\n"
+	want := "http://a.test/1 me:secret md5=" + md5 + " [{1 s c false a cat} {2 s u false http://a.test/1} {3 s  false " +
+		"007} {4 s  false " + md5 + "}]\n"
 	if got != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
@@ -196,7 +206,8 @@ http://me:secret@a b/
 	}
 	s := all[1]
 	got := fmt.Sprintln(s.Mirrors, s.Out, s.Checksum.Algorithm, s.Priority, s.Timeout, s.User, s.Ignored)
-	if want := "[http://b.test/1] isos/../x.iso sha-1 -2 1m30s u:p [mirrors that are not http or https split=]\n"; got != want {
+	if want := "[http://b.test/1] isos/../x.iso sha-1 -2 1m30s u:p [mirrors that are not http or https " +
+		"split=]\n"; got != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
 	if diff := cmp.Diff(http.Header{"X-A": {"b=c"}}, s.Header); diff != "" {
@@ -213,7 +224,8 @@ http://me:secret@a b/
 }
 
 func TestSlowPipe(t *testing.T) {
-	for _, start := range []string{"http://a.test/1\n", "url,n\nhttp://a.test/1,2\n", `{"url":"http://a.test/1"}` + "\n", `["http://a.test/1",`} {
+	for _, start := range []string{"http://a.test/1\n", "url,n\nhttp://a.test/1,2\n",
+		`{"url":"http://a.test/1"}` + "\n", `["http://a.test/1",`} {
 		synctest.Test(t, func(t *testing.T) {
 			in, out := io.Pipe()
 			defer out.Close()
@@ -240,14 +252,16 @@ func TestPausesDoNotCutOptionsOff(t *testing.T) {
 			fmt.Fprint(out, " out=b\n")
 			out.Close()
 		})
-		if all, err := collect(t, Source{Kind: KindStdin}, Options{Stdin: in}); err != nil || len(all) != 2 || all[1].Out != "b" {
+		if all, err := collect(t, Source{Kind: KindStdin}, Options{Stdin: in}); err != nil || len(all) != 2 ||
+			all[1].Out != "b" {
 			t.Errorf("got %v, %v", all, err)
 		}
 	})
 }
 
 func TestLeavingTheLoop(t *testing.T) {
-	for _, content := range []string{"http://a.test/1\nhttp://a.test/2", "url\nhttp://a.test/1\nhttp://a.test/2", `["http://a.test/1","http://a.test/2"]`} {
+	for _, content := range []string{"http://a.test/1\nhttp://a.test/2", "url\nhttp://a.test/1\nhttp://a.test/2",
+		`["http://a.test/1","http://a.test/2"]`} {
 		for seed, err := range Read(t.Context(), Source{Kind: KindFile, Path: writeFile(t, "in", content)}, Options{}) {
 			if err != nil || seed.Raw != "http://a.test/1" {
 				t.Error(seed, err)
@@ -283,7 +297,8 @@ func TestParquet(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, content := range []string{"http://a.test/\n out=x", "t\nurl;b\nhttp://a.test/;\"x\ny\"", `[{"url":"http://a.test/","n":NaN}]`, "sep=,\n", "{\"a\":1}\n1"} {
+	for _, content := range []string{"http://a.test/\n out=x", "t\nurl;b\nhttp://a.test/;\"x\ny\"",
+		`[{"url":"http://a.test/","n":NaN}]`, "sep=,\n", "{\"a\":1}\n1"} {
 		f.Add(content)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
@@ -299,8 +314,9 @@ func FuzzRead(f *testing.F) {
 func BenchmarkRead(b *testing.B) {
 	const rows = 20_000
 	for name, content := range map[string]string{
-		"list.txt":   strings.Repeat("https://example.com/images/1/photo.jpg\n", rows),
-		"table.csv":  "url,caption,n\n" + strings.Repeat("https://example.com/images/1/photo.jpg,\"a photo, small\",1\n", rows),
+		"list.txt": strings.Repeat("https://example.com/images/1/photo.jpg\n", rows),
+		"table.csv": "url,caption,n\n" + strings.Repeat("https://example.com/images/1/photo.jpg,\"a photo, small\",1\n",
+			rows),
 		"rows.jsonl": strings.Repeat(`{"url":"https://example.com/images/1/photo.jpg","caption":"a photo","n":1}`+"\n", rows),
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -38,7 +38,8 @@ func TestSeveralURLsToARow(t *testing.T) {
 		about, name, content, want string
 		columns                    []string
 	}{
-		{"columns", "t.csv", "sku,a,b\nA,@/1,\"@/2\r\n@/3\"\nB,,@/4\nC,,\n", two + " | A-3 /3 | B-1 /4 | blank", []string{"a", "B"}},
+		{"columns", "t.csv", "sku,a,b\nA,@/1,\"@/2\r\n@/3\"\nB,,@/4\nC,,\n", two + " | A-3 /3 | B-1 /4 | blank",
+			[]string{"a", "B"}},
 		{"commas", "t.csv", "sku,images\nA,\"@/1, @/2,@/w_1,h_2/3\"", two + " | A-3 /w_1,h_2/3", nil},
 		{"bars and spaces", "t.csv", "sku,images\nA,@/1|@/2 @/a b", two + " | A-3 /a%20b", nil},
 		{"URLs in a URL", "t.tsv", "sku\turl\nA\t@/?u=@/1,@/2", "A-1 /?u=http://a.test/1,http://a.test/2", nil},
@@ -92,7 +93,8 @@ func TestAria2Session(t *testing.T) {
 	if got := brief(all); err != nil || got != "1 /1 | 12 !" {
 		t.Fatal(got, err)
 	}
-	if s := all[0]; s.Out != "dl/x.iso" || s.Timeout.Seconds() != 20 || s.Header.Get("Referer") != s.Raw || len(s.Mirrors) != 1 {
+	if s := all[0]; s.Out != "dl/x.iso" || s.Timeout.Seconds() != 20 || s.Header.Get("Referer") != s.Raw ||
+		len(s.Mirrors) != 1 {
 		t.Errorf("got %+v", s)
 	}
 	all, _ = readAll(t, "session", session, Options{HasProxy: true})

@@ -47,7 +47,8 @@ func TestClassify(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", arg, got, want)
 		}
 	}
-	for _, arg := range []string{"", "ftp://me:secret@a.test/", "me:secret@a.test/x", "http:/me:secret@a.test/", "https://"} {
+	for _, arg := range []string{"", "ftp://me:secret@a.test/", "me:secret@a.test/x", "http:/me:secret@a.test/",
+		"https://"} {
 		if _, err := Classify(arg); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v", arg, err)
 		}

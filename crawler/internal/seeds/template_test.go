@@ -33,8 +33,9 @@ func TestTemplate(t *testing.T) {
 		}
 	}
 	for source, want := range map[string]string{
-		"{skus}": `did you mean "SKU"?`, "{column:host}": "no column", "{blank}": "no value for {blank}", "plain": "same name",
-		"{sku": "needs a name", "{}": "needs a name", "{sku}}": "needs a name", "../{sku}": "relative", "/{sku}": "relative",
+		"{skus}": `did you mean "SKU"?`, "{column:host}": "no column", "{blank}": "no value for {blank}",
+		"plain": "same name",
+		"{sku":  "needs a name", "{}": "needs a name", "{sku}}": "needs a name", "../{sku}": "relative", "/{sku}": "relative",
 	} {
 		if _, err := expand(source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", source, err, want)

@@ -64,7 +64,8 @@ func TestWorkbook(t *testing.T) {
 			t.Errorf("sheet %s: got %q, %v; want %q", sheet, got, err, want)
 		}
 	}
-	if _, err := readAll(t, "t.xlsx", book, Options{Sheet: "Winter"}); err == nil || !strings.Contains(err.Error(), "Spring") {
+	if _, err := readAll(t, "t.xlsx", book, Options{Sheet: "Winter"}); err == nil || !strings.Contains(err.Error(),
+		"Spring") {
 		t.Errorf("a missing sheet gave %v", err)
 	}
 }

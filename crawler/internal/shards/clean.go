@@ -65,7 +65,8 @@ func (p *Packer) leaveOutDuplicates(ctx context.Context, shard int64, samples []
 			return dedupe.Picture{}, err
 		}
 		earlier, err := samplesOf(rows)
-		if err != nil || len(earlier) == 0 || earlier[0].output == nil { // Its shard will be packed again, and then this one.
+		// If it has lost its image, its shard will be packed again, and then this one.
+		if err != nil || len(earlier) == 0 || earlier[0].output == nil {
 			return dedupe.Picture{}, err
 		}
 		urls[position] = earlier[0].entry.URL
@@ -93,7 +94,8 @@ func (p *Packer) leaveOutDuplicates(ctx context.Context, shard int64, samples []
 
 func (p *Packer) pictureOf(s *sample) dedupe.Picture {
 	picture := dedupe.Picture{Row: s.Row, SHA256: s.SHA256}
-	if stored := s.output.Fingerprint; p.settings.Dedupe == configs.DedupeSimilar && len(stored) == len(images.Fingerprint{}) {
+	stored := s.output.Fingerprint
+	if p.settings.Dedupe == configs.DedupeSimilar && len(stored) == len(images.Fingerprint{}) {
 		picture.Fingerprint = (*images.Fingerprint)(stored)
 	}
 	return picture

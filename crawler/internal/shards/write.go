@@ -51,7 +51,9 @@ func (w *writer) write(ctx context.Context) error {
 	for i, s := range w.samples {
 		rows[i] = s.Sample
 	}
-	err = w.writeFile(ctx, dataset.ParquetSuffix, func(to io.Writer) error { return dataset.WriteParquet(to, w.layout, rows) })
+	err = w.writeFile(ctx, dataset.ParquetSuffix, func(to io.Writer) error {
+		return dataset.WriteParquet(to, w.layout, rows)
+	})
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/fetch/local"
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 	"example.com/crawl/storage/manifest"
@@ -62,6 +63,9 @@ func spellings(p *policy.Policy, typed string) (names []string) {
 		if u, err := weburl.Parse(form); err == nil {
 			names = append(names, u.WithRoute(form).String(), u.String(), p.Clean(u).String())
 		}
+	}
+	if file, err := local.Resolve(typed); err == nil {
+		names = append(names, local.URL(file).String())
 	}
 	if !strings.ContainsRune(typed, 0) {
 		names = append(names, strings.ToValidUTF8(typed, "\uFFFD")) // a line of a list that was no URL

@@ -25,16 +25,20 @@ func TestLayoutOfASample(t *testing.T) {
 	j.run(0, "--url-column", "link", "--caption-column", "text", "rows.csv")
 	j.expectFiles("00000.parquet 00000.tar 00000_stats.json")
 	names, contents := j.members("00000")
-	equal(t, "members", names, strings.Fields("000000000.jpg 000000000.json 000000000.txt 000000001.jpg 000000001.json 000000001.txt"))
+	equal(t, "members", names,
+		strings.Fields("000000000.jpg 000000000.json 000000000.txt 000000001.jpg 000000001.json 000000001.txt"))
 	equal(t, "caption", contents["000000000.txt"], `A cat, "asleep"`)
 	equal(t, "metadata", strings.Join(strings.Fields(contents["000000001.json"]), " "), j.expand(fmt.Sprintf(
-		`{ "score": 2, "caption": "Ünïcode", "url": "@/0.jpg#again", "key": "000000001", "status": "success", "error_message": null, `+
-			`"width": 256, "height": 256, "original_width": 60, "original_height": 40, "sha256": "%x" }`, sha256.Sum256([]byte(picture(0))))))
+		`{ "score": 2, "caption": "Ünïcode", "url": "@/0.jpg#again", "key": "000000001", "status": "success", `+
+			`"error_message": null, `+
+			`"width": 256, "height": 256, "original_width": 60, "original_height": 40, "sha256": "%x" }`,
+		sha256.Sum256([]byte(picture(0))))))
 	config, err := jpeg.DecodeConfig(strings.NewReader(contents["000000001.jpg"]))
 	equal(t, "size", fmt.Sprint(config.Width, config.Height, err), "256 256 <nil>")
 	equal(t, "requests", j.server.Hits(), map[string]int{"/0.jpg": 1})
 	equal(t, "manifest", j.Manifest()[j.expand("@/0.jpg")].Outputs[1], manifest.Output{
-		Path: "dataset/00000.tar", Member: "000000001.jpg", Width: 256, Height: 256, Format: "jpeg", Bytes: int64(len(contents["000000001.jpg"])),
+		Path: "dataset/00000.tar", Member: "000000001.jpg", Width: 256, Height: 256, Format: "jpeg",
+		Bytes: int64(len(contents["000000001.jpg"])),
 	})
 }
 
@@ -47,7 +51,8 @@ func TestAnimationIsFittedLikeAnyOtherImage(t *testing.T) {
 	url := j.server.Put("/a.webp", string(animation))
 	j.run(0, "--format", "webp", url)
 	output := j.Manifest()[url].Outputs[0]
-	equal(t, "sample", fmt.Sprintf("%s %dx%d %s", output.Member, output.Width, output.Height, output.Note), "000000000.webp 256x256 first frame")
+	equal(t, "sample", fmt.Sprintf("%s %dx%d %s", output.Member, output.Width, output.Height, output.Note),
+		"000000000.webp 256x256 first frame")
 }
 
 func TestEveryInputFormatInOneJob(t *testing.T) {
@@ -57,7 +62,8 @@ func TestEveryInputFormatInOneJob(t *testing.T) {
 	add := func(name, content, caption string) {
 		j.Write(name, content)
 		inputs = append(inputs, name)
-		want = append(want, row{Key: fmt.Sprintf("%09d", len(want)), URL: j.expand("@/1.jpg"), Caption: caption, Status: "success"})
+		want = append(want, row{Key: fmt.Sprintf("%09d", len(want)), URL: j.expand("@/1.jpg"), Caption: caption,
+			Status: "success"})
 	}
 	for _, format := range []struct{ name, text, caption string }{
 		{"a.txt", "@/1.jpg\n", ""},
@@ -90,14 +96,18 @@ func TestRowsThatFail(t *testing.T) {
 	j.server.Handle("/noai.jpg", e2e.Serve("image/jpeg", picture(0), "X-Robots-Tag", "noai"))
 	j.server.Handle("/other.jpg", e2e.Serve("image/jpeg", picture(0), "X-Robots-Tag", "otherbot: noindex"))
 	j.server.Handle("/moved.jpg", e2e.Redirect("/2.jpg"))
-	j.input("rows.csv", "url,caption\n@/gone.jpg,a\nno url,b\n,c\n@/cut.jpg,d\n@/page.jpg,e\n@/noai.jpg,f\n@/other.jpg,g\n@/moved.jpg,h\n@/2.jpg,i\nno url,j\n")
+	j.input("rows.csv",
+		"url,caption\n@/gone.jpg,a\nno "+
+			"url,b\n,c\n@/cut.jpg,d\n@/page.jpg,e\n@/noai.jpg,f\n@/other.jpg,g\n@/moved.jpg,h\n@/2.jpg,i\nno url,j\n")
 	j.run(3, "rows.csv")
 	j.expectRows("00000", "failed_to_download http-404", "failed_to_download bad-input", "failed_to_download blank",
 		"failed_to_resize image",
-		"failed_to_resize not-an-image", "failed_to_download opted-out", "success", "success", "success", "failed_to_download bad-input")
+		"failed_to_resize not-an-image", "failed_to_download opted-out", "success", "success", "success",
+		"failed_to_download bad-input")
 	equal(t, "URL of the row without one", j.rows("00000")[2].URL, "")
 	stats := strings.Join(strings.Fields(j.Read("dataset/00000_stats.json")), " ")
-	if want := `{ "count": 10, "successes": 3, "failed_to_download": 5, "failed_to_resize": 2,`; !strings.HasPrefix(stats, want) {
+	if want := `{ "count": 10, "successes": 3, "failed_to_download": 5, "failed_to_resize": ` +
+		`2,`; !strings.HasPrefix(stats, want) {
 		t.Errorf("the statistics are %s, want %s", stats, want)
 	}
 }
@@ -105,7 +115,8 @@ func TestRowsThatFail(t *testing.T) {
 func TestEachRowHasItsOwnHash(t *testing.T) {
 	j := start(t)
 	right, wrong := md5.Sum([]byte(picture(0))), md5.Sum(nil)
-	j.input("rows.csv", fmt.Sprintf("url,md5\n@/0.jpg,%x\n@/0.jpg,%x\n@/0.jpg,%[1]x\n@/1.jpg,%[1]x\n@/2.jpg,\n", wrong, right))
+	j.input("rows.csv", fmt.Sprintf("url,md5\n@/0.jpg,%x\n@/0.jpg,%x\n@/0.jpg,%[1]x\n@/1.jpg,%[1]x\n@/2.jpg,\n", wrong,
+		right))
 	j.run(3, "--hash-column", "md5", "--hash-algorithm", "md5", "rows.csv")
 	const mismatch = "failed_to_download checksum"
 	j.expectRows("00000", mismatch, "success", mismatch, mismatch, "success")
@@ -141,7 +152,8 @@ func TestWhatWouldShiftSamplesIsRefused(t *testing.T) {
 	j.input("rows.csv", rows)
 	j.run(0, "rows.csv", "more.csv")
 	j.expectRows("00000", "success", "success", "success")
-	equal(t, "the last row", j.rows("00000")[2], row{Key: "000000002", URL: j.expand("@/0.jpg"), Caption: "e", Status: "success"})
+	equal(t, "the last row", j.rows("00000")[2], row{Key: "000000002", URL: j.expand("@/0.jpg"), Caption: "e",
+		Status: "success"})
 }
 
 func TestChangedFormatsLeaveOneShard(t *testing.T) {
@@ -152,7 +164,8 @@ func TestChangedFormatsLeaveOneShard(t *testing.T) {
 	j.server.Hits()
 
 	j.run(0, "--dataset-format", "files", "rows.txt")
-	j.expectFiles("00000.parquet 00000/000000000.jpg 00000/000000000.json 00000/000000001.jpg 00000/000000001.json 00000_stats.json")
+	j.expectFiles("00000.parquet 00000/000000000.jpg 00000/000000000.json 00000/000000001.jpg 00000/000000001.json " +
+		"00000_stats.json")
 	for name, content := range contents {
 		equal(t, name, j.Read("dataset/00000/"+name), content)
 	}

@@ -36,6 +36,7 @@ func TestOnlyChangedFilesOfAFolderAreRedone(t *testing.T) {
 	j.Write("in/notes.txt", "")
 	j.Run(3, "-p", "images", "in").Says("broken.jpg", `".txt" files: 1`)
 	j.expect("images/1600", "in/b.jpg:12 in/c.jpg:13 in/june/a #1.jpg:11")
+	j.Run(0, "why", "in/broken.jpg").Says("not-an-image")
 	const unchanged = e2e.Out + "/images/1600/in/june/a #1.jpg"
 	before := j.stat(unchanged)
 

@@ -108,7 +108,8 @@ func TestSeveralURLsToARowAndAPageInPlaceOfOne(t *testing.T) {
 
 func TestAThumbnailLeadsToItsPictureAnywhereOnTheSite(t *testing.T) {
 	j := start(t)
-	page := j.server.Handle("/album/", e2e.Serve("text/html", `<a href=/19.jpg><img src=/11.jpg></a><a href=/blog/>blog</a>`))
+	page := j.server.Handle("/album/", e2e.Serve("text/html",
+		`<a href=/19.jpg><img src=/11.jpg></a><a href=/blog/>blog</a>`))
 	j.Run(0, "-p", "images", "--depth", "1", page)
 	hits := j.server.Hits()
 	e2e.Equal(t, "requests", []int{hits["/11.jpg"], hits["/19.jpg"], hits["/blog/"]}, []int{1, 1, 0})
