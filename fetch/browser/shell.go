@@ -52,7 +52,7 @@ func HasPictures(page []byte) bool {
 
 // outline is what has been seen of a page so far.
 type outline struct {
-	text, prose, pictures, links int
+	text, prose, pictures, links, placeholders int
 	// furniture is how many links, menus and the like are open.
 	furniture int
 	// open holds the open elements that a script might be meant to fill, innermost last.
@@ -64,21 +64,25 @@ type outline struct {
 	emptyIDs      [][]byte
 	inlineScripts [][]byte
 
-	hasScripts, hasRefresh, streamed      bool
-	emptyRoot, hasPlaceholder, hasBinding bool
-	emptyMains, filledMains               int
+	hasScripts, hasRefresh, streamed     bool
+	emptyRoot, mainIsLoading, hasBinding bool
+	emptyMains, filledMains              int
 }
 
 // container is an open element, with what the page held when it began.
 type container struct {
-	depth, text, pictures int
-	id                    []byte
-	isRoot, isMain        bool
+	depth, text, prose, pictures, placeholders int
+	id                                         []byte
+	isRoot, isMain                             bool
 }
 
 func (s *outline) isShell() bool {
 	switch {
-	case !s.hasScripts || s.hasRefresh || s.streamed || s.prose >= enoughProse:
+	case !s.hasScripts || s.hasRefresh || s.streamed:
+		return false
+	case s.mainIsLoading:
+		return true
+	case s.prose >= enoughProse:
 		return false
 	case s.emptyRoot, s.hasBinding:
 		return true
@@ -88,7 +92,7 @@ func (s *outline) isShell() bool {
 		return false
 	}
 	isBlank := s.text <= blankText && s.pictures == 0 && s.links == 0
-	return isBlank || s.hasPlaceholder || slices.ContainsFunc(s.inlineScripts, s.makesContent)
+	return isBlank || s.placeholders > 0 || slices.ContainsFunc(s.inlineScripts, s.makesContent)
 }
 
 // makesContent reports whether an inline script seems to redirect, or to fill an empty element.
@@ -151,7 +155,7 @@ func (s *outline) addText(text []byte) {
 	if s.furniture == 0 {
 		s.prose += len(text)
 	}
-	if len(s.open) > 0 && s.open[0].isMain && s.text-s.open[0].text >= 2*littleProse {
+	if s.emptyMains == 0 && len(s.open) > 0 && s.open[0].isMain && s.text-s.open[0].text >= 2*littleProse {
 		s.prose = enoughProse // the main content is there, even if it is mostly links
 	}
 	// A template in the page itself, as Vue and AngularJS use.
@@ -166,7 +170,7 @@ func (s *outline) addContainer(t *tagScanner) {
 		return
 	}
 	s.depth++
-	c := container{depth: s.depth, text: s.text, pictures: s.pictures}
+	c := container{depth: s.depth, text: s.text, prose: s.prose, pictures: s.pictures, placeholders: s.placeholders}
 	id, role, class, busy := containerAttributes(t)
 	c.id = id
 	// React sends late content further down the same page, where it can be read without scripts.
@@ -180,8 +184,10 @@ func (s *outline) addContainer(t *tagScanner) {
 	if c.isRoot || c.isMain || len(c.id) > 0 {
 		s.open = append(s.open, c)
 	}
-	s.hasPlaceholder = s.hasPlaceholder || string(busy) == "true" ||
-		containsAny(class, "keleton", "pinner", "himmer") // whatever the case of the first letter
+	// The names lack their first letter, which may be a capital.
+	if string(busy) == "true" || containsAny(class, "keleton", "pinner", "himmer") {
+		s.placeholders++
+	}
 }
 
 func containerAttributes(t *tagScanner) (id, role, class, busy []byte) {
@@ -213,13 +219,15 @@ func (s *outline) judge(c container) {
 	text := s.text - c.text
 	isEmpty := s.pictures == c.pictures && (text == 0 || text <= blankText && saysLoading(s.lastText))
 	switch {
-	case !isEmpty && c.isMain && text >= littleProse:
+	case !isEmpty && c.isMain && s.prose-c.prose >= littleProse:
 		s.filledMains++
 	case !isEmpty:
 	case c.isRoot:
 		s.emptyRoot = true
 	case c.isMain:
 		s.emptyMains++
+		showsWait := text > 0 || s.placeholders > c.placeholders
+		s.mainIsLoading = s.mainIsLoading || showsWait && s.prose < littleProse
 	default:
 		s.emptyIDs = append(s.emptyIDs, c.id)
 	}

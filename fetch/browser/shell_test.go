@@ -18,6 +18,8 @@ func TestIsShell(t *testing.T) {
 		`<DIV ID=app>Loading…</DIV><noscript>` + prose + `</noscript>` + menu + app:              true,
 		app + menu + `<app-root></app-root>` + prose:                                             true,
 		app + menu + `<main><h1>Title</h1><article><div class="x"></div></article></main>`:       true,
+		app + `<main><article><div class="Skeleton"></div></article>` + prose + prose + prose:    true,
+		app + `<main><article></article><aside>` + prose + prose + `</aside></main>`:             true,
 		app + menu + `<h1>Products</h1><div class="grid-skeleton"></div>`:                        true,
 		app + menu + `<div id="app"><h1>{{ title }}</h1></div>`:                                  true,
 		app + `<title>A long title, which is not shown</title><canvas></canvas>`:                 true,

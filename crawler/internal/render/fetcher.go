@@ -55,7 +55,7 @@ func (f *fetcher) Fetch(ctx context.Context, req *browser.Request) (*browser.Res
 	// Third parties, most of which only watch the reader, get one attempt.
 	essential := req.Method == http.MethodGet && req.Kind != browser.KindAsset && isSameSite(req.From, req.URL)
 	resp, err := f.attempt(ctx, req)
-	if !essential {
+	if !essential || ctx.Err() != nil {
 		return resp, err
 	}
 	for retry := range f.policy.Settings(req.URL).Retries {
@@ -64,11 +64,10 @@ func (f *fetcher) Fetch(ctx context.Context, req *browser.Request) (*browser.Res
 		}
 		select {
 		case <-time.After(firstRetryDelay << retry):
-			resp, err = f.attempt(ctx, req)
 		case <-ctx.Done():
-			f.noteLoss(req.URL, resp, err)
-			return resp, err
+			return nil, ctx.Err()
 		}
+		resp, err = f.attempt(ctx, req)
 	}
 	if ctx.Err() == nil && mayPass(resp, err) {
 		f.noteLoss(req.URL, resp, err)
