@@ -13,8 +13,9 @@ type repairingConn struct {
 	net.Conn
 	atHeader atomic.Bool // the next bytes that arrive start a header
 
-	header []byte // repaired, and not yet returned by Read
-	rest   []byte // received after that header, and not yet looked at
+	header  []byte // repaired, and not yet returned by Read
+	rest    []byte // received after that header, and not yet looked at
+	scratch []byte
 }
 
 // ExpectResponse says that a request is about to be sent on a connection of a [Transport].
@@ -30,6 +31,10 @@ func (c *repairingConn) Read(p []byte) (n int, err error) {
 		if n == 0 || !c.atHeader.Load() {
 			return n, err
 		}
+		if c.startsWithSoundHeader(p[:n]) {
+			c.atHeader.Store(false)
+			return n, err
+		}
 		if err := c.readHeader(p, n); err != nil {
 			return 0, err
 		}
@@ -37,6 +42,16 @@ func (c *repairingConn) Read(p []byte) (n int, err error) {
 	n = copy(p, c.header)
 	c.header = c.header[n:]
 	return n, nil
+}
+
+// startsWithSoundHeader reports whether data holds a whole final header that needs no repair, as it nearly always does.
+func (c *repairingConn) startsWithSoundHeader(data []byte) bool {
+	end := headerEnd(data, 0)
+	if end < 0 || isInterim(data) {
+		return false
+	}
+	c.scratch = appendRepaired(c.scratch[:0], data[:end])
+	return bytes.Equal(c.scratch, data[:end])
 }
 
 func (c *repairingConn) readRaw(p []byte) (int, error) {
@@ -70,7 +85,7 @@ func (c *repairingConn) readHeader(buf []byte, n int) error {
 		end = headerEnd(data, searched)
 	}
 	c.atHeader.Store(isInterim(data))
-	c.header, c.rest = repair(data[:end]), append(data[end:], c.rest...)
+	c.header, c.rest = appendRepaired(nil, data[:end]), append(data[end:], c.rest...)
 	return nil
 }
 
@@ -96,10 +111,9 @@ func isInterim(header []byte) bool {
 	return bytes.HasPrefix(status, []byte("1")) && !bytes.HasPrefix(status, []byte("101"))
 }
 
-// repair rewrites a whole header so that net/http reads it as browsers do.
-func repair(header []byte) []byte {
+// appendRepaired rewrites a whole header so that net/http reads it as browsers do.
+func appendRepaired(out, header []byte) []byte {
 	status, fields, _ := bytes.Cut(header, []byte("\n"))
-	out := make([]byte, 0, len(header)+8)
 	out = append(append(out, status...), '\n')
 	chunked := false
 	for len(fields) > 0 {
@@ -144,7 +158,7 @@ func cutField(fields []byte) (field, rest []byte) {
 
 // appendField writes a field on one line, with a space for each control byte.
 func appendField(out, name, value []byte) []byte {
-	out = append(append(out, name...), ':')
+	out = append(append(out, name...), ": "...)
 	for _, b := range value {
 		if b == '\r' || b == '\n' || isControl(rune(b)) {
 			b = ' '
