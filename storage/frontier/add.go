@@ -18,8 +18,9 @@ type Link struct {
 	Cause  Cause
 	Reason string
 	Reach
-	Parent int64
-	Hops   int
+	Parent   int64
+	Hops     int
+	Referrer string
 
 	Options *SeedOptions
 	Row     *Row
@@ -211,12 +212,12 @@ func (c *change) insert(links []Link) (ids []int64, fresh []bool, err error) {
 			result = encode(&Result{Cause: link.Cause, Reason: link.Reason})
 		}
 		return []any{ids[i], link.Key(), link.Host, string(link.State), link.Depth, link.Priority,
-			int(link.Roles), link.Root, link.Parent, link.Hops, c.job.Pass, rows, options, result, request}
+			int(link.Roles), link.Root, link.Parent, link.Hops, c.job.Pass, rows, options, result, request, link.Referrer}
 	}
 	fresh, err = bulkWrite[string]{
 		statement: `INSERT INTO urls (id, request_key, host, state, depth, priority, roles, root, parent, hops, pass,
-				row_count, orders, result, request)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) ON CONFLICT DO NOTHING`,
+				row_count, orders, result, request, referrer)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) ON CONFLICT DO NOTHING`,
 		keyColumn: "request_key",
 		key:       func(i int) string { return links[i].Key() },
 		args:      args,

@@ -5,7 +5,7 @@ import "errors"
 // entryColumns are the columns that an entryReader reads.
 const entryColumns = `urls.id, urls.request_key, urls.host, urls.state, urls.depth, urls.priority, urls.roles, urls.root,
 	urls.parent, urls.hops, urls.pass, urls.row_count, urls.version, urls.target, urls.orders, urls.trail,
-	urls.result, urls.request`
+	urls.result, urls.request, urls.referrer`
 
 const (
 	entryByID  = `SELECT ` + entryColumns + ` FROM urls WHERE id = $1`
@@ -43,7 +43,7 @@ func newEntryReader(more ...any) *entryReader {
 	e := new(entryReader)
 	e.fields = append([]any{&e.ID, &e.URL, &e.Host, &e.state, &e.Depth, &e.Priority, &e.roles, &e.Root,
 		&e.Parent, &e.Hops, &e.Pass, &e.rowCount, &e.version, &e.Target,
-		&e.options, &e.fetch, &e.result, &e.request}, more...)
+		&e.options, &e.fetch, &e.result, &e.request, &e.Referrer}, more...)
 	return e
 }
 
@@ -81,10 +81,11 @@ func lookUp[K int64 | string](tx Tx, statement string, keys ...K) ([]*Entry, err
 func rewrite(tx Tx, entries []*Entry) error {
 	return execEach(tx, `UPDATE urls SET host = $2, state = $3, depth = $4, priority = $5, roles = $6, root = $7,
 		parent = $8, hops = $9, pass = $10, row_count = $11, version = $12, target = $13,
-		orders = $14, trail = $15, result = $16, request = $17 WHERE id = $1`, entries, func(e *Entry) []any {
+		orders = $14, trail = $15, result = $16, request = $17, referrer = $18
+		WHERE id = $1`, entries, func(e *Entry) []any {
 		return []any{e.ID, e.Host, string(e.State), e.Depth, e.Priority, int(e.Roles), e.Root,
 			e.Parent, e.Hops, e.Pass, e.rowCount, e.version, e.Target,
-			encode(&e.Options), encode(&e.Fetch), encode(&e.Result), encode(&e.Request)}
+			encode(&e.Options), encode(&e.Fetch), encode(&e.Result), encode(&e.Request), e.Referrer}
 	})
 }
 

@@ -131,6 +131,8 @@ type Entry struct {
 	// that led straight to it.
 	Parent int64
 	Hops   int
+	// Referrer is what a request may tell of the page that led to it: a URL, or "".
+	Referrer string
 	// Target is the entry that a redirect handed the work to, or 0.
 	Target int64
 	// Pass is the latest pass over the job that reached this URL.

@@ -29,9 +29,11 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 	first := e.State == Unfollowed || e.Pass < c.job.Pass && !e.State.Open()
 	if first {
 		e.Reach, e.Parent, e.Hops, e.Request = link.Reach, link.Parent, link.Hops, link.Request
+		e.Referrer = link.Referrer
 	} else {
 		if link.Depth < e.Depth || link.Parent == 0 && link.Roles.Has(Seed) {
 			e.Parent, e.Hops, e.Request = link.Parent, link.Hops, link.Request
+			e.Referrer = link.Referrer
 		}
 		e.Reach = e.Widen(link.Reach)
 	}

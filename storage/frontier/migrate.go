@@ -31,6 +31,7 @@ func migrationFrom(version int) migration {
 			statements: `
 ALTER TABLE urls RENAME COLUMN url TO request_key;
 ALTER TABLE urls ADD request TEXT NOT NULL DEFAULT '';
+ALTER TABLE urls ADD referrer TEXT NOT NULL DEFAULT '';
 ALTER TABLE sources ADD id INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sources ADD label TEXT NOT NULL DEFAULT '';
 ALTER TABLE shards ADD files TEXT NOT NULL DEFAULT '';

@@ -71,6 +71,8 @@ type Copy struct {
 	Listing bool `json:"listing,omitempty"`
 	// Captured is the date of the answer's WARC record, if it has one.
 	Captured time.Time `json:"captured,omitzero"`
+	// ReferrerPolicy is the one that the answer's header or the page itself names, if any.
+	ReferrerPolicy string `json:"referrer_policy,omitempty"`
 	// Clash is set when a name that the user chose was taken, so that a file got a suffix.
 	Clash bool `json:"clash,omitempty"`
 	// SourceWidth and SourceHeight are those of an image, upright.

@@ -68,6 +68,8 @@ func (r *reader) scanBody(t *task.Task, reading policy.Reading, document links.D
 		return
 	}
 	r.from.NoFollow = r.from.NoFollow || page.Nofollow
+	t.Result.ReferrerPolicy = policy.ParseReferrerPolicy(t.Result.ReferrerPolicy, page.ReferrerPolicy)
+	r.from.ReferrerPolicy = t.Result.ReferrerPolicy
 	r.resolve(&page, t.Rendering != nil)
 	if reading == policy.AsPage {
 		r.judgeLinks(t)

@@ -56,6 +56,7 @@ func (r *reader) begin(t *task.Task) {
 	if t.Rendering != nil {
 		r.from.URL = t.Rendering.URL
 	}
+	r.from.ReferrerPolicy = t.Result.ReferrerPolicy
 	r.from.Root = min(r.from.Root, len(r.from.URL.Path()))
 	r.references, r.followsLinks = 0, false
 	clear(r.inSaved)
@@ -105,7 +106,7 @@ func (r *reader) tellHop(target *links.Target[inbox.Told], reach frontier.Reach,
 // tell adds a link to those found, if it says anything new.
 func (r *reader) tell(target *links.Target[inbox.Told], reach frontier.Reach, skip cause.Failure) {
 	if r.countReference(target, reach, skip) {
-		r.found = append(r.found, r.policy.Link(r.id, r.policy.Clean(target.URL), reach, skip))
+		r.found = append(r.found, r.link(target.URL, reach, skip))
 	}
 }
 
@@ -115,6 +116,15 @@ func (r *reader) countReference(target *links.Target[inbox.Told], reach frontier
 	inScope := skip.IsZero() || skip.Cause == cause.TooDeep
 	r.followsLinks = r.followsLinks || inScope && reach.Roles.Has(frontier.Page) && target.URL != r.from.URL
 	return target.Note.Add(reach, skip.IsZero())
+}
+
+// link returns what the frontier is told of a URL that the current document leads to.
+func (r *reader) link(to weburl.URL, reach frontier.Reach, skip cause.Failure) frontier.Link {
+	link := r.policy.Link(r.id, r.policy.Clean(to), reach, skip)
+	if link.State == frontier.Pending {
+		link.Referrer = policy.Referrer(r.from.URL, r.from.ReferrerPolicy, to)
+	}
+	return link
 }
 
 // save adds a reference to the document's saved links, if it has any, and reports whether it was new there.

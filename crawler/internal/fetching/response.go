@@ -59,6 +59,7 @@ func (s *Stage) received(t *task.Task) error {
 	if p.WARC {
 		fresh.Captured = time.Now()
 	}
+	fresh.ReferrerPolicy = policy.ParseReferrerPolicy(r.Header.Values("Referrer-Policy")...)
 	fresh.FinalURL = ""
 	if t.Final != t.Requested {
 		fresh.FinalURL = t.Final.String()

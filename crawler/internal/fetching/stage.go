@@ -178,9 +178,11 @@ func (s *Stage) Timeout(ticket *dispatch.Ticket) time.Duration {
 func (s *Stage) newRequest(ctx context.Context, ticket *dispatch.Ticket, t *task.Task) fetch.Request {
 	var resumable bool
 	request := fetch.Request{
-		URL:    ticket.To,
-		Header: s.Credentials.Header(t.Requested, ticket.To, ticket.Named),
-		Named:  ticket.Named,
+		URL:      ticket.To,
+		Header:   s.Credentials.Header(t.Requested, ticket.To, ticket.Named),
+		Accept:   s.Policy.AcceptHeader(&t.Entry, ticket.To),
+		Referrer: weburl.Trusted(t.Referrer),
+		Named:    ticket.Named,
 		// The count of redirects keeps a server that only redirects from being asked for a range.
 		Partial:      t.Key() + " " + strconv.Itoa(t.Fetch.Redirects),
 		Timeout:      s.Timeout(ticket),

@@ -72,6 +72,8 @@ func (s *Scanner) meta() {
 		if robots.ParseTag([]string{string(s.attribute(attrContent).text)}, "").NoFollow() {
 			s.page.Nofollow = true
 		}
+	case "referrer":
+		s.page.ReferrerPolicy = string(s.attribute(attrContent).text)
 	case "og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src":
 		s.reference(attrContent, Ref{Kind: KindPreview})
 	}

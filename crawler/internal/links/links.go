@@ -70,10 +70,11 @@ func (r *Ref) staysOnPage() bool { return len(r.Text) == 0 || r.Text[0] == '#' }
 // Page is what a scan found. Its slices point into the body and the Scanner,
 // and are valid until the body changes or the next scan.
 type Page struct {
-	Base     weburl.URL // what all Refs resolve against: <base>, or the document's URL
-	Refs     []Ref
-	Nofollow bool     // a robots meta tag says to follow no link
-	Anchors  [][]byte // ids and a[name], if the Scanner was asked for them
+	Base           weburl.URL // what all Refs resolve against: <base>, or the document's URL
+	Refs           []Ref
+	Nofollow       bool     // a robots meta tag says to follow no link
+	ReferrerPolicy string   // the content of the last referrer meta tag
+	Anchors        [][]byte // ids and a[name], if the Scanner was asked for them
 }
 
 // span is a range of bytes in the scanned text.

@@ -45,7 +45,8 @@ const (
 type Source struct {
 	URL weburl.URL
 	frontier.Reach
-	NoFollow bool
+	NoFollow       bool
+	ReferrerPolicy string
 	// Hops counts the redirects and hops that led straight to it.
 	Hops int
 }
