@@ -118,7 +118,8 @@ func (g grader) gradeSource(ctx context.Context, source string, outputs []string
 		}
 		total, sizes = total+psnr(got, want), append(sizes, max(got.Rect.Dx(), got.Rect.Dy()))
 	}
-	if slices.Sort(sizes); !slices.Equal(sizes, slices.Sorted(slices.Values(g.sizes))) {
+	slices.Sort(sizes)
+	if !slices.Equal(sizes, slices.Sorted(slices.Values(g.sizes))) {
 		return 0, fmt.Errorf("%s came out at sizes %v, not %v", filepath.Base(source), sizes, g.sizes)
 	}
 	return total, nil

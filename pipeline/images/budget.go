@@ -64,7 +64,8 @@ func (j *job) cost() codec.Cost {
 
 // bytesPerOutputPixel adds up the copies that picture.render makes, and what the encoder takes.
 func (j *job) bytesPerOutputPixel(plan outputPlan) float64 {
-	format := j.stillFormat(plan, true)
+	mayBeGraphic := j.file.Format != container.HEIC || j.file.Alpha
+	format := j.stillFormat(plan, mayBeGraphic)
 	const copyBytes = 4
 	bytes := copyBytes + j.codecs.EncodeBytesPerPixel(container.Format(format))
 	if j.toSRGB != nil {
@@ -76,7 +77,7 @@ func (j *job) bytesPerOutputPixel(plan outputPlan) float64 {
 	if plan.canvas != plan.picture {
 		bytes += 3 * copyBytes
 	}
-	if format == JPEG && j.file.Format != container.JPEG { // it may have to be flattened
+	if format == JPEG && j.file.MayBeTransparent() {
 		bytes += 2 * copyBytes
 	}
 	return bytes

@@ -61,8 +61,7 @@ func (p *picture) encoding(ctx context.Context, plan outputPlan) (encoding, erro
 	format, animated := p.animatedFormat(plan)
 	if !animated {
 		format = p.stillFormat(plan, true)
-		if format != p.stillFormat(plan, false) && !p.sources[0].Transparent() && p.flatColours() == 0 &&
-			(plan.canvas == plan.picture || p.background.A == 255) {
+		if format != p.stillFormat(plan, false) && !p.isGraphic(plan) { // which reads every pixel, so only if it matters
 			format = p.stillFormat(plan, false)
 		}
 	}
@@ -78,6 +77,12 @@ func (p *picture) encoding(ctx context.Context, plan outputPlan) (encoding, erro
 		return encoding{}, err
 	}
 	return p.stillEncoding(m, format)
+}
+
+// isGraphic reports whether the output will be transparent or flat.
+func (p *picture) isGraphic(plan outputPlan) bool {
+	hasClearPadding := plan.canvas != plan.picture && p.background.A != 255
+	return hasClearPadding || p.sources[0].Transparent() || p.flatColours() > 0
 }
 
 func (p *picture) stillEncoding(m raster.Image, format Format) (encoding, error) {

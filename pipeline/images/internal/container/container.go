@@ -62,6 +62,22 @@ type File struct {
 // Animated reports whether the file has more than one frame.
 func (f *File) Animated() bool { return f.FrameCount > 1 }
 
+// MayBeTransparent reports false if the header rules out transparency.
+func (f *File) MayBeTransparent() bool {
+	switch f.Format {
+	case JPEG:
+		return false
+	case AVIF, HEIC:
+		return f.Alpha
+	case PNG:
+		return f.PNG.ColourType >= PNGGreyAlpha || f.PNG.Transparency != nil
+	case TIFF:
+		return f.TIFF.ExtraSample != 0
+	default:
+		return true
+	}
+}
+
 // Pixels returns the number of pixels in the picture, or in one frame of an animation.
 func (f *File) Pixels() int64 { return int64(f.Width) * int64(f.Height) }
 

@@ -164,7 +164,8 @@ func TestPngSuite(t *testing.T) {
 				// A name says: x for broken, n fourth if not interlaced, then colour type and depth.
 				broken, colourKey := base[0] == 'x', base[0] == 't' && base[4] != '3'
 				supported := base[3] == 'n' && (base[6:8] == "08" || base[4] == '3') && !colourKey
-				switch got, err := decodeFile(d, nil, data); {
+				got, err := decodeFile(d, nil, data)
+				switch {
 				case broken:
 					if err == nil {
 						t.Fatal("a broken file was accepted")
@@ -249,7 +250,8 @@ func FuzzDecode(f *testing.F) {
 		data = slices.Concat(data, chunk("IDAT", compressed), chunk("IEND", nil))
 		_, refusal := png.Decode(bytes.NewReader(data))
 		for _, d := range all {
-			switch got, err := decodeFile(d, nil, data); {
+			got, err := decodeFile(d, nil, data)
+			switch {
 			case refusal != nil || errors.Is(err, errors.ErrUnsupported):
 			case err != nil:
 				t.Fatalf("image/png accepts what gives: %v", err)
@@ -269,7 +271,8 @@ func BenchmarkDecode(b *testing.B) {
 	files := make([][]byte, len(paths))
 	for i, path := range paths {
 		var err error
-		if files[i], err = os.ReadFile(path); err != nil {
+		files[i], err = os.ReadFile(path)
+		if err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -278,7 +281,8 @@ func BenchmarkDecode(b *testing.B) {
 			var plane resample.Plane
 			for i := 0; b.Loop(); i++ {
 				var err error
-				if plane, err = decodeFile(d, plane.Pix, files[i%len(files)]); err != nil {
+				plane, err = decodeFile(d, plane.Pix, files[i%len(files)])
+				if err != nil {
 					b.Fatal(err)
 				}
 			}
