@@ -132,7 +132,8 @@ func (d *decoder) document(data []byte) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.profile, err = d.base(root); err != nil {
+	d.profile, err = d.base(root)
+	if err != nil {
 		return nil, err
 	}
 	if err := d.decodeProfile(root); err != nil {

@@ -75,12 +75,14 @@ func CompileCallbacks(c *Callbacks) (_ *Handlers, err error) {
 	h := &Handlers{*c}
 	h.c.html, h.c.xml = slices.Clone(c.html), slices.Clone(c.xml)
 	for i, hook := range c.html {
-		if h.c.html[i].selector, err = compileCSS(hook.query); err != nil {
+		h.c.html[i].selector, err = compileCSS(hook.query)
+		if err != nil {
 			return nil, fmt.Errorf("OnHTML: %w", err)
 		}
 	}
 	for i, hook := range c.xml {
-		if h.c.xml[i].selector, err = compileXPath(hook.query); err != nil {
+		h.c.xml[i].selector, err = compileXPath(hook.query)
+		if err != nil {
 			return nil, fmt.Errorf("OnXML: %w", err)
 		}
 	}
@@ -135,7 +137,8 @@ func (d *Delivery) Run(ctx context.Context, response *colly.Response) (err error
 	}
 	// Scrapers mend broken markup by changing the body in OnResponse.
 	if d.html != nil && len(d.c.response) > 0 && string(response.Body) != page.decoded() {
-		if d.html, err = tree.Parse(string(response.Body)); err != nil {
+		d.html, err = tree.Parse(string(response.Body))
+		if err != nil {
 			return err
 		}
 	}

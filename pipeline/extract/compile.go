@@ -115,7 +115,8 @@ func compileRule(spec Rule, size *fieldsSize, path keyPath) (*rule, error) {
 	}
 	r := &rule{Rule: spec, kind: spec.itemKind()}
 	var err error
-	if r.urlFilter, err = compileFilter(spec.Match, path); err != nil {
+	r.urlFilter, err = compileFilter(spec.Match, path)
+	if err != nil {
 		return nil, err
 	}
 	if err := r.compileEach(path); err != nil {
@@ -125,11 +126,13 @@ func compileRule(spec Rule, size *fieldsSize, path keyPath) (*rule, error) {
 		spec.Fields = Fields{{Name: "data"}}
 	}
 	context := fieldContext{rule: r.Name, kind: r.kind, size: size}
-	if r.fields, err = compileFields(spec.Fields, context, path); err != nil {
+	r.fields, err = compileFields(spec.Fields, context, path)
+	if err != nil {
 		return nil, err
 	}
 	if spec.Detail != nil {
-		if r.detail, err = r.compileDetail(context, path.at("detail")); err != nil {
+		r.detail, err = r.compileDetail(context, path.at("detail"))
+		if err != nil {
 			return nil, err
 		}
 	}

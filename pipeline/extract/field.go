@@ -87,17 +87,20 @@ func compileField(spec Field, context fieldContext, path keyPath) (*field, error
 
 func (f *field) compileSelectors() (err error) {
 	if f.CSS != "" {
-		if f.selector, err = compileCSS(f.CSS); err != nil {
+		f.selector, err = compileCSS(f.CSS)
+		if err != nil {
 			return f.place.at("css").wrap(err)
 		}
 	}
 	if f.XPath != "" {
-		if f.selector, err = compileXPath(f.XPath); err != nil {
+		f.selector, err = compileXPath(f.XPath)
+		if err != nil {
 			return f.place.at("xpath").wrap(err)
 		}
 	}
 	if f.Path != "" {
-		if f.path, err = compileJSONPath(f.Path); err != nil {
+		f.path, err = compileJSONPath(f.Path)
+		if err != nil {
 			return f.place.at("path").wrap(err)
 		}
 	}

@@ -66,7 +66,8 @@ func (p *Page) FillForm(typed []Input) (Request, error) {
 	}
 	request := Request{URL: p.URL, Method: http.MethodPost, ContentType: "application/x-www-form-urlencoded"}
 	if action := weburl.Clean(button.AttrOr("formaction", form.AttrOr("action", ""))); action != "" {
-		if request.URL, err = p.Resolve(action); err != nil {
+		request.URL, err = p.Resolve(action)
+		if err != nil {
 			return Request{}, ErrScriptedForm
 		}
 	}

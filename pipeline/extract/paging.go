@@ -38,7 +38,8 @@ func compilePaging(spec Paging, size *fieldsSize, path keyPath) (*paging, error)
 	}
 	p := &paging{Paging: spec}
 	var err error
-	if p.urlFilter, err = compileFilter(spec.Match, path); err != nil {
+	p.urlFilter, err = compileFilter(spec.Match, path)
+	if err != nil {
 		return nil, err
 	}
 	context := fieldContext{kind: Fields{spec.Next}.pageKind(), size: size}

@@ -10,7 +10,8 @@ func (x *Extractor) FindsNothing(ctx context.Context, page *Page) bool {
 	}
 	applied, found := false, false
 	for _, rule := range x.rules {
-		r := &reading{ctx: ctx, page: page, firstItemOnly: true}
+		r := newReading(ctx, page)
+		r.firstItemOnly = true
 		if r.parse(rule.formatsIn(page)) != nil || !r.format.html {
 			continue
 		}
@@ -25,7 +26,7 @@ func (x *Extractor) FindsNothing(ctx context.Context, page *Page) bool {
 
 // findsNoDetail reports whether no rule takes any value from an HTML detail page.
 func (x *Extractor) findsNoDetail(ctx context.Context, page *Page) bool {
-	r := &reading{ctx: ctx, page: page}
+	r := newReading(ctx, page)
 	if r.parse(formats{html: true}) != nil || !r.format.html {
 		return false
 	}

@@ -90,6 +90,11 @@ type reading struct {
 	err                      error
 }
 
+func newReading(ctx context.Context, page *Page) *reading {
+	itemStart := rawjson.AppendString([]byte(`{"`+PageURLKey+`":`), page.URL.String())
+	return &reading{ctx: ctx, page: page, itemStart: itemStart}
+}
+
 // read applies all that a profile asks for.
 func (x *Extractor) read(ctx context.Context, page *Page, trace *trace) (found Found, err error) {
 	defer func() {
@@ -97,11 +102,11 @@ func (x *Extractor) read(ctx context.Context, page *Page, trace *trace) (found F
 			found, err = Found{}, fmt.Errorf("panic while reading the page: %v", cause)
 		}
 	}()
-	r := &reading{ctx: ctx, page: page, trace: trace}
+	r := newReading(ctx, page)
+	r.trace = trace
 	if err := r.parse(x.formatsFor(page)); err != nil {
 		return Found{}, err
 	}
-	r.itemStart = rawjson.AppendString([]byte(`{"`+PageURLKey+`":`), page.URL.String())
 	listed := false
 	for _, rule := range x.rules {
 		listed = r.applyRule(rule) || listed

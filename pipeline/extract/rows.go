@@ -112,7 +112,8 @@ func (m *rowMaker) make(item []byte) ([]byte, error) {
 	var gap *int // the count to raise if the row is kept without its detail
 	if m.rule.detail != nil {
 		var err error
-		if gap, err = m.joinDetail(); err != nil {
+		gap, err = m.joinDetail()
+		if err != nil {
 			return nil, err
 		}
 		if gap != &m.counts.DetailFailed && slices.ContainsFunc(m.rule.detail.fields, m.lacks) {
@@ -230,7 +231,8 @@ func (m *rowMaker) write() (_ []byte, err error) {
 		case f.download == nil:
 			out = append(out, v.Raw...)
 		default:
-			if out, err = m.appendPaths(out, f); err != nil {
+			out, err = m.appendPaths(out, f)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -155,3 +155,18 @@ func TestLargePagesTakeTurns(t *testing.T) {
 		<-admitted
 	})
 }
+
+func TestFindsNothing(t *testing.T) {
+	rules := parseRules(t, `[{name: r, each: p, fields: {t: {}}, detail: {fields: {h: h1}}}]`)
+	x := compile(t, extract.Config{Rules: rules})
+	for _, c := range []struct {
+		body           string
+		isDetail, want bool
+	}{{"<p>a", false, false}, {"<h1>a", false, true}, {"<h1>a", true, false}, {"<p>a", true, true}} {
+		page := newPage("text/html", c.body)
+		page.IsDetail, page.DetailOnly = c.isDetail, c.isDetail
+		if got := x.FindsNothing(t.Context(), page); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}

@@ -39,7 +39,8 @@ func (w *sheetWriter) beginSheet(name string) error {
 	if err != nil {
 		return err
 	}
-	if w.sheet, err = w.book.NewStreamWriter(name); err != nil {
+	w.sheet, err = w.book.NewStreamWriter(name)
+	if err != nil {
 		return err
 	}
 	heading := make([]any, len(w.columns))

@@ -57,7 +57,8 @@ type call struct {
 func (s *Session) newCall(url string, request frontier.Request, depth int) (c call, err error) {
 	c.carried = carriedBy(url, request, depth)
 	c.recorder = &recorder{session: s, set: c.Set}
-	if c.handlers, err = s.handlers(c.Set); err != nil {
+	c.handlers, err = s.handlers(c.Set)
+	if err != nil {
 		return c, err
 	}
 	c.state, err = s.stateOf(c.carried)

@@ -116,7 +116,8 @@ func (r *recorder) record(request *colly.Request, set int) error {
 		if len(header) > 0 {
 			return unsupported("a visit with headers, which are not stored; set them in OnRequest")
 		}
-		if c.Context, err = encodeContext(request.Ctx); err != nil {
+		c.Context, err = encodeContext(request.Ctx)
+		if err != nil {
 			return unsupported("a value in Ctx that cannot be stored: %v", err)
 		}
 	}

@@ -70,7 +70,8 @@ func (s *Session) compile() (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, set := range s.sets {
-		if set.handlers, err = extract.CompileCallbacks(set.callbacks); err != nil {
+		set.handlers, err = extract.CompileCallbacks(set.callbacks)
+		if err != nil {
 			return err
 		}
 	}

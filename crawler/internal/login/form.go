@@ -50,7 +50,8 @@ type form struct {
 func newForm(env *part.Env, next part.Fetcher) (_ *form, err error) {
 	login := env.Policy.Login
 	f := &form{env: env, next: next}
-	if f.url, err = weburl.Parse(login.URL); err != nil {
+	f.url, err = weburl.Parse(login.URL)
+	if err != nil {
 		return nil, err
 	}
 	for _, field := range login.Fields {

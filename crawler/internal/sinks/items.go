@@ -44,7 +44,8 @@ func NewItems(_ context.Context, env *part.Env) (part.Sink, error) {
 		return nil, nil
 	}
 	sink := &itemSink{Env: env, extractor: extractor}
-	if slices.ContainsFunc(env.Policy.Extract, func(r configs.ExtractRule) bool { return extractor.HasDownloads(r.Name) }) {
+	hasDownloads := func(rule configs.ExtractRule) bool { return extractor.HasDownloads(rule.Name) }
+	if slices.ContainsFunc(env.Policy.Extract, hasDownloads) {
 		return &downloadingSink{itemSink: sink}, nil
 	}
 	return sink, nil

@@ -49,7 +49,8 @@ func URL(ctx context.Context, p *configs.Profile, address string, options job.Op
 	}
 	first := part.Request{URL: page, Request: requestFor(ctx, p, page)}
 	own := &t.profile
-	if own.Output, err = os.MkdirTemp("", "crawl-try-"); err != nil {
+	own.Output, err = os.MkdirTemp("", "crawl-try-")
+	if err != nil {
 		return Trial{}, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(own.Output)) }()
@@ -162,7 +163,8 @@ func (t *trier) queueOrRead(
 }
 
 func (t *trier) newStep(_ context.Context, env *part.Env) (_ part.Step, err error) {
-	if t.extractor, err = steps.Extractor(env.Policy); t.extractor == nil {
+	t.extractor, err = steps.Extractor(env.Policy)
+	if t.extractor == nil {
 		return nil, err
 	}
 	return t, nil

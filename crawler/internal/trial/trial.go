@@ -136,5 +136,6 @@ func readPage(path string, maxBytes int64) (*extract.Page, error) {
 	case slices.Contains([]string{".xml", ".rss", ".atom"}, extension):
 		kind = "application/xml"
 	}
-	return &extract.Page{Status: http.StatusOK, Header: http.Header{"Content-Type": {kind}}, Body: body, IsDetail: true}, err
+	header := http.Header{"Content-Type": {kind}}
+	return &extract.Page{Status: http.StatusOK, Header: header, Body: body, IsDetail: true}, err
 }

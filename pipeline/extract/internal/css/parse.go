@@ -147,7 +147,8 @@ func parseChain(source string, nesting int) (chain, error) {
 func parsePiece(piece string, nesting int) (test, error) {
 	name, argument, _ := strings.Cut(piece, "(")
 	argument, closed := strings.CutSuffix(argument, ")")
-	switch name = strings.ToLower(name); {
+	name = strings.ToLower(name)
+	switch {
 	case name == ":scope":
 		return func(n, scope *html.Node) bool { return n == scope }, nil
 	case name == ":any-link":

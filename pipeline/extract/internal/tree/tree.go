@@ -27,7 +27,8 @@ func Parse(src string) (*html.Node, error) {
 			return nil, ErrTooComplex
 		}
 		var err error
-		if doc, err = html.Parse(strings.NewReader(src)); err != nil {
+		doc, err = html.Parse(strings.NewReader(src))
+		if err != nil {
 			return nil, errors.Join(ErrTooComplex, err)
 		}
 	}

@@ -113,7 +113,8 @@ func TestRandomMarkupAgrees(t *testing.T) {
 func TestManualsAgree(t *testing.T) {
 	paths, _ := filepath.Glob("/usr/share/doc/p*/html/*/a*.html")
 	more, _ := filepath.Glob("/usr/share/doc/p*/html/app-p*.html")
-	if paths = append(paths, more...); len(paths) == 0 {
+	paths = append(paths, more...)
+	if len(paths) == 0 {
 		t.Skip("Debian's Python and PostgreSQL manuals are not installed")
 	}
 	for _, path := range paths[:min(len(paths), 25)] {
