@@ -27,6 +27,8 @@ type Body struct {
 	path    string
 	buf     *buffer
 	release func() error
+	// borrowed is set if the file is the user's own, which must stay as it is.
+	borrowed bool
 }
 
 // BodyFromBytes returns a body that holds data, without copying it.
@@ -42,6 +44,17 @@ func BodyFromFile(path string) (*Body, error) {
 	}
 	defer f.Close()
 	return bodyIn(f)
+}
+
+// BorrowBody is [BodyFromFile] for a file of the user's that has just been opened. The body has no Path, so nothing
+// can move or change the file.
+func BorrowBody(f *os.File) (*Body, error) {
+	b, err := bodyIn(f)
+	if err != nil {
+		return nil, err
+	}
+	b.borrowed = true
+	return b, nil
 }
 
 // bodyIn hashes a file that has just been opened, and returns the body that stays in it.
@@ -91,9 +104,14 @@ func (b *Body) readHead(r io.ReaderAt) error {
 // Head returns the first 1,024 bytes, or all of a shorter body.
 func (b *Body) Head() []byte { return b.data[:min(len(b.data), headSize)] }
 
-// Path returns the file that holds the body, or "" when it is in memory. The caller may rename the file away, after
-// which Bytes and Open fail.
-func (b *Body) Path() string { return b.path }
+// Path returns the file that holds the body, or "" when it is in memory or borrowed. The caller may rename the file
+// away, after which Bytes and Open fail.
+func (b *Body) Path() string {
+	if b.borrowed {
+		return ""
+	}
+	return b.path
+}
 
 // Bytes returns the whole body. One in memory is not copied; one in a file is read on each call.
 func (b *Body) Bytes() ([]byte, error) {

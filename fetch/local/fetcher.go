@@ -43,9 +43,6 @@ func PathOf(fileURL string) (path string, ok bool) {
 // Fetcher answers requests for the files that the user named, and for those in the folders that the user named.
 // Add them all before the first Fetch. The zero value is ready to use.
 type Fetcher struct {
-	// TempDir is that of each [Folder].
-	TempDir string
-
 	folders []string
 	files   map[string]bool
 }
@@ -81,7 +78,7 @@ func (f *Fetcher) Fetch(_ context.Context, req fetch.Request) (*fetch.Response, 
 		return nil, unreadable(err)
 	}
 	defer root.Close()
-	folder := Folder{TempDir: f.TempDir, root: root, resolved: dir}
+	folder := Folder{root: root, resolved: dir}
 	return folder.Read(name, req)
 }
 

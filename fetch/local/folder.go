@@ -21,9 +21,6 @@ var ErrOutside = errors.New("it is a link that leads out of the folder")
 
 // Folder is an open folder. It is safe for concurrent use.
 type Folder struct {
-	// TempDir receives a copy of each file that is too large to hold in memory. Default: the system's.
-	TempDir string
-
 	root     *os.Root
 	resolved string // the absolute path, with no symbolic link in it
 }

@@ -92,18 +92,21 @@ func TestReadObeysTheRequest(t *testing.T) {
 }
 
 // A step may move a body's file into the output folder, so it must never be the user's own.
-func TestLargeFileIsCopied(t *testing.T) {
+func TestLargeFileIsNotGivenAway(t *testing.T) {
 	folder := newTree(t)
-	folder.TempDir = t.TempDir()
 	if err := os.Truncate(folder.Path("b.html"), memoryLimit); err != nil {
 		t.Fatal(err)
 	}
 	resp, err := folder.Read("b.html", fetch.Request{})
-	if err != nil || resp.Body.Size != memoryLimit || filepath.Dir(resp.Body.Path()) != folder.TempDir {
-		t.Fatal(resp, err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := resp.Body.Bytes()
+	if err != nil || len(data) != memoryLimit || resp.Body.Path() != "" {
+		t.Errorf("got %d bytes at %q, %v", len(data), resp.Body.Path(), err)
 	}
 	resp.Body.Close()
-	if left, _ := os.ReadDir(folder.TempDir); len(left) > 0 {
-		t.Errorf("the copy stays: %v", left)
+	if _, err := folder.Stat("b.html"); err != nil {
+		t.Error(err)
 	}
 }

@@ -21,14 +21,14 @@ import (
 const CauseFile fetch.Cause = "unreadable-file"
 
 const (
-	// memoryLimit is the size from which a file is copied to disk instead of being read into memory.
-	memoryLimit = 32 << 20
+	// memoryLimit is the size from which a file stays on disk until it is needed, as a download does.
+	memoryLimit = 1 << 20
 	sniffSize   = 512
 )
 
 // Read answers req with the file of this name, as a web server would: 200, 304 if req.ETag is still right, or 404 if
 // there is no such regular file. It obeys req.Want and req.MaxBytes, and does not look at req.URL.
-// The body is a copy, so nothing that is done with it can change the file. The error is a [*fetch.Error].
+// Nothing that is done with the body can change the file. The error is a [*fetch.Error].
 func (f *Folder) Read(name string, req fetch.Request) (*fetch.Response, error) {
 	name, info, err := f.find(name)
 	switch {
@@ -58,7 +58,7 @@ func (f *Folder) Read(name string, req fetch.Request) (*fetch.Response, error) {
 	if limit > 0 && info.Size() > limit {
 		return nil, &fetch.Error{Cause: fetch.CauseTooLarge, Err: fmt.Errorf("the file is over the limit of %d bytes", limit)}
 	}
-	resp.Body, err = f.copyBody(file, info.Size())
+	resp.Body, err = bodyOf(file, info.Size())
 	if err != nil {
 		return nil, unreadable(err)
 	}
@@ -95,23 +95,15 @@ func mediaTypeOf(name string, file io.ReaderAt) string {
 	return mediaType
 }
 
-func (f *Folder) copyBody(file io.Reader, size int64) (*fetch.Body, error) {
-	if size < memoryLimit {
-		data := make([]byte, size)
-		if _, err := io.ReadFull(file, data); err != nil {
-			return nil, err
-		}
-		return fetch.BodyFromBytes(data), nil
+func bodyOf(file *os.File, size int64) (*fetch.Body, error) {
+	if size >= memoryLimit {
+		return fetch.BorrowBody(file)
 	}
-	temp, err := os.CreateTemp(f.TempDir, "local-")
-	if err != nil {
+	data := make([]byte, size)
+	if _, err := io.ReadFull(file, data); err != nil {
 		return nil, err
 	}
-	_, err = io.CopyN(temp, file, size)
-	if err := errors.Join(err, temp.Close()); err != nil {
-		return nil, errors.Join(err, os.Remove(temp.Name()))
-	}
-	return fetch.BodyFromTempFile(temp.Name())
+	return fetch.BodyFromBytes(data), nil
 }
 
 func unreadable(err error) *fetch.Error {

@@ -86,13 +86,13 @@ func NewLocalFetcher(ctx context.Context, env *part.Env, next part.Fetcher) (par
 	if err != nil || len(named) == 0 {
 		return nil, err
 	}
-	f := &localFetcher{files: local.Fetcher{TempDir: env.PartialDir()}, next: next}
+	f := &localFetcher{next: next}
 	for _, path := range named {
 		if err := f.files.Add(string(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
-	return f, os.MkdirAll(env.PartialDir(), 0o777)
+	return f, nil
 }
 
 func (*localFetcher) Serves(u weburl.URL) bool { return u.Scheme() == local.Scheme }

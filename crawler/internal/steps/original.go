@@ -103,7 +103,10 @@ func (o *original) stage(doc *part.Document, modified time.Time, last bool) (fil
 	bodyFile := doc.Body.Path()
 	switch {
 	case bodyFile == "":
-		data, _ := doc.Body.Bytes() // only a body in a file can fail
+		data, err := doc.Body.Bytes()
+		if err != nil {
+			return file, err
+		}
 		file.File, err = o.spool.Dated(data, modified)
 		return file, err
 	case !last || doc.Response == nil:
