@@ -2,9 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 )
@@ -33,7 +33,7 @@ func everydayJobs() []job {
 					name: "crawl", tolerated: 3,
 					command: "$CRAWL -q -o $OUT -p check --outside=false --base-url https://rust.example/ " + rustFolder,
 				},
-				{name: "lychee", command: "lychee" + offline + rustFolder + " " + rustFolder + "/", tolerated: 2, target: 2},
+				{name: "lychee", command: "$LYCHEE" + offline + rustFolder + " " + rustFolder + "/", tolerated: 2, target: 2},
 			},
 		}, {
 			name: "mirror", title: "Mirror the Python manual",
@@ -50,10 +50,23 @@ func everydayJobs() []job {
 // lychee is not in Debian.
 func lychee() tool {
 	t := program("lychee", "lychee")
-	t.install = func(context.Context, *lab) error {
-		return errors.New("lychee is not on the PATH: install it from conda-forge, or with cargo install lychee")
+	t.probe = func(l *lab) []string { return []string{l.lychee(), "--version"} }
+	t.install = func(ctx context.Context, l *lab) error {
+		prefix := filepath.Dir(filepath.Dir(l.lychee()))
+		if _, err := output(ctx, "micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "lychee"); err != nil {
+			return fmt.Errorf("put lychee or micromamba on the PATH: %w", err)
+		}
+		return nil
 	}
 	return t
+}
+
+// lychee returns the program on the PATH, or else where it is installed in the cache.
+func (l *lab) lychee() string {
+	if path, err := exec.LookPath("lychee"); err == nil {
+		return path
+	}
+	return filepath.Join(l.cache, "lychee/bin/lychee")
 }
 
 // oneSmallFile has the file's URL as $SITE.

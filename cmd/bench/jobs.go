@@ -43,7 +43,7 @@ type input func(ctx context.Context, l *lab) (workload, error)
 func jobs() []job {
 	// The jobs whose sides can be given a certificate also run over TLS.
 	transfers := slices.DeleteFunc(peerJobs(), func(j job) bool { return j.sides[0].trust == "" })
-	return slices.Concat(peerJobs(), secured(transfers...), paceJobs(), secured(paceJobs()...), listJobs(), shapeJobs(), featureJobs(), clusterJobs(),
+	return slices.Concat(peerJobs(), everydayJobs(), secured(transfers...), paceJobs(), secured(paceJobs()...), listJobs(), shapeJobs(), featureJobs(), clusterJobs(),
 		renderJobs(), formatJobs())
 }
 

@@ -63,7 +63,7 @@ func choose(names []string) ([]job, error) {
 	all := jobs()
 	if len(names) == 0 {
 		rendering := slices.DeleteFunc(renderJobs(), func(j job) bool { return j.name == "js-scale" })
-		return slices.Concat(peerJobs(), rendering), nil
+		return slices.Concat(peerJobs(), everydayJobs(), rendering), nil
 	}
 	var chosen []job
 	for _, name := range names {

@@ -137,7 +137,7 @@ func (l *lab) arguments(command, site, out string) []string {
 	names := strings.NewReplacer(
 		"$CRAWL", l.crawl, "$BENCH", l.self, "$SHARP", l.sharp(), "$WORK", l.work, "$OUT", out,
 		"$LIST", filepath.Join(l.work, "urls.txt"), "$CURL_LIST", filepath.Join(l.work, "urls.curl"),
-		"$SITE", site, "$SEED", site+"index.html",
+		"$LYCHEE", l.lychee(), "$SITE", site, "$SEED", site+"index.html",
 	)
 	argv := strings.Fields(command)
 	for i := range argv {

@@ -2,6 +2,7 @@ package links
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 
 	"example.com/crawl/pipeline/markup"
@@ -48,6 +49,15 @@ func parseRefresh(b []byte) (url span, kind Kind) {
 func RefreshHeader(value string) (ref Ref, ok bool) {
 	at, kind := parseRefresh([]byte(value))
 	return Ref{Text: []byte(value[at.start:at.end]), Kind: kind}, at.end > at.start
+}
+
+// OnlyForwards reports whether a page names where it forwards to, and loads nothing that could make more of it.
+func OnlyForwards(doc Document) bool {
+	page, err := new(Scanner).ScanHTML(doc)
+	has := func(kind Kind) bool {
+		return slices.ContainsFunc(page.Refs, func(ref Ref) bool { return ref.Kind == kind })
+	}
+	return err == nil && has(KindForward) && !has(KindAsset)
 }
 
 // findScriptForward looks for a forward in the scripts of a page that shows next to nothing itself.

@@ -19,7 +19,7 @@ var ErrTooManyRefs = errors.New("the document has more than 500000 links or anch
 // A reference may be as long as its base once it is resolved. What the bases of one document's references have
 // beyond usualBaseLength bytes may add up to maxExpansion.
 const (
-	usualBaseLength = 128
+	usualBaseLength = 64
 	maxExpansion    = 16 << 20
 )
 

@@ -22,6 +22,7 @@ func TestScanFindsWhatScriptsAndOtherSitesLoad(t *testing.T) {
 		{`<script type=importmap>{"imports":{"/a":"/a.js","b/":"/b/"}}</script>`, "a:/a.js"},
 		{`<meta http-equiv=refresh content="900;url=a">`, "r:a"},
 		{`<script>window.location.replace("v2/" + location.hash)</script>`, "w:v2/"},
+		{`<script>if (de) location = "de/"; else location = "en/"</script>`, "w:de/ w:en/"},
 		{`<body onload="location.href='v2/'">`, "w:v2/"},
 		{`<script>function leave() { location = "/bye" }; if (location == "a") {}</script>`, ""},
 		{`<script>location = "/m/"</script>` + strings.Repeat("A real page. ", 50), ""},

@@ -139,7 +139,6 @@ func (s *Scanner) scanScriptForward(script value, where place) {
 		case "location=", "location.href=", "location.replace(", "location.assign(":
 			if token.isString() && (depth == 0 || runsOnLoad) {
 				s.addString(Ref{Kind: KindForward, place: where}, &script, token)
-				return
 			}
 		}
 		matched = append(matched, token.text...)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/links"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/steps"
 	"example.com/crawl/fetch/browser"
@@ -39,7 +40,9 @@ func (s *step) evidence(doc *part.Document, settings configs.Rendering) (found n
 	_ = doc.Body.View(func(body []byte) {
 		switch {
 		case browser.IsShell(body):
-			found = shell
+			if !links.OnlyForwards(links.Document{URL: doc.URL, Body: body, Charset: doc.Charset}) {
+				found = shell
+			}
 		case settings.Mode == configs.RenderNever:
 		case s.extractor != nil && steps.Reads(s.extractor, doc) && browser.HasScripts(body):
 			found = mayFindNothing

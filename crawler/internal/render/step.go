@@ -177,7 +177,7 @@ func (s *step) render(
 func linksOf(rendered *browser.Result) (requests []part.Request) {
 	via := policy.ViaLink
 	if len(rendered.Links) > 0 && browser.IsShell(rendered.HTML) {
-		via = policy.ViaRefresh
+		via = policy.ViaForward
 	}
 	for _, link := range rendered.Links {
 		requests = append(requests, part.Request{URL: link, Via: via})
