@@ -207,3 +207,18 @@ func TestLatencyUnrelatedToLoadKeepsTheLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestLongDownloadsDoNotHoldUpOtherRequests(t *testing.T) {
+	const long, latency = time.Hour, 200 * ms
+	turnsSlow, asked := model{{Latency: 10 * ms, Until: sec}, {Latency: latency}}.Start(0), 0
+	s := newSite(func(at time.Duration) hoststest.Reply {
+		asked++
+		if asked <= 4 {
+			return hoststest.Reply{Latency: long}
+		}
+		return turnsSlow.Ask(at)
+	}, 6, files)
+	if took := simulate(6, s); took > long+latency {
+		t.Errorf("took %v", took)
+	}
+}

@@ -144,7 +144,11 @@ func (p *Pace) ReadyAt(now time.Time) (at time.Time, ok bool) {
 	if p.throttle.gap > 0 {
 		at = later(at, p.throttle.lastSlot.Add(p.throttle.gap))
 	}
-	return at, p.inFlight < p.window.restrict(p.Limit())
+	limit := p.Limit()
+	if p.inFlight >= p.window.restrict(limit) && p.inFlight < limit {
+		at = later(at, p.window.checkDeadline())
+	}
+	return at, p.inFlight < limit
 }
 
 // Admits reports whether the host has room for one more request of a class. If not, ask again after Finish.
@@ -156,7 +160,7 @@ func (p *Pace) Waiting(now time.Time) Wait {
 	switch {
 	case p.pausedUntil.After(now):
 		return p.pauseReason
-	case !ok:
+	case !ok, p.window.checking && at.Equal(p.window.checkDeadline()):
 		return WaitBusy
 	case !at.After(now):
 		return NotWaiting
@@ -170,6 +174,7 @@ func (p *Pace) Waiting(now time.Time) Wait {
 func (p *Pace) Start(class Class, now time.Time) Permit {
 	p.inFlight++
 	p.lastStart = now
+	p.window.start(p.inFlight)
 	p.mix.inFlight[class]++
 	permit := Permit{class: class, started: now, load: p.inFlight, windowCuts: p.window.cuts}
 	p.throttle.start(&permit)
@@ -186,7 +191,7 @@ func (p *Pace) Finish(permit Permit, outcome Outcome, now time.Time) {
 	case Answered:
 		p.streams = outcome.Streams
 		p.mix.answered(permit.class, outcome.Source)
-		p.window.answered(permit, outcome.Latency, p.ceiling())
+		p.window.answered(permit, outcome.Latency, p.ceiling(), now)
 		p.throttle.answered(permit, outcome.Latency, min(p.window.limit, p.ceiling()), now)
 	case Refused:
 		p.window.refused()

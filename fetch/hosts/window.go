@@ -40,10 +40,11 @@ type window struct {
 	cuts  int
 	round round
 
-	checking    bool
-	beforeCheck round
-	slowRounds  int // since the last check
-	checkAfter  int
+	checking     bool
+	beforeCheck  round
+	lastResponse time.Time
+	slowRounds   int // since the last check
+	checkAfter   int
 }
 
 // round sums up some responses.
@@ -66,7 +67,19 @@ func (w *window) restrict(limit int) int {
 	return limit
 }
 
-func (w *window) answered(permit Permit, latency time.Duration, ceiling int) {
+// checkDeadline returns when a check is given up if no response comes. Long downloads can use all the load that it
+// allows, and other requests must not wait for them.
+func (w *window) checkDeadline() time.Time { return w.lastResponse.Add(2 * w.beforeCheck.slowest) }
+
+// start gives up a check if a request has started in spite of it.
+func (w *window) start(load int) {
+	if w.checking && load > w.restrict(load) {
+		w.checking, w.round = false, round{}
+	}
+}
+
+func (w *window) answered(permit Permit, latency time.Duration, ceiling int, now time.Time) {
+	w.lastResponse = now
 	if latency <= 0 || permit.windowCuts != w.cuts {
 		return
 	}
