@@ -133,7 +133,10 @@ func (s Site) pointCopiesAtOriginals(ctx context.Context, pages []*page) error {
 
 func standInFor(p *page) *frontier.Output {
 	original := p.original
-	return &frontier.Output{Path: original.output.Path, Bytes: original.output.Bytes, Note: "a copy of " + original.source}
+	return &frontier.Output{
+		Path: original.output.Path, Bytes: original.output.Bytes,
+		Note: "a copy of " + original.source, DuplicateOf: original.source,
+	}
 }
 
 // store records the pages' outputs in their entries.

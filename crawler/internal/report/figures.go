@@ -49,9 +49,14 @@ type Figures struct {
 	Hosts, FailingHosts, Types []Tally
 	Examples                   map[string][]Example // by cause
 	Pictures                   []Picture
+	// Changed holds the first URLs that the latest refresh found to be new, changed or gone, with that as the Reason.
+	Changed []Example
+	// Duplicates counts the URLs that repeat another, and FirstDuplicates holds the first of them.
+	Duplicates      int64
+	FirstDuplicates []Example
 }
 
-// Gatherer draws up Figures in one pass over a job. The zero value is ready.
+// Gatherer collects Figures in one pass over a job. The zero value is ready.
 type Gatherer struct {
 	figures      Figures
 	hosts, types tallies
@@ -63,6 +68,7 @@ func (g *Gatherer) Add(record frontier.Record, line *manifest.Line) {
 		g.figures.Seeds++
 		g.figures.FirstSeed = cmp.Or(g.figures.FirstSeed, line.URL)
 	}
+	g.addFindings(record, line)
 	switch {
 	case line.Status == manifest.Failed:
 		host := g.hosts.of(cmp.Or(record.Final.Host, "no host"))
@@ -145,4 +151,27 @@ func (ts *tallies) top(n int, size func(*Tally) int64) (list []Tally) {
 		}
 	}
 	return list
+}
+
+// addFindings notes a URL that has changed or that repeats another.
+func (g *Gatherer) addFindings(record frontier.Record, line *manifest.Line) {
+	keep := func(list []Example, reason string) []Example {
+		if len(list) == shownRows {
+			return list
+		}
+		return append(list, Example{URL: line.URL, Reason: reason})
+	}
+	if change := record.Result.Change; change != "" && change != frontier.Unchanged {
+		g.figures.Changed = keep(g.figures.Changed, string(change))
+	}
+	for _, output := range record.Result.Outputs {
+		if output.StandIn != nil {
+			output = *output.StandIn
+		}
+		if output.DuplicateOf != "" {
+			g.figures.Duplicates++
+			g.figures.FirstDuplicates = keep(g.figures.FirstDuplicates, output.DuplicateOf)
+			return
+		}
+	}
 }

@@ -43,7 +43,13 @@ type Page struct {
 	Broken      []BrokenLink
 	BrokenCount int64
 	Changes     []Count
-	Items       []Count
+	Items       []Items
+	// Suspects counts the answers that were held as suspect, and Rendered the pages that a browser ran.
+	Suspects, Rendered int64
+	// Notices are grouped by topic, which stands in Cause.
+	Notices []Cause
+	// Unverified holds the first of the links that a site would not let be checked.
+	Unverified []BrokenLink
 	// Files lists the job's other files, from the output folder.
 	Files []string
 	Notes []string
@@ -64,6 +70,13 @@ type Cause struct {
 type BrokenLink struct {
 	URL, Reason string
 	Pages       []string
+}
+
+// Items is what one rule found, with the number of items that lack each field.
+type Items struct {
+	Rule  string
+	Count int64
+	Empty []Count
 }
 
 // Count is a number with its name.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/report"
 	"example.com/crawl/crawler/internal/state"
@@ -39,6 +40,9 @@ func publishReport(ctx context.Context, env *part.Env, totals *status.Totals, ph
 	for i, note := range page.Notes {
 		page.Notes[i] = env.Policy.Reword(note)
 	}
+	for i := range page.Notices {
+		page.Notices[i].Cause = env.Policy.Reword(page.Notices[i].Cause)
+	}
 	page.Timeline, err = status.LoadTimeline(ctx, env.Frontier)
 	if err != nil {
 		return "", err
@@ -64,18 +68,28 @@ func causesOf(groups []summary.Group) (causes []report.Cause) {
 func pageOf(s *summary.Summary) *report.Page {
 	page := &report.Page{
 		Done: s.Counts.Done, Failed: s.Counts.Failed, Skipped: s.Counts.Skipped, Pending: s.Counts.Pending,
-		Failures: causesOf(s.Failures), Skips: causesOf(s.Skips), Bytes: s.Bytes,
+		Failures: causesOf(slices.Concat(s.Failures, s.DeadLinks)), Skips: causesOf(s.Skips), Bytes: s.Bytes,
 		Images: s.Images.Images, ImageFiles: s.Images.Outputs, BytesIn: s.Images.BytesIn, BytesOut: s.Images.BytesOut,
 		BrokenCount: s.BrokenLinkCount, Files: slices.Clone(s.Files), Notes: slices.Concat(s.Shortfalls, s.Warnings),
 	}
-	for _, notice := range s.Notices {
-		page.Notes = append(page.Notes, notice.Sentence())
+	page.Notices, page.Rendered = causesOf(s.Notices), s.Rendered
+	for _, group := range s.Failures {
+		if group.Cause == cause.Suspect {
+			page.Suspects = group.Count
+		}
+	}
+	for _, link := range s.UnverifiedLinks {
+		page.Unverified = append(page.Unverified, report.BrokenLink{URL: link.URL, Reason: link.Reason})
 	}
 	for _, link := range s.BrokenLinks {
 		page.Broken = append(page.Broken, report.BrokenLink{URL: link.URL, Reason: link.Reason, Pages: link.Pages})
 	}
 	for _, items := range s.Items {
-		page.Items = append(page.Items, report.Count{Name: items.Rule, Count: items.Count})
+		found := report.Items{Rule: items.Rule, Count: items.Count}
+		for _, field := range items.Empty {
+			found.Empty = append(found.Empty, report.Count(field))
+		}
+		page.Items = append(page.Items, found)
 		if items.Path != "" {
 			page.Files = append(page.Files, items.Path)
 		}

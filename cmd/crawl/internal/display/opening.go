@@ -29,8 +29,8 @@ func Opening(p *configs.Profile, start crawler.Start) string {
 		verb = "Applying changed settings to"
 	case counts.Pending > 0:
 		verb, standing = "Continuing", " ("+crawler.Plural(counts.Pending, "URL")+" left)"
-	default: // Whether there are new seeds shows only once they are read.
-		verb = "Looking for new seeds for"
+	default: // Whether there are new seeds or damaged files shows only later.
+		verb = "Checking"
 	}
 	parts := append([]string{reach(p)}, limits(p)...)
 	return fmt.Sprintf("%s the %s job in %s%s: %s", verb, p.Kind, p.Output, standing, strings.Join(parts, "; "))
