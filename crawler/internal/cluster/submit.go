@@ -48,6 +48,7 @@ func (Coordinator) Run(ctx context.Context, run *job.Run) (summary.Summary, erro
 	if err != nil {
 		return summary.Summary{}, err
 	}
+	s.LogRetries(run.Log)
 	u := &submission{Run: run, State: s, allWorkers: allWorkers{s.Frontier}, workerStats: workerStats{began: time.Now()}}
 	result, err := u.submit(ctx, db)
 	return result, errors.Join(err, s.Release())

@@ -162,6 +162,7 @@ func (w *Worker) runPipeline(ctx context.Context, current *session, s *state.Sta
 	if err := openOutput(ctx, s, current.db, j.Policy.Profile, fmt.Sprint(workerFolder, current.stored.ID)); err != nil {
 		return err
 	}
+	s.LogRetries(j.Log)
 	current.orphans = &orphanCleaner{State: s, address: j.Policy.Output}
 	_, errCancelled := j.Cancelled.Load(ctx, s.Frontier)
 	if err := cmp.Or(j.BindCredentials(ctx, s.Frontier), errCancelled, current.orphans.clear(ctx)); err != nil {

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// batchTime is how long a batch should take. One that takes twice as long gives back the rest of its entries.
-	batchTime = 2 * time.Second
+	// batchTime is how long a batch should take. After maxBatchTime it gives back the rest of its entries.
+	batchTime    = 2 * time.Second
+	maxBatchTime = 2 * batchTime
 	// maxBatchSize bounds a batch's entries, and maxBatchGrowth how much larger it may be than the one before.
 	maxBatchSize   = 512
 	maxBatchGrowth = 8
@@ -146,16 +147,24 @@ func (d *Dispatcher) Room() int {
 	if d.ended || d.offline {
 		return 0
 	}
-	room := d.slotCount()
+	room, now := d.slotCount(), time.Now()
 	for _, h := range d.sharing.hosts {
-		if h.head.Len() == 0 || h.in == &d.sleeping {
-			continue
-		}
-		used := h.share.usable
-		if h.pace != nil {
-			used = min(used, h.pace.Limit())
-		}
-		room -= used
+		room -= d.slotsUsedBy(h, now)
 	}
 	return room
+}
+
+// slotsUsedBy leaves out a batch's last request unless it turns out long, so that the next batch arrives in time.
+func (d *Dispatcher) slotsUsedBy(h *host, now time.Time) (used int) {
+	if h.head.Len() > 0 && h.in != &d.sleeping {
+		used = h.share.usable
+	}
+	if h.pace == nil {
+		return used
+	}
+	used = min(used, h.pace.Limit())
+	if now.Sub(h.share.batches[0].began) > maxBatchTime {
+		used = max(used, h.pace.InFlight())
+	}
+	return used
 }

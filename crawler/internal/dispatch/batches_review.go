@@ -15,8 +15,9 @@ func (d *Dispatcher) ReviewBatches() (progress frontier.BatchProgress) {
 	defer d.mu.Unlock()
 	now := time.Now()
 	for _, h := range d.sharing.hosts {
+		lacksSlot := h.in == &d.ready
 		d.unschedule(h)
-		d.reviewHost(h, now, &progress)
+		d.reviewHost(h, lacksSlot, now, &progress)
 		d.schedule(h, now)
 	}
 	for id, b := range d.sharing.batches {
@@ -28,14 +29,15 @@ func (d *Dispatcher) ReviewBatches() (progress frontier.BatchProgress) {
 	return progress
 }
 
-func (d *Dispatcher) reviewHost(h *host, now time.Time, progress *frontier.BatchProgress) {
+// reviewHost is told whether the host could be asked now, if only the worker had a free slot.
+func (d *Dispatcher) reviewHost(h *host, lacksSlot bool, now time.Time, progress *frontier.BatchProgress) {
 	report := frontier.HostProgress{Name: h.name}
 	queuing := 0 // batches that still have tickets in the queue
 	for _, b := range h.share.batches {
 		if len(b.tickets) == 0 {
 			continue
 		}
-		d.reviewBatch(b, now, &report, progress)
+		report.BatchSize = cmp.Or(d.reviewBatch(b, lacksSlot, now, progress), report.BatchSize)
 		if len(b.tickets) > 0 {
 			queuing++
 		}
@@ -55,26 +57,28 @@ func (d *Dispatcher) reviewHost(h *host, now time.Time, progress *frontier.Batch
 	}
 }
 
-// reviewBatch ends a batch's turn if its time is up. When no ticket of it is left, it sets the size of the next batches.
-func (d *Dispatcher) reviewBatch(b *batch, now time.Time, report *frontier.HostProgress, progress *frontier.BatchProgress) {
+// reviewBatch ends a batch's turn if its time is up. Once none of its tickets is left, it returns the size that the
+// host's next batches should have, and otherwise 0.
+func (d *Dispatcher) reviewBatch(b *batch, lacksSlot bool, now time.Time, progress *frontier.BatchProgress) int {
 	h, elapsed := b.host, now.Sub(b.began)
 	for len(b.tickets) > 0 && !h.isQueued(b.tickets[len(b.tickets)-1]) {
 		b.tickets = b.tickets[:len(b.tickets)-1]
 	}
 	handedOut := b.size
-	if d.ended || elapsed > 2*batchTime {
+	if d.ended || elapsed > maxBatchTime {
 		b.tickets = slices.DeleteFunc(b.tickets, func(t *Ticket) bool { return !h.isQueued(t) })
 		handedOut -= len(b.tickets)
-		// A batch that got nowhere stays. Its next worker would have to wait as long, perhaps after a robots.txt.
-		if d.ended || handedOut > 0 {
+		// A batch that has only waited for its host stays, since another worker would have to wait as long.
+		if d.ended || handedOut > 0 || lacksSlot {
 			d.giveBack(b, progress)
 		}
 	}
-	if len(b.tickets) == 0 && !d.ended {
-		completed := max(handedOut-1, 1) // the last request has only just begun
-		inTime := int(time.Duration(completed) * batchTime / max(elapsed, 1))
-		report.BatchSize = max(min(inTime, max(maxBatchGrowth*b.size, b.maxSize), maxBatchSize), 1)
+	if len(b.tickets) > 0 || handedOut == 0 || d.ended {
+		return 0
 	}
+	completed := max(handedOut-1, 1) // the last request has only just begun
+	inTime := int(time.Duration(completed) * batchTime / max(elapsed, 1))
+	return max(min(inTime, max(maxBatchGrowth*b.size, b.maxSize), maxBatchSize), 1)
 }
 
 func (d *Dispatcher) giveBack(b *batch, progress *frontier.BatchProgress) {

@@ -50,6 +50,7 @@ func (Coordinator) Run(ctx context.Context, run *job.Run) (summary.Summary, erro
 	if err != nil {
 		return summary.Summary{}, err
 	}
+	s.LogRetries(run.Log)
 	result, err := (&process{run: run, state: s}).work(ctx)
 	return result, errors.Join(err, s.Release())
 }
