@@ -31,11 +31,28 @@ func (r *reading) eachMatch(f *field, from source, yield func(source) bool) {
 		r.selectJSON(f.path, from, spread, yield)
 		return
 	}
-	for _, element := range r.elementsFor(f, from).EachIter() {
-		if f.path == nil && !yield(source{dom: element}) {
+	read := func(element *goquery.Selection) bool {
+		if f.path == nil {
+			return yield(source{dom: element})
+		}
+		return inJSON(r.jsonInside(element, f.Attr, f.fieldContext, f.label()), false)
+	}
+	// The first match nearly always settles a field that is no list.
+	var tried *html.Node
+	if !f.List && f.CSS != "" {
+		first := f.selector.first(cmp.Or(from.dom, r.dom))
+		if first.Length() == 0 {
 			return
 		}
-		if f.path != nil && !inJSON(r.jsonInside(element, f.Attr, f.fieldContext, f.label()), false) {
+		if !inNoscript(first.Get(0)) {
+			tried = first.Get(0)
+			if !read(first) {
+				return
+			}
+		}
+	}
+	for _, element := range r.elementsFor(f, from).EachIter() {
+		if element.Get(0) != tried && !read(element) {
 			return
 		}
 	}

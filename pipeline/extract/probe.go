@@ -1,6 +1,9 @@
 package extract
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // FindsNothing reports whether the rules come up empty on a page: all that apply to it, or any one whose Match says
 // that it is meant for this page. It stops at each rule's first item.
@@ -31,9 +34,13 @@ func (x *Extractor) findsNoDetail(ctx context.Context, page *Page) bool {
 		return false
 	}
 	for _, rule := range x.rules {
-		if rule.detail != nil && rule.detail.kind != answerItems {
-			r.readDetail(rule)
+		hasValue := func(f *field) bool {
+			_, found := r.appendField(nil, f, r.whole())
+			return found
+		}
+		if rule.detail != nil && rule.detail.kind != answerItems && slices.ContainsFunc(rule.detail.fields, hasValue) {
+			return false
 		}
 	}
-	return len(r.found.Items) == 0
+	return true
 }

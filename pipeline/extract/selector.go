@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/PuerkitoBio/goquery"
+	"github.com/andybalholm/cascadia"
 	"github.com/antchfx/htmlquery"
 	"github.com/antchfx/xpath"
 	"golang.org/x/net/html"
@@ -67,6 +68,16 @@ func (s *selector) find(from *goquery.Selection) *goquery.Selection {
 	matches := from.Slice(0, 0)
 	matches.Nodes = s.evaluate(from.Get(0))
 	return matches
+}
+
+// first returns the first match of a CSS selector inside from, without searching the rest.
+func (s *selector) first(from *goquery.Selection) *goquery.Selection {
+	scope := from.Get(0)
+	first := from.Slice(0, 0)
+	if n := cascadia.Query(scope, s.css.Within(scope)); n != nil {
+		first.Nodes = []*html.Node{n}
+	}
+	return first
 }
 
 // evaluate runs the XPath at n. A result that is no node of the tree, such as an attribute or a count, comes as a node

@@ -64,7 +64,8 @@ func savePages(tx Tx, endings []Completion) error {
 	if err != nil {
 		return err
 	}
-	err = execEach(tx, `DELETE FROM items WHERE place = $1`, extracted, func(e Completion) []any { return []any{sortKey(e.Entry.Key())} })
+	err = execEach(tx, `DELETE FROM items WHERE place = $1`, extracted,
+		func(e Completion) []any { return []any{sortKey(e.Entry.Key())} })
 	if err != nil {
 		return err
 	}
@@ -75,7 +76,8 @@ func savePages(tx Tx, endings []Completion) error {
 // SavedLinks returns what was kept of an entry's links, or nil.
 func (f *Frontier) SavedLinks(ctx context.Context, id int64) (outline []byte, err error) {
 	err = f.db.Read(ctx, func(tx Tx) error {
-		return query(tx, `SELECT outline FROM outlines WHERE url_id = $1`, func(r Scanner) error { return r.Scan(&outline) }, id)
+		return query(tx, `SELECT outline FROM outlines WHERE url_id = $1`,
+			func(r Scanner) error { return r.Scan(&outline) }, id)
 	})
 	return outline, err
 }
@@ -121,6 +123,16 @@ func (f *Frontier) ItemRules(ctx context.Context) ([]string, error) {
 		err = r.Scan(&rule)
 		return rule, err
 	})
+}
+
+// FirstItem returns the first item of a rule on the page with a key. It is nil if [Frontier.Items] would yield none.
+func (f *Frontier) FirstItem(ctx context.Context, key, rule string) (item []byte, err error) {
+	err = f.db.Read(ctx, func(tx Tx) error {
+		return query(tx, `SELECT items.item FROM items JOIN urls ON urls.id = items.url_id
+			WHERE items.place = $1 AND items.rule = $2 AND urls.state NOT IN ('skipped', 'redirected')
+			ORDER BY items.position LIMIT 1`, func(r Scanner) error { return r.Scan(&item) }, sortKey(key), rule)
+	})
+	return item, err
 }
 
 // CountPagesWithItems returns how many pages have an item of a rule.

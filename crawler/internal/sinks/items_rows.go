@@ -52,17 +52,16 @@ func (s *rowStore) find(link string, excluded *int) (*frontier.Entry, error) {
 }
 
 func (s *rowStore) Detail(link, name string) ([]byte, error) {
+	// Most links lead straight to their page.
+	item, err := s.env.Frontier.FirstItem(s.ctx, link, name)
+	if item != nil || err != nil {
+		return item, err
+	}
 	page, err := s.find(link, &s.excludedDetails)
 	if page == nil {
 		return nil, cmp.Or(err, extract.ErrNotFetched)
 	}
-	stored, err := s.env.Frontier.ItemsOf(s.ctx, page.Key())
-	for _, item := range stored {
-		if item.Rule == name {
-			return item.JSON, nil
-		}
-	}
-	return nil, err
+	return s.env.Frontier.FirstItem(s.ctx, page.Key(), name)
 }
 
 // judgeRows adds to the summary what went wrong with the rows of a rule.

@@ -98,7 +98,11 @@ func (b *builder) addToken(kind markup.TokenKind) bool {
 		var t tag
 		return b.trailer == nil && b.startTag(&t) && b.start(&t)
 	case markup.EndTag:
-		return !b.CutShort && b.end(b.lowered(b.Name))
+		name := b.src[b.Name.Start:b.Name.End]
+		if name != b.top.Data {
+			name = b.lowered(b.Name)
+		}
+		return !b.CutShort && b.end(name)
 	case markup.Comment:
 		text, ok := b.comment()
 		b.add(cmp.Or(b.trailer, b.top), html.CommentNode, text)

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"strings"
+	"unsafe"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -28,7 +29,7 @@ type tag struct {
 const maxAttrs = 64
 
 func newScanner(src string) scanner {
-	bytes := []byte(src)
+	bytes := unsafe.Slice(unsafe.StringData(src), len(src)) // the tokenizer only reads
 	return scanner{Tokenizer: markup.NewTokenizer(bytes), src: src, bytes: bytes}
 }
 
@@ -37,11 +38,11 @@ func (s *scanner) remaining() int { return len(s.src) - s.Position() }
 
 // lowered returns a name in lower case. It shares the source's memory if it can.
 func (s *scanner) lowered(name markup.Span) string {
-	written := s.src[name.Start:name.End]
-	if lower := markup.Lower(s.bytes[name.Start:name.End]); string(lower) != written {
+	written := s.bytes[name.Start:name.End]
+	if lower := markup.Lower(written); &lower[0] != &written[0] {
 		return string(lower)
 	}
-	return written
+	return s.src[name.Start:name.End]
 }
 
 // tagAtom returns the atom of the current tag's name.
