@@ -61,7 +61,8 @@ func BorrowBody(f *os.File) (*Body, error) {
 func bodyIn(f *os.File) (_ *Body, err error) {
 	hash := sha256.New()
 	b := &Body{path: f.Name()}
-	if b.Size, err = io.Copy(hash, f); err != nil {
+	b.Size, err = io.Copy(hash, f)
+	if err != nil {
 		return nil, err
 	}
 	hash.Sum(b.SHA256[:0])

@@ -63,7 +63,8 @@ func NewClient(opts Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.network, err = newNetwork(opts); err != nil {
+	c.network, err = newNetwork(opts)
+	if err != nil {
 		return nil, err
 	}
 	if opts.SpoolDir == "" {

@@ -185,7 +185,8 @@ func TestDamageFromAPowerCutIsFetchedAgain(t *testing.T) {
 			mustFail(t, testClient(t, Options{SpoolDir: dir}), req, CauseTruncated)
 			paths, _ := filepath.Glob(filepath.Join(dir, "*"+filepath.Ext(name)))
 			content, err := os.ReadFile(paths[0])
-			if err = cmp.Or(err, os.WriteFile(paths[0], damage(content), 0o600)); err != nil {
+			err = cmp.Or(err, os.WriteFile(paths[0], damage(content), 0o600))
+			if err != nil {
 				t.Fatal(err)
 			}
 			wantBody(t, mustFetch(t, testClient(t, Options{SpoolDir: dir}), req), data)
@@ -215,7 +216,8 @@ func TestKilledDownloadIsContinued(t *testing.T) {
 	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	child.Env = append(os.Environ(), "FETCH_TEST_URL="+url, "FETCH_TEST_DIR="+dir)
 	out, err := child.StdoutPipe()
-	if err = cmp.Or(err, child.Start()); err != nil {
+	err = cmp.Or(err, child.Start())
+	if err != nil {
 		t.Fatal(err)
 	}
 	if _, err := out.Read(make([]byte, 1)); errors.Join(err, child.Process.Kill()) != nil || child.Wait() == nil {

@@ -162,7 +162,8 @@ func (g *Gateway) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, ErrGatewayClosed
 		}
 		if req.GetBody != nil {
-			if body, err = req.GetBody(); err != nil {
+			body, err = req.GetBody()
+			if err != nil {
 				return nil, err
 			}
 		}

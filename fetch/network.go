@@ -43,10 +43,12 @@ func newNetwork(opts Options) (*network, error) {
 		MaxIdlePerHost: cmp.Or(opts.MaxIdleConnsPerHost, n.maxIdle),
 	}
 	var err error
-	if config.TLS, err = tlsConfig(opts); err != nil {
+	config.TLS, err = tlsConfig(opts)
+	if err != nil {
 		return nil, err
 	}
-	if n.proxyFor, err = chooseProxy(opts.Proxy); err != nil {
+	n.proxyFor, err = chooseProxy(opts.Proxy)
+	if err != nil {
 		return nil, err
 	}
 	if opts.Resolver == nil {
@@ -89,7 +91,8 @@ func tlsConfig(opts Options) (*tls.Config, error) {
 		}
 	}
 	return config, loadText("http.ca_cert", opts.CACert, func(text string) (err error) {
-		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+		config.RootCAs, err = x509.SystemCertPool()
+		if err != nil {
 			return err
 		}
 		if !config.RootCAs.AppendCertsFromPEM([]byte(text)) {

@@ -30,7 +30,8 @@ func (a *attempt) decode(x *exchange, resp *Response) (content, error) {
 	}
 	var err error
 	packing := coding.Packing(cmp.Or(resp.Filename, a.URL.Path()), resp.MediaType)
-	if c.decoder, err = a.client.decoders.NewReader(x, codings, packing); err != nil {
+	c.decoder, err = a.client.decoders.NewReader(x, codings, packing)
+	if err != nil {
 		return c, bodyError(err, a.plain)
 	}
 	c.src = c.decoder

@@ -128,7 +128,8 @@ func distant(near input, workers int) input {
 		check := w.check
 		w.close = stop
 		w.check = func(ctx context.Context, out string, m *measure) (err error) {
-			if m.meanOpen, err = meanOpen(origin); err != nil {
+			m.meanOpen, err = meanOpen(origin)
+			if err != nil {
 				return err
 			}
 			return check(ctx, out, m)
@@ -148,7 +149,8 @@ func (l *lab) startFarWeb(ctx context.Context, workers int) (origin string, stop
 		server.Args = append(server.Args, strconv.Itoa(workers))
 	}
 	server.Dir, server.Stderr = l.work, os.Stderr
-	if stop, err = background(server); err != nil {
+	stop, err = background(server)
+	if err != nil {
 		return "", nil, err
 	}
 	origin = fmt.Sprintf("https://127.0.0.1:%d", port)

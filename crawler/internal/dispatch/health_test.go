@@ -94,7 +94,7 @@ func TestADeadHostCostsAFewRequests(t *testing.T) {
 	const urls = 100
 	for _, served := range []int{0, 10} {
 		eachFault(t, urls, func(r *rig, fault Fault) {
-			r.run(func(t *Ticket) Outcome {
+			r.run(func(*Ticket) Outcome {
 				if time.Since(r.began) < r.latency*time.Duration(served)/6 {
 					return Outcome{}
 				}

@@ -76,7 +76,7 @@ func (s *Stage) badStatus(ticket *dispatch.Ticket, t *task.Task, r *fetch.Respon
 	}
 }
 
-// refused sends a URL back to its queue after the server has asked for a slower pace, until that has happened too often.
+// refused sends a URL back to its queue when the server asks for a slower pace, unless that happens too often.
 func (s *Stage) refused(ticket *dispatch.Ticket, t *task.Task, reason string, outcome dispatch.Outcome) {
 	wait, again := s.nextTry(t, retry.Refusal, outcome.RetryAfter)
 	if !again {

@@ -44,7 +44,8 @@ func (s *Stage) robots(ctx context.Context, t *dispatch.Ticket) error {
 			}
 		}
 		request.URL = next
-		if request.Named, err = s.Frontier.Named(ctx, next.Host()); err != nil {
+		request.Named, err = s.Frontier.Named(ctx, next.Host())
+		if err != nil {
 			return err
 		}
 	}

@@ -93,7 +93,8 @@ func (f *File) load(ctx context.Context) error {
 	for i, p := range r.Pieces {
 		sum := crc32.NewIEEE()
 		n, err := io.CopyBuffer(sum, io.NewSectionReader(f.data, int64(i)*f.pieceSize, p.Size), buf)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		err = errors.Join(err, ctx.Err())
+		if err != nil {
 			return err
 		}
 		// One piece is always left to fetch, so that the server confirms the version.

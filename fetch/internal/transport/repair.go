@@ -70,8 +70,9 @@ func (c *repairingConn) readHeader(buf []byte, n int) error {
 	data := bytes.Clone(buf[:n])
 	end := headerEnd(data, 0)
 	for end < 0 {
-		start := data[:min(len(data), len("HTTP/"))]
-		if len(data) > maxHeaderBytes || !bytes.HasPrefix([]byte("HTTP/"), start) {
+		const start = "HTTP/"
+		notHTTP := len(data) >= len(start) && !bytes.HasPrefix(data, []byte(start))
+		if notHTTP || len(data) > maxHeaderBytes {
 			c.atHeader.Store(false)
 			c.header = data
 			return nil

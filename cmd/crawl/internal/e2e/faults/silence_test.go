@@ -27,7 +27,10 @@ func TestASilentHostCostsAFewRequests(t *testing.T) {
 func TestASilentHostBehindRedirectsCostsAFewRequests(t *testing.T) {
 	t.Parallel()
 	silent, d := e2e.NewServer(t, e2e.Routes{"*": e2e.Hang}), e2e.NewDir(t)
-	front := e2e.NewServer(t, e2e.Routes{"*": func(w http.ResponseWriter, r *http.Request) { e2e.Redirect(silent.URL+r.URL.Path)(w, r) }})
+	front := e2e.NewServer(t, e2e.Routes{"*": func(w http.ResponseWriter,
+		r *http.Request) {
+		e2e.Redirect(silent.URL+r.URL.Path)(w, r)
+	}})
 	d.Write("urls.txt", front.List("/%d", 60))
 	d.Run(3, "-p", "download", "--allow-private", "--stall-timeout", "300ms", "--retries", "0", "urls.txt")
 	if n := len(silent.Targets()); n > 30 {
