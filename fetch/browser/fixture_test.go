@@ -3,7 +3,7 @@ package browser
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -46,7 +46,7 @@ func newBrowser(t *testing.T, opts Options) (*Browser, *fetch.Client) {
 // newSite answers /say?text=X with X, and never answers /never.
 func newSite(jar *fetch.Client) *site {
 	s := &site{jar: jar, mux: http.NewServeMux()}
-	s.mux.HandleFunc("/say", func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.FormValue("text")) })
+	s.mux.HandleFunc("/say", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.FormValue("text")) })
 	s.mux.HandleFunc("/never", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	return s
 }
@@ -54,7 +54,7 @@ func newSite(jar *fetch.Client) *site {
 func (s *site) serve(pattern, mediaType, body string) {
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", mediaType)
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	})
 }
 

@@ -25,6 +25,7 @@ type process struct {
 	// profile is a private browsing session, so that no cookie or token of a page is written to disk.
 	profile cdp.BrowserContextID
 	dir     string
+	scale   float64
 	watcher sync.WaitGroup
 }
 
@@ -52,7 +53,7 @@ func startProcess(opts Options) (*process, error) {
 		}))
 	discard := func(string, ...any) {}
 	ctx, _ := chromedp.NewContext(allocator, chromedp.WithLogf(discard)) // kill ends it
-	p := &process{ctx: ctx, kill: kill, dir: dir}
+	p := &process{ctx: ctx, kill: kill, dir: dir, scale: drawingScale(opts)}
 	if err := p.connect(); err != nil {
 		p.stop()
 		return nil, fmt.Errorf("%s did not start: %s", path, summarize(err))
@@ -102,11 +103,20 @@ func summarize(err error) string {
 	return strings.ToValidUTF8(text[:min(len(text), maxLength)], "")
 }
 
+// drawingScale returns the size at which pages are drawn. Their layout is the same at any size, and without
+// screenshots nobody looks at the pixels.
+func drawingScale(opts Options) float64 {
+	if opts.Pictures {
+		return 1
+	}
+	return 0.1
+}
+
 // switches returns the browser's command line.
 func switches(opts Options) []string {
 	args := []string{
 		"--headless", "--no-startup-window", "--no-first-run", "--hide-scrollbars", "--mute-audio",
-		fmt.Sprintf("--window-size=%d,%d", windowWidth, windowHeight),
+		fmt.Sprintf("--window-size=%.0f,%.0f", windowWidth*drawingScale(opts), windowHeight*drawingScale(opts)),
 
 		// No network. The proxy takes all that is not intercepted, loopback too, and its own name does not resolve.
 		"--proxy-server=http://proxy.invalid:9",

@@ -18,9 +18,10 @@ const (
 	// MaxTimeoutFactor is how many times its timeout a page may take while its requests wait for their turn.
 	MaxTimeoutFactor = 10
 
-	// captureTimeout is how long a page may take to hand over its content.
-	captureTimeout    = 5 * time.Second
-	screenshotTimeout = 30 * time.Second
+	// captureTimeout is how long a page that is ready may take to hand over its content, or a screenshot.
+	captureTimeout = 30 * time.Second
+	// graceTime is how long something is waited for that should have been there already.
+	graceTime = 5 * time.Second
 	// maxScreenshotHeight is the greatest height that every picture format can hold.
 	maxScreenshotHeight = 16383
 )
@@ -124,7 +125,11 @@ func (v *visit) render(p Page) (*Result, error) {
 	result.TimedOut = err != nil && !result.ActionsLeft
 	v.stayOnPage()
 
-	result.HTML, err = v.capture(p.URL)
+	allowed := captureTimeout
+	if result.TimedOut {
+		allowed = graceTime
+	}
+	result.HTML, err = v.capture(p.URL, allowed)
 	if err == nil && p.Screenshot {
 		result.Screenshot, err = v.screenshot()
 	}
@@ -167,8 +172,8 @@ func (v *visit) act(ctx context.Context, p Page) (acted bool, err error) {
 	return acted, err
 }
 
-func (v *visit) capture(requested weburl.URL) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(v.ctx, captureTimeout)
+func (v *visit) capture(requested weburl.URL, timeout time.Duration) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(v.ctx, timeout)
 	defer cancel()
 	type captured struct {
 		HTML     string `json:"html"`
@@ -185,13 +190,13 @@ func (v *visit) capture(requested weburl.URL) ([]byte, error) {
 }
 
 func (v *visit) screenshot() ([]byte, error) {
-	ctx, cancel := context.WithTimeout(v.ctx, screenshotTimeout)
+	ctx, cancel := context.WithTimeout(v.ctx, captureTimeout)
 	defer cancel()
 	height, err := callScript[float64](ctx, v.tab, "loadPictures")
 	if err != nil {
 		return nil, err
 	}
-	loading, stopLoading := context.WithTimeout(ctx, captureTimeout)
+	loading, stopLoading := context.WithTimeout(ctx, graceTime)
 	defer stopLoading()
 	_ = v.waitReady(loading) // a picture that is late is left out
 

@@ -3,8 +3,8 @@ package browser
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"image/png"
-	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -36,6 +36,7 @@ func TestPagesAreCompleteWhenReady(t *testing.T) {
 			const tick = () => { document.title = Math.random(); requestAnimationFrame(tick) }; tick()`},
 		{name: "event stream", want: "first",
 			script: `new EventSource("/events").onmessage = (event) => show(event.data)`},
+		{name: "window", script: `show(innerWidth + "x" + innerHeight + "@" + devicePixelRatio)`, want: "1280x900@1"},
 		{name: "dialogs", script: `alert("hi"); prompt("?"); show(confirm("Delete?"))`, want: "false"},
 		{name: "POST", want: "sent", script: `fetch("/say", {method: "POST", body: new URLSearchParams("text=sent")})
 			.then((answer) => answer.text()).then(show)`},
@@ -129,7 +130,7 @@ func TestPagesAreCompleteWhenReady(t *testing.T) {
 	t.Run("one cookie jar", func(t *testing.T) {
 		s := newSite(jar)
 		s.mux.HandleFunc("/cookies", func(w http.ResponseWriter, r *http.Request) {
-			io.WriteString(w, r.Header.Get("Cookie"))
+			fmt.Fprint(w, r.Header.Get("Cookie"))
 		})
 		p := s.page("http://cookies.test/", `show(document.cookie);
 			document.cookie = "made=2"; document.cookie = "seen=; max-age=0";

@@ -55,7 +55,7 @@ func (v *visit) signIn(login Login) error {
 	err := v.sendForm(ctx, login)
 	if err == nil && login.Expect != "" {
 		// A ready page rarely changes, and a wrong password should not cost the whole timeout.
-		expecting, stop := context.WithTimeout(ctx, captureTimeout)
+		expecting, stop := context.WithTimeout(ctx, graceTime)
 		defer stop()
 		err = v.waitFor(expecting, login.Expect)
 		if err != nil && expecting.Err() != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/css"
 	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/emulation"
 	cdpfetch "github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/log"
@@ -24,7 +25,7 @@ const (
 	// maxPagesPerTab bounds what a tab's process can accumulate.
 	maxPagesPerTab = 100
 	// resetTimeout is how long a finished page may take to stop its scripts before its tab is closed instead.
-	resetTimeout = 2 * time.Second
+	resetTimeout = 5 * time.Second
 )
 
 // tab shows one page at a time.
@@ -78,6 +79,13 @@ func (t *tab) configure(ctx context.Context) error {
 		return err
 	}
 	if _, err := cdp.Call(ctx, t.session, target.SetDiscoverTargets, target.SetDiscoverTargetsParams{}); err != nil {
+		return err
+	}
+	_, err = cdp.Call(ctx, t.session, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
+		Width: windowWidth, Height: windowHeight, ScreenWidth: windowWidth, ScreenHeight: windowHeight,
+		DeviceScaleFactor: 1, Scale: t.process.scale, DontSetVisibleSize: new(t.process.scale < 1),
+	})
+	if err != nil {
 		return err
 	}
 	_, err = cdp.Call(ctx, t.session, cdpfetch.Enable, cdpfetch.EnableParams{})

@@ -93,7 +93,7 @@ func (s *step) Close() error {
 }
 
 func (s *step) Plan(doc *part.Document) []part.PlannedOutput {
-	if !policy.IsHTML(doc.ContentType) || !doc.Roles.Has(frontier.Page|frontier.Detail) && !s.policy.ReadsAsPage(doc.Roles) {
+	if !policy.IsHTML(doc.ContentType) || !doc.Roles.Has(frontier.Page|frontier.Detail) {
 		return nil
 	}
 	if doc.URL.Scheme() == local.Scheme {

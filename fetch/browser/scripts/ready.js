@@ -10,7 +10,8 @@ const MAX_BUSY_ROUNDS = 150;
 /** How long an answer may take to reach the page, in milliseconds. That of a worker's request never does. */
 const DELIVERY_TIMEOUT = 1500;
 
-const PLACEHOLDERS = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=skeleton i], [class*=spinner i]";
+const PLACEHOLDERS =
+  "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=skeleton i], [class*=spinner i]";
 
 /** What has been used of the limits since the page loaded or was last acted on. */
 let used = { time: 0, timers: 0, rounds: 0 };

@@ -67,9 +67,8 @@ func TestOutputsSeeTheRenderedPage(t *testing.T) {
 	site.Set(e2e.Pages{"/api/boats": `<h1>The boats that lie in the harbour</h1><p>Ketch</p>`})
 	d.Run(0, append(args, "--refresh")...)
 	holds(t, d, "markdown/"+host+"/boats.md", "Ketch")
-	if changes := d.Manifest(); changes[site.URL+"/boats"].Change != "changed" || changes[site.URL+"/"].Change != "unchanged" {
-		t.Errorf("the refresh found %v", changes)
-	}
+	e2e.Equal(t, "the page with new data", d.Manifest()[site.URL+"/boats"].Change, "changed")
+	e2e.Equal(t, "the page with the same", d.Manifest()[site.URL+"/"].Change, "unchanged")
 
 	site.Fail(http.StatusInternalServerError, "/api/boats")
 	d.Run(3, append(args, "--refresh", "--retries", "0")...)
@@ -113,7 +112,8 @@ func TestRulesAndScreenshots(t *testing.T) {
 	site, d := newApp(t), e2e.NewDir(t)
 	prose := strings.Repeat("<p>This page has plenty to say before its scripts have run.</p>", 30)
 	site.Set(e2e.Pages{
-		"/late": prose + `<script>fetch("/api/boats").then((r) => r.text()).then((s) => document.body.innerHTML += s)</script>`,
+		"/late": prose + `<script>fetch("/api/boats").then((r) => r.text())
+			.then((s) => document.body.innerHTML += s)</script>`,
 		"/more": prose + `<p class="boat">Punt</p><button onclick="outerHTML = '<p class=boat>Yawl</p>'">More</button>`,
 	})
 	d.Write("boats.yaml", `
@@ -166,7 +166,7 @@ func TestEventStreamsGiveTheirFirstEvents(t *testing.T) {
 	site.Set(e2e.Pages{"/app.js": `new EventSource("/events").onmessage = (event) => root.append(event.data)`})
 	site.Handle("/events", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
-		io.WriteString(w, "data: The latest news of the harbour\n\n")
+		fmt.Fprint(w, "data: The latest news of the harbour\n\n")
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	})
