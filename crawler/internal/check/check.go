@@ -168,6 +168,8 @@ func (c *checker) judge(e *frontier.Entry) verdict {
 			return verdict{result.Reason, true}
 		}
 	case e.State != frontier.Failed:
+	case e.Roles == frontier.Outside && (result.Cause == cause.RobotsUnavailable || result.Cause == cause.TooLarge):
+		return verdict{result.Reason, true}
 	case result.Cause == cause.HTTP(404) && c.site.Serves(weburl.Trusted(e.URL)):
 		return verdict{reason: "there is no such file"}
 	default:

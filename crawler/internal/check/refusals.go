@@ -8,7 +8,9 @@ import (
 
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/suspect"
 	"example.com/crawl/fetch"
+	"example.com/crawl/fetch/weburl"
 )
 
 // verifier makes the requests of a link check. It asks afresh, and tells a site that refuses robots from a broken link.
@@ -29,7 +31,7 @@ func (v *verifier) Fetch(ctx context.Context, request fetch.Request) (*fetch.Res
 	if err != nil || request.Named { // the user's own site must let the check in
 		return response, err
 	}
-	reason := refusal(response)
+	reason := refusal(request.URL, response)
 	switch {
 	case reason == "":
 		return response, nil
@@ -42,10 +44,12 @@ func (v *verifier) Fetch(ctx context.Context, request fetch.Request) (*fetch.Res
 }
 
 // refusal says how an answer turns a robot away, or returns "" if it tells of the URL itself.
-func refusal(r *fetch.Response) string {
+func refusal(u weburl.URL, r *fetch.Response) string {
 	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.Status, http.StatusText(r.Status)))
 	switch {
-	case isChallenge(r):
+	case r.Status == http.StatusNotFound || r.Status == http.StatusGone:
+		return ""
+	case suspect.IsChallenge(u, r):
 		return "the site answers with a bot challenge: " + status
 	case r.Status == http.StatusForbidden && strings.HasSuffix(r.MediaType, "/xml"):
 		return "" // this is how a bucket says that it has no such file
@@ -59,10 +63,4 @@ func refusal(r *fetch.Response) string {
 		}
 	}
 	return "the site refuses robots or visitors without a login: " + status
-}
-
-func isChallenge(r *fetch.Response) bool {
-	h := r.Header
-	return h.Get("Cf-Mitigated") == "challenge" || h.Get("X-Vercel-Mitigated") == "challenge" ||
-		h.Get("X-Amzn-Waf-Action") != ""
 }

@@ -73,7 +73,8 @@ func TestTrap(t *testing.T) {
 		TrapPath:  "/a/a/a/a/ /x/a/b/a/b/a/b /a/b/c/a/b/c/a/b/c /a/b/b/a/a/b/a/b/ " + strings.Repeat("/1", 41),
 		TrapQuery: "/?a=1&a=1&a=1 /?a&amp;amp;amp;b /in?next=%252525 /?u=/?u=/?u=/?u=/ /?a=" + strings.Repeat("x", 5000),
 		TrapCalendar: `/calendar/2033/1 /calendar/1990/12/ /calendar/2040 /events/2033-01-05 /cal.php?y=1980&m=3
-			/?year=2040&month=3 /?date=9999-12-31 /blog/2040/01/ /?month=204001 /calendar?date=2500000000 /agenda?d=2040%2F01%2F02`,
+			/?year=2040&month=3 /?date=9999-12-31 /blog/2040/01/ /?month=204001 /calendar?date=2500000000
+			/agenda?d=2040%2F01%2F02`,
 		TrapSession: "/a;jsessionid=0A1B2C3D4E5F60718293 /?x&PHPSESSID=abc123abc123abc123 /(S(lit3py55t21z5v55vlm25s55))/a",
 		"": `/ /a/a/a /std/vec/struct.Vec.html /tiles/0/0/0/0.png /1851/09/18/news /blog/1998/05/ /archive?year=1920&month=3
 			/calendar/2028/12 /events/2005/03/ /events/2050 /events/4521/3 /product/2099 /product/2045/12 /item/4521/03

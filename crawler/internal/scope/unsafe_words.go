@@ -7,14 +7,13 @@ import (
 
 // signsOut reports whether the words say "log out", with nothing beside it but words such as "user".
 func signsOut(said []string) bool {
-	var phrase string
-	for _, word := range said {
+	phrase := strings.Join(slices.DeleteFunc(slices.Clone(said), func(word string) bool {
 		switch word {
 		case "special", "user", "users", "customer", "member", "account", "auth", "wp", "do", "me", "now", "se", "all":
-		default:
-			phrase += word
+			return true
 		}
-	}
+		return false
+	}), "")
 	switch strings.TrimPrefix(phrase, "user") {
 	case "logout", "logoff", "signout", "signoff", "endsession", "sessionend", "destroysession", "sessiondestroy",
 		"abmelden", "ausloggen", "déconnexion", "deconnexion", "déconnecter", "cerrarsesión", "cerrarsesion", "salir",

@@ -15,7 +15,8 @@ func Match(parts []string, s string) bool {
 		return ok && s == ""
 	}
 	for _, part := range parts[1:last] {
-		if _, s, ok = strings.Cut(s, part); !ok {
+		_, s, ok = strings.Cut(s, part)
+		if !ok {
 			return false
 		}
 	}

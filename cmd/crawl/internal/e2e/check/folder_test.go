@@ -83,16 +83,22 @@ func TestRefusalsAreUnverifiedAndNotBroken(t *testing.T) {
 	t.Parallel()
 	other := e2e.NewSite(t, e2e.Pages{"/app": "<div id=root></div><script src=a.js></script>"})
 	other.Handle("/challenge", e2e.Status(http.StatusServiceUnavailable, "Cf-Mitigated", "challenge"))
+	other.Handle("/wait", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		w.WriteHeader(http.StatusServiceUnavailable)
+		e2e.Serve("", "<p>Checking your browser</p>")(w, r)
+	})
 	other.Handle("/profile", e2e.Status(999))
 	site, d := e2e.NewSite(t, e2e.Pages{"/": "<meta name=robots content=nofollow>" + e2e.Anchors("two"),
 		"/two": e2e.Anchors(other.URL+"/challenge", other.URL+"/profile", other.URL+"/app#part",
-			"/cdn-cgi/l/email-protection#1a"),
+			other.URL+"/wait", "/cdn-cgi/l/email-protection#1a"),
 	}), e2e.NewDir(t)
 	d.Run(0, "-p", "check", "--allow-private", site.URL).Says("Unverified")
 	e2e.Equal(t, "unverified links", other.Lines(findings(t, d, "unverified-links.jsonl")), []string{
 		`/app#part on ` + site.URL + `/two:3 "link"`,
 		`/challenge on ` + site.URL + `/two:1 "link"`,
 		`/profile on ` + site.URL + `/two:2 "link"`,
+		`/wait on ` + site.URL + `/two:4 "link"`,
 	})
 
 	site.Set(e2e.Pages{"/two": `<meta property="og:image" content="{site}/card.png">` + e2e.Anchors("private")})

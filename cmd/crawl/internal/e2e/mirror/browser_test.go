@@ -51,7 +51,8 @@ func TestTheMirrorLooksLikeTheSite(t *testing.T) {
 		"/lazy.png": square(10), "/back.png": square(200),
 		"/load.js": `for (const img of document.images) img.src = img.dataset.src`,
 	}), e2e.NewDir(t)
-	site.Handle("/style", e2e.Serve("text/css; charset=iso-8859-1", "h1::after{content:'\xe9'}h1{background:url(back.png)}"))
+	site.Handle("/style", e2e.Serve("text/css; charset=iso-8859-1",
+		"h1::after{content:'\xe9'}h1{background:url(back.png)}"))
 	site.Handle("/docs/", func(w http.ResponseWriter, r *http.Request) {
 		e2e.Serve("text/html; charset=utf-8", `<!doctype html><meta charset=iso-8859-1><base href="/">
 			<meta http-equiv=Content-Security-Policy content="default-src http://`+r.Host+`">

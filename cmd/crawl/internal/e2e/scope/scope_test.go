@@ -17,7 +17,8 @@ func TestMain(m *testing.M) { e2e.Main(m) }
 
 func manual() e2e.Pages {
 	return e2e.Pages{
-		"/docs/":      `<link rel=stylesheet href=/s.css><link rev=made href=who@host>` + e2e.Anchors("a", "/blog/", "..;jsessionid=1/blog/", "mailto:a@b"),
+		"/docs/": `<link rel=stylesheet href=/s.css><link rev=made href=who@host>` +
+			e2e.Anchors("a", "/blog/", "..;jsessionid=1/blog/", "mailto:a@b"),
 		"/docs/a":     `<img src=/a.png>` + e2e.Anchors("b", "c.pdf"),
 		"/docs/b":     "b",
 		"/docs/c.pdf": "c",
@@ -66,7 +67,8 @@ func gzipped(text string) string {
 
 func TestSitemaps(t *testing.T) {
 	t.Parallel()
-	site, d := e2e.NewSite(t, e2e.Pages{"/d/": "no links", "/d/a": "a", "/d/b": "b", "/d/c": "c", "/d/e": "e"}), e2e.NewDir(t)
+	site := e2e.NewSite(t, e2e.Pages{"/d/": "no links", "/d/a": "a", "/d/b": "b", "/d/c": "c", "/d/e": "e"})
+	d := e2e.NewDir(t)
 	urlset := func(path string) string { return "<urlset><url><loc>" + site.URL + path + "</loc></url></urlset>" }
 	store := e2e.NewSite(t, e2e.Pages{"/m.xml": urlset("/d/e")})
 	site.Set(e2e.Pages{
@@ -93,7 +95,8 @@ func TestSitemapPriorityOrdersTheCrawl(t *testing.T) {
 func TestFeedsRefreshesAndNofollow(t *testing.T) {
 	t.Parallel()
 	site := e2e.NewSite(t, e2e.Pages{
-		"/": `<link rel=alternate type=application/rss+xml href=rss.xml><link rel=alternate type=application/atom+xml href=atom.xml>` +
+		"/": `<link rel=alternate type=application/rss+xml href=rss.xml>` +
+			`<link rel=alternate type=application/atom+xml href=atom.xml>` +
 			e2e.Anchors("moved", "meta", "header", "p?utm_source=x&id=1", "p?id=1&fbclid=y"),
 		"/rss.xml":  `<rss><channel><item><link>{site}/r</link></item></channel></rss>`,
 		"/atom.xml": `<feed><entry><link href="t"/></entry></feed>`,
@@ -113,11 +116,15 @@ func TestFeedsRefreshesAndNofollow(t *testing.T) {
 func TestTrapsEnd(t *testing.T) {
 	t.Parallel()
 	for reason, page := range map[string]func(n int) string{
-		"the path repeats itself":   func(int) string { return e2e.Anchors("a/") },
-		"a calendar far from today": func(n int) string { return e2e.Anchors(fmt.Sprintf("/calendar?year=%d", max(n+1, 2025))) },
-		"a session id in the link":  func(n int) string { return e2e.Anchors(fmt.Sprintf("/?sid=f00dfeedbeefcafe%d", n)) },
-		"meta refreshes or frames":  func(n int) string { return fmt.Sprintf(`<meta http-equiv=refresh content="0;url=/?n=%d">`, n+1) },
-		"frames in a row":           func(n int) string { return fmt.Sprintf(`<iframe src="/?n=%d"></iframe>`, n+1) },
+		"the path repeats itself": func(int) string { return e2e.Anchors("a/") },
+		"a calendar far from today": func(n int) string {
+			return e2e.Anchors(fmt.Sprintf("/calendar?year=%d", max(n+1, 2025)))
+		},
+		"a session id in the link": func(n int) string { return e2e.Anchors(fmt.Sprintf("/?sid=f00dfeedbeefcafe%d", n)) },
+		"meta refreshes or frames": func(n int) string {
+			return fmt.Sprintf(`<meta http-equiv=refresh content="0;url=/?n=%d">`, n+1)
+		},
+		"frames in a row": func(n int) string { return fmt.Sprintf(`<iframe src="/?n=%d"></iframe>`, n+1) },
 	} {
 		t.Run(reason, func(t *testing.T) {
 			site := e2e.NewSite(t, e2e.Pages{"/robots.txt": ""})
@@ -135,7 +142,8 @@ func TestChainsThatAddNoDepthEnd(t *testing.T) {
 	t.Parallel()
 	for reason, c := range map[string]struct{ first, kind, next string }{
 		"style sheets in a row": {`<link rel=stylesheet href="/0">`, "text/css", `@import "/%d";`},
-		"feeds in a row":        {`<link rel=alternate type=application/atom+xml href="/0">`, "application/atom+xml", `<feed><link rel="next" href="/%d"/></feed>`},
+		"feeds in a row": {`<link rel=alternate type=application/atom+xml href="/0">`,
+			"application/atom+xml", `<feed><link rel="next" href="/%d"/></feed>`},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			t.Parallel()
