@@ -23,10 +23,10 @@ type Input struct {
 	// the template makes a folder, and one in a cell becomes _. By default a
 	// file's name follows from its URL.
 	Name string `yaml:"name"`
-	// Checksums is a file in the form of SHA256SUMS, or one such as
+	// Checksums is a file or URL in the form of SHA256SUMS, or one such as
 	// disk.iso.sha256 with the digits alone. A download that it lists fails
 	// unless it matches.
-	Checksums string `yaml:"checksums" path:"file"`
+	Checksums string `yaml:"checksums" path:"seed"`
 }
 
 // Dedupe says which samples of a dataset count as copies of an earlier one.

@@ -2,11 +2,9 @@ package crawler
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"example.com/crawl/configs"
-	"example.com/crawl/crawler/internal/engine"
 	"example.com/crawl/crawler/internal/get"
 	"example.com/crawl/crawler/internal/job"
 	"example.com/crawl/crawler/internal/policy"
@@ -55,13 +53,7 @@ func NewGetter(profile *configs.Profile, where GetOptions, options ...Option) (*
 // has arrived is kept for the next Getter with the same URLs.
 func (g *Getter) Run(ctx context.Context) ([]GetResult, error) {
 	return g.getter.Run(ctx, func(partials string) (*fetch.Client, error) {
-		options := engine.ClientOptions(g.policy)
-		options.SpoolDir, options.Resolver, options.Dial = partials, g.options.Resolver, g.options.Dial
-		client, err := fetch.NewClient(options)
-		if _, local := errors.AsType[*fetch.LocalError](err); err != nil && !local {
-			return nil, &UsageError{Err: err}
-		}
-		return client, err
+		return g.options.NewClient(g.policy, partials)
 	})
 }
 

@@ -95,6 +95,9 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 		if advice := insteadOf(unknown.GetSpecifiedName()); advice != "" && !cmd.HasParent() {
 			return usagef("%w; %s", err, advice)
 		}
+		if cmd.Flag("output-file") != nil && unknown.GetSpecifiedName() == "o" {
+			return usagef("%w; -O names the file or the folder", err)
+		}
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 		if near := configs.Nearest(unknown.GetSpecifiedName(), names); near != "" {

@@ -9,7 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rs/zerolog"
+
 	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/seeds"
 	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/weburl"
@@ -62,6 +65,17 @@ func (g *Getter) readChecksums(ctx context.Context, list string) (*seeds.Checksu
 		return nil, &cause.UsageError{Err: err}
 	}
 	return sums, nil
+}
+
+// FetchChecksums fetches a file such as SHA256SUMS for a job.
+func FetchChecksums(
+	ctx context.Context, p *policy.Policy, credentials *policy.Credentials, client *fetch.Client, u weburl.URL,
+) (*seeds.Checksums, error) {
+	g := &Getter{
+		policy: p, credentials: credentials, client: client, log: zerolog.Nop(),
+		namedHosts: map[string]bool{u.Host(): true}, place: new(place),
+	}
+	return g.fetchChecksums(ctx, u)
 }
 
 func (g *Getter) fetchChecksums(ctx context.Context, u weburl.URL) (*seeds.Checksums, error) {

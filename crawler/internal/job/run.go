@@ -95,7 +95,7 @@ func New(profile *configs.Profile, options Options) (*Run, error) {
 	if err != nil {
 		return nil, &cause.UsageError{Err: err}
 	}
-	r.seeds.Warn, r.seeds.Extra = r.Warn, r.Seeds
+	r.seeds.Warn, r.seeds.Extra, r.seeds.FetchChecksums = r.Warn, r.Seeds, r.fetchChecksums
 	return r, nil
 }
 

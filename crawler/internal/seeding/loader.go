@@ -17,6 +17,7 @@ import (
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/seeds"
 	"example.com/crawl/crawler/internal/state"
+	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -30,13 +31,16 @@ type Loader struct {
 	Extra []part.Request
 	// Warn is told of what an input holds that has no effect.
 	Warn func(string)
+	// FetchChecksums is called if input.checksums is a URL.
+	FetchChecksums func(context.Context, weburl.URL) (*seeds.Checksums, error)
 
-	policy      *policy.Policy
-	rows        Rows
-	credentials *policy.Credentials
-	stdin       io.Reader
-	sources     []seeds.Source
-	checksums   *seeds.Checksums
+	policy       *policy.Policy
+	rows         Rows
+	credentials  *policy.Credentials
+	stdin        io.Reader
+	sources      []seeds.Source
+	checksums    *seeds.Checksums
+	checksumsURL weburl.URL
 }
 
 // New finds the profile's inputs. Its error is the user's to mend.
@@ -58,8 +62,13 @@ func New(p *policy.Policy, rows Rows, credentials *policy.Credentials, stdin io.
 	for _, path := range p.Inputs {
 		add(seeds.File(path))
 	}
-	if p.Input.Checksums != "" {
-		var err error
+	checksumsURL, login, err := weburl.ParseWithUser(p.Input.Checksums)
+	switch {
+	case login != nil: // which would be stored with the job
+		errs = append(errs, errors.New("the URL in input.checksums has a login: give that in http.user"))
+	case err == nil:
+		l.checksumsURL = checksumsURL
+	case p.Input.Checksums != "":
 		l.checksums, err = seeds.ReadChecksums(p.Input.Checksums)
 		errs = append(errs, err)
 	}
@@ -84,6 +93,12 @@ func (l *Loader) Prepare(ctx context.Context, s *state.State) (load func(context
 	inputs, err := l.open(ctx, s.Frontier)
 	if err != nil {
 		return nil, err
+	}
+	if !l.checksumsURL.IsZero() { // only now is it known where the credentials may go
+		l.checksums, err = l.FetchChecksums(ctx, l.checksumsURL)
+		if err != nil {
+			return nil, err
+		}
 	}
 	var first int64
 	for _, in := range inputs {

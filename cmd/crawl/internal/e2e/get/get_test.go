@@ -112,6 +112,23 @@ func TestChecksumsAndLogins(t *testing.T) {
 	e2e.Equal(t, "files", contents(t, d), map[string]string{"a.iso": "disk"})
 	e2e.Equal(t, "a good file", get(0, "-O", "-", "--checksum", "sha256="+sum, site.URL+"/a.iso").Stdout, "disk")
 	e2e.Equal(t, "a bad file", get(3, "-O", "-", "--checksum", sum, site.URL+"/b.iso").Stdout, "")
+
+	d.Run(3, "-p", "download", "--user", "ann:tide", "--checksums", site.URL+"/SUMS", site.URL+"/a.iso", site.URL+"/b.iso")
+	d.Saved(site.URL+"/a.iso", "disk")
+	d.Ended(site.URL+"/b.iso", "failed checksum")
+}
+
+func TestALargeFileIsSplit(t *testing.T) {
+	t.Parallel()
+	body, ranged := randomText(1, 9<<20), e2e.NewGate()
+	ranged.Open()
+	site, d := e2e.NewServer(t, nil), e2e.NewDir(t)
+	// The first answer stalls until a second connection has asked for a part.
+	untilSplit := func(http.ResponseWriter, *http.Request) { <-ranged.Arrived }
+	site.Handle("/a.iso", e2e.InTurn(
+		cutAt(body, 1<<10, untilSplit, "Etag", `"1"`, "Accept-Ranges", "bytes"), ranged.Before(withRanges(body, `"1"`))))
+	d.Run(0, "get", site.URL+"/a.iso")
+	e2e.Equal(t, "the file is whole", contents(t, d)["a.iso"] == body, true)
 }
 
 func TestStandardOutputGetsEachByteOnce(t *testing.T) {
