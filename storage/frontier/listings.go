@@ -26,24 +26,29 @@ type Place struct {
 	Line int
 }
 
-func savePlaces(c *change, links []Link, ids []int64) error {
-	var listed []int
+func savePlaces(tx Tx, links []Link, ids []int64) error {
+	// The lines of a plain list differ only in their ids, which mostly follow each other, so one statement saves many.
+	type run struct {
+		Place
+		rowKey      string
+		first, last int64
+	}
+	var runs []run
 	for i := range links {
-		if links[i].Place != nil {
-			listed = append(listed, i)
+		place, rowKey := links[i].Place, links[i].RowKey()
+		if place == nil {
+			continue
+		}
+		if n := len(runs) - 1; n >= 0 && runs[n].Place == *place && runs[n].rowKey == rowKey && runs[n].last == ids[i]-1 {
+			runs[n].last = ids[i]
+		} else {
+			runs = append(runs, run{*place, rowKey, ids[i], ids[i]})
 		}
 	}
-	_, err := bulkWrite[int64]{
-		statement: `INSERT INTO listings (url_id, source, row_key, line, is_current) VALUES ($1, $2, $3, $4, TRUE)
-			ON CONFLICT (url_id, source, row_key) DO UPDATE SET line = excluded.line, is_current = TRUE`,
-		keyColumn: "url_id",
-		key:       func(n int) int64 { return ids[listed[n]] },
-		args: func(n int) []any {
-			link := &links[listed[n]]
-			return []any{ids[listed[n]], link.Place.Source, link.RowKey(), link.Place.Line}
-		},
-	}.exec(c, len(listed))
-	return err
+	return execEach(tx, `INSERT INTO listings (url_id, source, row_key, line, is_current)
+		SELECT id, $3, $4, $5, TRUE FROM urls WHERE id BETWEEN $1 AND $2
+		ON CONFLICT (url_id, source, row_key) DO UPDATE SET line = excluded.line, is_current = TRUE`,
+		runs, func(r run) []any { return []any{r.first, r.last, r.Source, r.rowKey, r.Line} })
 }
 
 // RowKey returns the key of the link's row, or "" if it has none.

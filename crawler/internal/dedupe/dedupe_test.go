@@ -2,6 +2,7 @@ package dedupe
 
 import (
 	"encoding/binary"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -47,9 +48,7 @@ func findCopies(t testing.TB, pictures []Picture, shardSize int) map[int64]int64
 		}
 		originals, summary := shard.Finish()
 		summaries = append(summaries, summary)
-		for row, original := range originals {
-			all[row] = original
-		}
+		maps.Copy(all, originals)
 	}
 	return all
 }

@@ -13,8 +13,7 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// maxWorkbook bounds a workbook's size, packed and unpacked, less its pictures. Unlike other inputs, it is not
-// streamed.
+// maxWorkbook bounds a workbook's size, packed and unpacked. Unlike other inputs, it is not streamed.
 const maxWorkbook = 256 << 20
 
 var (
