@@ -95,7 +95,7 @@ func (p *Policy) Reach(from *Source, to weburl.URL, via Via) (frontier.Reach, ca
 	case ViaAsset, ViaPicture, ViaPreview:
 		return assetReach(from, via)
 	case ViaDetail:
-		return frontier.Reach{Depth: from.Depth, Roles: frontier.Detail}, cause.Failure{}
+		return p.detailReach(from), cause.Failure{}
 	case ViaNext: // the pages of a list are at one depth, and may be anywhere on its site
 		if !scope.Within(mode, from.URL, from.Root, to) {
 			mode, reach.Root = scope.Domain, 1
@@ -142,6 +142,16 @@ func (p *Policy) Reach(from *Source, to weburl.URL, via Via) (frontier.Reach, ca
 		return frontier.Reach{Depth: from.Depth, Roles: frontier.Asset}, cause.Failure{}
 	}
 	return p.beyond(reach, skip)
+}
+
+// detailReach lets lists go ahead of their detail pages. Each page of a list is known only from the one before it, so
+// the whole job waits while one of them does. A run that is cut short is better off with whole rows.
+func (p *Policy) detailReach(from *Source) frontier.Reach {
+	reach := frontier.Reach{Depth: from.Depth, Roles: frontier.Detail}
+	if p.Limits.MaxPages == 0 && p.Limits.MaxTime == 0 {
+		reach.Priority = -1
+	}
+	return reach
 }
 
 func assetReach(from *Source, via Via) (frontier.Reach, cause.Failure) {
