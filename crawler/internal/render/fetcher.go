@@ -34,6 +34,8 @@ type fetcher struct {
 	records []part.Record
 	// lostData is the first of the site's own scripts and data that the server failed to deliver.
 	lostData error
+	// absent lists the site's own data that was asked for and does not exist.
+	absent []weburl.URL
 	// fatal is a fault of this machine, which stops the job.
 	fatal error
 }
@@ -57,6 +59,9 @@ func (f *fetcher) Fetch(ctx context.Context, req *browser.Request) (*browser.Res
 	resp, err := f.attempt(ctx, req)
 	if !essential || ctx.Err() != nil {
 		return resp, err
+	}
+	if err == nil && resp.Status == http.StatusNotFound && req.Kind == browser.KindData {
+		f.noteAbsent(req.URL)
 	}
 	for retry := range f.policy.Settings(req.URL).Retries {
 		if !mayPass(resp, err) {
@@ -168,6 +173,12 @@ func (f *fetcher) noteLoss(u weburl.URL, resp *browser.Response, err error) {
 	if f.lostData == nil {
 		f.lostData = fmt.Errorf("%s: %w", u.WithoutQuery(), err)
 	}
+}
+
+func (f *fetcher) noteAbsent(u weburl.URL) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.absent = append(f.absent, u)
 }
 
 func (f *fetcher) stopJob(err error) {

@@ -1,14 +1,20 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
+	"path"
+	"regexp"
 	"slices"
+	"strings"
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/fetch/browser"
+	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -60,13 +66,29 @@ func failureOf(err error) cause.Failure {
 	return cause.Failure{Cause: cause.Render, Reason: err.Error(), Temporary: true}
 }
 
-// judge fails a page that is still empty after rendering, if it is known why.
-func judge(doc *part.Document, rendered *browser.Result) cause.Failure {
+// stillEmpty fails a page that is still empty after rendering, if it is known why.
+func stillEmpty(doc *part.Document, rendered *browser.Result) cause.Failure {
 	leadsOn := len(rendered.Links) > 0 && !doc.Roles.Has(frontier.Seed)
 	if rendered.FailedRequest == nil || leadsOn || !browser.IsShell(rendered.HTML) {
 		return cause.Failure{}
 	}
 	return failureOf(fmt.Errorf("the page stayed empty without %w", rendered.FailedRequest))
+}
+
+// notFound fails a page that an application does not have, although its server answers every address with the same
+// shell. It takes two signs: data that is named like the page is absent, and the page says so.
+func notFound(page weburl.URL, rendered *browser.Result, absent []weburl.URL) cause.Failure {
+	name := func(address string) string {
+		address, _, _ = strings.Cut(address, "?")
+		leaf := path.Base(address)
+		return strings.TrimSuffix(leaf, path.Ext(leaf))
+	}
+	own := name(cmp.Or(page.Route(), page.Path()))
+	i := slices.IndexFunc(absent, func(u weburl.URL) bool { return name(u.Path()) == own })
+	if i < 0 || !regexp.MustCompile(`(?i)>[^<>]{0,20}(\b404\b|not found)[^<>]{0,20}<`).Match(rendered.HTML) {
+		return cause.Failure{}
+	}
+	return cause.Fail(cause.HTTP(http.StatusNotFound), fmt.Sprintf("its data, %s, is not found", absent[i].WithoutQuery()))
 }
 
 // noticesOf says what a rendered page may lack. lostData is the first of its own site's requests to fail, or nil.

@@ -3,6 +3,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -145,7 +146,8 @@ func (s *step) Run(ctx context.Context, doc *part.Document, _ []part.PlannedOutp
 	case err != nil:
 		return result, failureOf(err)
 	}
-	if failure := judge(doc, rendered); !failure.IsZero() {
+	failure := cmp.Or(notFound(doc.URL, rendered, fetcher.absent), stillEmpty(doc, rendered))
+	if !failure.IsZero() {
 		return result, failure
 	}
 	result.Rendering = &part.Rendering{URL: doc.URL, HTML: rendered.HTML, Screenshot: rendered.Screenshot}

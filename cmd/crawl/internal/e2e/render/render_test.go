@@ -161,6 +161,21 @@ func TestTheJobsRulesHoldInTheBrowser(t *testing.T) {
 	d.Ended(site.URL+"/private", "skipped robots")
 }
 
+func TestCheckSeesRoutesAndAnchors(t *testing.T) {
+	site, d := newApp(t), e2e.NewDir(t)
+	site.Set(e2e.Pages{
+		"/app.js": `fetch("/api" + (location.hash.slice(1) || location.pathname))
+			.then((answer) => answer.ok ? answer.text() : "<h1>404 - Not found</h1>").then((html) => root.innerHTML = html)`,
+		"/api/": `<h1>The harbour and all that is in it</h1>` +
+			e2e.Anchors("/boats#fleet", "/boats#sunk", "#/tides", "#/gone"),
+	})
+	d.Run(3, "-p", "check", "--render", "auto", site.URL+"/")
+	broken := d.Read("broken-links.jsonl")
+	if strings.Count(broken, "\n") != 2 || !strings.Contains(broken, "sunk") || !strings.Contains(broken, "#/gone") {
+		t.Errorf("want the missing anchor and the missing route, got:\n%s", broken)
+	}
+}
+
 func TestEventStreamsGiveTheirFirstEvents(t *testing.T) {
 	site, d := newApp(t), e2e.NewDir(t)
 	site.Set(e2e.Pages{"/app.js": `new EventSource("/events").onmessage = (event) => root.append(event.data)`})
