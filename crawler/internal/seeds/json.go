@@ -18,7 +18,7 @@ import (
 	"example.com/crawl/storage/table"
 )
 
-// maxColumns bounds the work that one JSON object can cause.
+// maxColumns bounds the work that one JSON object or one row of a workbook can cause.
 const maxColumns = 1000
 
 var errNotRecords = errors.New(`the rows must be a JSON array or one object to a line (in pandas, ` +

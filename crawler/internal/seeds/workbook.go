@@ -177,7 +177,7 @@ func (b *workbook) open(name string, urlColumns []string) (*worksheet, error) {
 		if len(first) == sampleSize {
 			break
 		}
-		first, width = append(first, row), max(width, len(row.cells))
+		first, width = append(first, row), max(width, min(len(row.cells), maxColumns))
 	}
 	// A sheet stores no empty cells at the end of a row, so the rows are made equally wide, as in its CSV.
 	top := make([]topRow, len(first))

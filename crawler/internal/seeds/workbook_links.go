@@ -19,14 +19,26 @@ const workbookPart = "xl/workbook.xml"
 // maxLinkedCells bounds the cells that a sheet's hyperlinks cover. One link can cover a range of any size.
 const maxLinkedCells = 4 << 20
 
+// maxCalculatedSheet is the size of the largest sheet's XML whose formulas are calculated. For that the library loads
+// the whole sheet, in about twenty times the space.
+const maxCalculatedSheet = 32 << 20
+
 // sheetLinks is what one pass over a sheet's XML finds. The library can only look a hyperlink up by its cell, which
 // takes as long as the sheet has links, and it takes a sheet that is cut short for a shorter one.
 type sheetLinks struct {
 	hasCells    bool // false for a chart
 	hyperlinks  map[int][]hyperlink
 	linkedCells int
-	// formulas holds, by row, the indexes of the columns whose formula may give a link or has no stored result.
-	formulas map[int][]int
+	// formulas holds, by row, those that may give a link or have no stored result.
+	formulas       map[int][]formula
+	hasLinkFormula bool
+	canCalculate   bool
+}
+
+// formula is that of the cell in a column, counted from 0. Its text is empty if it shares an earlier cell's.
+type formula struct {
+	column int
+	text   string
 }
 
 // hyperlink covers the columns from first to last of one row, counted from 0.
@@ -50,10 +62,11 @@ func readSheetLinks(archive *zip.Reader, sheet string) (*sheetLinks, error) {
 	}
 	defer file.Close()
 
-	links := &sheetLinks{hyperlinks: map[int][]hyperlink{}, formulas: map[int][]int{}}
+	links := &sheetLinks{hyperlinks: map[int][]hyperlink{}, formulas: map[int][]formula{}}
 	for decoder := xml.NewDecoder(file); ; {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
+			links.canCalculate = decoder.InputOffset() <= maxCalculatedSheet
 			return links, nil
 		}
 		if element, ok := token.(xml.StartElement); ok {
@@ -77,10 +90,11 @@ func (l *sheetLinks) read(decoder *xml.Decoder, element xml.StartElement, target
 		if err := decoder.DecodeElement(&cell, &element); err != nil || cell.Formula == nil {
 			return err
 		}
-		// An empty formula shares that of another cell.
-		if _, isLink := linkArgument(*cell.Formula); isLink || *cell.Formula == "" || cell.Result == "" {
+		_, isLink := linkArgument(*cell.Formula)
+		l.hasLinkFormula = l.hasLinkFormula || isLink
+		if isLink || *cell.Formula == "" && l.hasLinkFormula || cell.Result == "" {
 			column, row, _ := excelize.CellNameToCoordinates(cell.Name) // No row is numbered -1.
-			l.formulas[row] = append(l.formulas[row], column-1)
+			l.formulas[row] = append(l.formulas[row], formula{column - 1, *cell.Formula})
 		}
 	case "hyperlink":
 		var link struct {
@@ -131,13 +145,16 @@ func (b *workbook) addLinks(sheet *worksheet, row *sheetRow) {
 			row.links[i] = link.target
 		}
 	}
-	for _, i := range sheet.formulas[row.number] {
-		cell, _ := excelize.CoordinatesToCellName(i+1, row.number) // The numbers came from a cell's name.
-		formula, _ := b.file.GetCellFormula(sheet.name, cell)
+	for _, f := range sheet.formulas[row.number] {
+		i, formula := f.column, f.text
+		if formula == "" && sheet.canCalculate {
+			cell, _ := excelize.CoordinatesToCellName(i+1, row.number) // The numbers came from a cell's name.
+			formula, _ = b.file.GetCellFormula(sheet.name, cell)
+		}
 		if argument, isLink := linkArgument(formula); isLink {
-			row.links[i] = b.evaluate(sheet.name, argument)
+			row.links[i] = b.evaluate(sheet, argument)
 		} else if i < len(row.cells) && row.cells[i] == "" && formula != "" {
-			row.cells[i] = b.evaluate(sheet.name, formula)
+			row.cells[i] = b.evaluate(sheet, formula)
 		}
 	}
 	for i := range row.links {
@@ -148,15 +165,18 @@ func (b *workbook) addLinks(sheet *worksheet, row *sheetRow) {
 }
 
 // evaluate returns a formula's result or, so that its row fails and says why, the formula itself.
-func (b *workbook) evaluate(sheet, formula string) string {
+func (b *workbook) evaluate(sheet *worksheet, formula string) string {
 	if text, quoted := strings.CutPrefix(formula, `"`); quoted && closingQuote(text) == len(text)-1 && text != "" {
 		return strings.ReplaceAll(text[:len(text)-1], `""`, `"`)
 	}
 	const spareCell = "XFD1" // The library calculates only what stands in a cell. The workbook is never saved.
-	if err := b.file.SetCellFormula(sheet, spareCell, formula); err != nil {
+	if !sheet.canCalculate {
 		return "=" + formula
 	}
-	result, err := b.file.CalcCellValue(sheet, spareCell)
+	if err := b.file.SetCellFormula(sheet.name, spareCell, formula); err != nil {
+		return "=" + formula
+	}
+	result, err := b.file.CalcCellValue(sheet.name, spareCell)
 	if err != nil {
 		return "=" + formula
 	}

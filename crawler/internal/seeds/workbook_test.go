@@ -34,6 +34,7 @@ func catalogue(t *testing.T) string {
 	errs = append(errs, err,
 		f.SetCellStyle("Spring", "A5", "A5", style),
 		f.SetSheetVisible("Old", false),
+		f.SetCellValue("Spring", "XFC4", "a stray cell"),
 		f.SetCellHyperLink("Spring", "B5", "http://a.test/2", "External"),
 		f.SetCellHyperLink("Spring", "B7", "http://a.test/stale", "External"),
 		f.SetCellHyperLink("Spring", "B12", "file:///etc/passwd", "External"),
