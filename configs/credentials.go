@@ -117,7 +117,8 @@ func (l Login) check() error {
 func cutOrigin(text string) (origin, rest string, err error) {
 	text = strings.TrimLeft(text, " ")
 	first, rest, _ := strings.Cut(text, " ")
-	if scheme, after, _ := strings.Cut(strings.ToLower(first), ":"); !strings.HasPrefix(after, "//") || scheme != "http" && scheme != "https" {
+	scheme, after, _ := strings.Cut(strings.ToLower(first), ":")
+	if !strings.HasPrefix(after, "//") || scheme != "http" && scheme != "https" {
 		return "", text, nil
 	}
 	u, err := url.Parse(first)

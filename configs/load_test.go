@@ -81,9 +81,14 @@ func TestFileOverridesOnlyWhatItNames(t *testing.T) {
 	}
 	got := []any{p.Stages.Fetch, p.Rules, []ExtractField(p.Extract[0].Fields)}
 	want := []any{
-		FetchStage{Concurrency: 6, Queue: 64, Timeout: 30 * time.Second, PerHost: 6, StallTimeout: 30 * time.Second, Retries: 3},
+		FetchStage{
+			Concurrency: 6, Queue: 64, Timeout: 30 * time.Second, PerHost: 6, StallTimeout: 30 * time.Second, Retries: 3,
+		},
 		[]Rule{{Match: "*/product/*", Priority: 10, Timeout: 3 * time.Second, Retries: new(0)}},
-		[]ExtractField{{Name: "title", Selector: "h2"}, {Name: "price", CSS: ".price", Type: "number"}, {Name: "link", CSS: "a", Attr: "href"}},
+		[]ExtractField{
+			{Name: "title", Selector: "h2"}, {Name: "price", CSS: ".price", Type: "number"},
+			{Name: "link", CSS: "a", Attr: "href"},
+		},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -127,7 +132,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"other case":       strings.Replace(shop, "scrape", "Scrape", 1) + "items_format: JSONL\nwarc: No\n",
 		"a list of one":    strings.Replace(shop, `["*/cart/*"]`, `"*/cart/*"`, 1),
 		"empty section":    shop + "http:\n  # proxy: none yet\n",
-		"merged keys":      strings.NewReplacer("discover: {", "discover: &cpu {", "4, queue: 64,", "4, <<: *cpu,").Replace(shop),
+		"merged keys": strings.NewReplacer("discover: {", "discover: &cpu {", "4, queue: 64,",
+			"4, <<: *cpu,").Replace(shop),
 	} {
 		if diff := cmp.Diff(want, marshal(t, mustParse(t, text))); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
@@ -137,15 +143,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestValuesAsPeopleWriteThem(t *testing.T) {
 	for key, cases := range map[string]map[string]string{
-		"limits.max_time": {"90": "1m30s", "0.5": "500ms", "1h30m": "1h30m", "2 days": "48h", "5 Min": "5m", "10m": "10m", "1d12h": "36h",
-			"none": "none", "0": "none", "-1s": "", "5 parsecs": "", "1h 30": "", "1,5s": "", "999999999d": "", "": ""},
-		"limits.max_download": {"200k": "200kB", "1.5 GB": "1500MB", "64mib": "64MiB", "1MB/s": "1MB", "123": "123", "1,5MB": "", "-1": "", "9EiB": ""},
+		"limits.max_time": {"90": "1m30s", "0.5": "500ms", "1h30m": "1h30m", "2 days": "48h", "5 Min": "5m", "10m": "10m",
+			"1d12h": "36h",
+			"none":  "none", "0": "none", "-1s": "", "5 parsecs": "", "1h 30": "", "1,5s": "", "999999999d": "", "": ""},
+		"limits.max_download": {
+			"200k": "200kB", "1.5 GB": "1500MB", "64mib": "64MiB", "1MB/s": "1MB", "123": "123", "1,5MB": "", "-1": "",
+			"9EiB": "",
+		},
 		"limits.max_failures": {"10": "10", "2.5 %": "2.5%", "101%": "", "NaN%": "", "-1": ""},
 		"limits.max_pages":    {"1_000": "1000", "010": "10", "1.5": "", "1,000": ""},
 		"scope.depth":         {"0": "0", "inf": "unlimited", "-2": ""},
-		"images.sizes":        {"1600, 800px,320X240": "1600,800,320x240", "256x256": "256x256", "0": "", "8x": "", "99999": ""},
-		"images.format":       {"JPG": "jpeg", "auto": "auto", "tiff": ""},
-		"images.background":   {"Black": "#000000", "#f80": "#ff8800", "transparent": "transparent", "#12345": ""},
+		"images.sizes": {
+			"1600, 800px,320X240": "1600,800,320x240", "256x256": "256x256", "0": "", "8x": "", "99999": "",
+		},
+		"images.format":     {"JPG": "jpeg", "auto": "auto", "tiff": ""},
+		"images.background": {"Black": "#000000", "#f80": "#ff8800", "transparent": "transparent", "#12345": ""},
 	} {
 		for text, want := range cases {
 			p := mustBuiltin(t, KindSite)
@@ -158,19 +170,20 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                          "the profile is empty",
-		"https://a.test/\nhttps://b.test/":          "a list of URLs is a seed",
-		"warc: true\nscpoe: {}":                     "profile:2: scpoe: unknown key; did you mean scope?",
-		"Seeds: []":                                 "did you mean seeds?",
-		"depth: 3":                                  "did you mean scope.depth?",
-		"scope.depth: 3":                            "did you mean scope: {depth: …}?",
-		"stages:\n  fetch:\n    per-host: 2":        "profile:3: stages.fetch.per-host: unknown key; did you mean per_host?",
-		"```yaml\nwarc: true\n```":                  "remove the ``` lines",
-		"warc:\u00a0true\nmirror: true":             "no-break spaces",
-		"scope:\n\u00a0\u00a0depth: 1":              "no-break spaces",
-		"seeds: 'https://a.test/?key=${HOME}'":      "seeds[0]: ${VAR} is read only in",
-		"kind: images":                              "kind: unknown key",
-		"extends: imags":                            `profile:1: extends: "imags" is neither a built-in profile nor a file; did you mean images?`,
+		"":                                     "the profile is empty",
+		"https://a.test/\nhttps://b.test/":     "a list of URLs is a seed",
+		"warc: true\nscpoe: {}":                "profile:2: scpoe: unknown key; did you mean scope?",
+		"Seeds: []":                            "did you mean seeds?",
+		"depth: 3":                             "did you mean scope.depth?",
+		"scope.depth: 3":                       "did you mean scope: {depth: …}?",
+		"stages:\n  fetch:\n    per-host: 2":   "profile:3: stages.fetch.per-host: unknown key; did you mean per_host?",
+		"```yaml\nwarc: true\n```":             "remove the ``` lines",
+		"warc:\u00a0true\nmirror: true":        "no-break spaces",
+		"scope:\n\u00a0\u00a0depth: 1":         "no-break spaces",
+		"seeds: 'https://a.test/?key=${HOME}'": "seeds[0]: ${VAR} is read only in",
+		"kind: images":                         "kind: unknown key",
+		"extends: imags": `profile:1: extends: "imags" is neither a built-in profile nor a file; ` +
+			`did you mean images?`,
 		"warc: true\nwarc: false":                   "profile:2: warc: already set on line 1",
 		"warc: true\n---\nwarc: false":              "a second YAML document",
 		"scope: 3":                                  "scope: expected keys and values",
@@ -197,7 +210,8 @@ func TestRefusals(t *testing.T) {
 		"http: {headers: 'https://a/b A: b'}":       "an origin is",
 		"http: {user: alice}":                       "name:password",
 
-		"extract:\n- name: a\n  fields:\n    b: {cs1: p}":        "profile:4: extract[0].fields.b.cs1: unknown key; did you mean css?",
+		"extract:\n- name: a\n  fields:\n    b: {cs1: p}": "profile:4: extract[0].fields.b.cs1: unknown key; did " +
+			"you mean css?",
 		"extract:\n- name: a\n  fields:\n    b: p\n    c: p[":    "profile:5: extract[0].fields.c",
 		"extract:\n- name: a\n  fields: &f\n    b: {fields: *f}": "nest or repeat",
 	} {
@@ -211,12 +225,14 @@ func TestRefusals(t *testing.T) {
 func TestExtendsAndPathsStartFromEachFile(t *testing.T) {
 	dir := t.TempDir()
 	list := write(t, filepath.Join(dir, "base", "urls.txt"), "")
-	base := write(t, filepath.Join(dir, "base", "base.yaml"), "extends: images\nseeds: [urls.txt, a.test, '-']\nimages: {quality: 500}")
+	base := write(t, filepath.Join(dir, "base", "base.yaml"),
+		"extends: images\nseeds: [urls.txt, a.test, '-']\nimages: {quality: 500}")
 	p, err := Load(write(t, filepath.Join(dir, "job.yaml"), "extends: base/base.yaml\noutput: out"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff([]string{list, "a.test", "-", filepath.Join(dir, "out"), "images"}, append(p.Seeds, p.Output, string(p.Kind))); diff != "" {
+	if diff := cmp.Diff([]string{list, "a.test", "-", filepath.Join(dir, "out"), "images"},
+		append(p.Seeds, p.Output, string(p.Kind))); diff != "" {
 		t.Error(diff)
 	}
 	if fault, ok := errors.AsType[*Error](p.Validate()); !ok || fault.File != base || fault.Line != 3 {
@@ -231,7 +247,8 @@ func TestExtendsAndPathsStartFromEachFile(t *testing.T) {
 
 func TestFlagsOverrideFiles(t *testing.T) {
 	p := mustParse(t, "scope: {exclude: [a]}\nhttp:\n  headers:\n    Accept: old\n    X-Kept: 1")
-	err := errors.Join(p.Set("--exclude", "scope.exclude", "b", "c"), p.Set("-H", "http.headers", "accept: new"), p.Set("--per-host", "stages.fetch.per_host", "-1"))
+	err := errors.Join(p.Set("--exclude", "scope.exclude", "b", "c"), p.Set("-H", "http.headers", "accept: new"),
+		p.Set("--per-host", "stages.fetch.per_host", "-1"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -239,7 +256,8 @@ func TestFlagsOverrideFiles(t *testing.T) {
 	for _, header := range p.HTTP.Headers {
 		got = append(got, header.Name+"="+header.Value.Reveal())
 	}
-	if diff := cmp.Diff([]string{"b,c", "--per-host: must be at least 0, not -1", "accept=new", "X-Kept=1"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"b,c", "--per-host: must be at least 0, not -1", "accept=new", "X-Kept=1"},
+		got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -70,7 +70,8 @@ func scalarText(v reflect.Value) string {
 }
 
 func canonicalChoice(text string) string {
-	switch text = strings.ReplaceAll(strings.ToLower(text), "_", "-"); text {
+	text = strings.ReplaceAll(strings.ToLower(text), "_", "-")
+	switch text {
 	case auto:
 		return ""
 	case "jpg":

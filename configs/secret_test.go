@@ -65,8 +65,12 @@ http:
   proxy: http://me:${TOKEN}@proxy.test`)
 	name, password := p.HTTP.User[0].Reveal()
 	auth, referer := p.HTTP.Headers[0], p.HTTP.Headers[1]
-	got := []string{p.Seeds[0], p.HTTP.User[0].Origin, name, password, auth.Origin, auth.Value.Reveal(), referer.Value.Reveal(), p.HTTP.Proxy.Reveal()}
-	want := []string{"https://a.test:8443/x@y", "https://a.test:8443", "me", "a@b", "https://api.test", "Bearer p@ss w/rd ${KEPT} $5",
+	got := []string{
+		p.Seeds[0], p.HTTP.User[0].Origin, name, password, auth.Origin, auth.Value.Reveal(), referer.Value.Reveal(),
+		p.HTTP.Proxy.Reveal(),
+	}
+	want := []string{"https://a.test:8443/x@y", "https://a.test:8443", "me", "a@b", "https://api.test",
+		"Bearer p@ss w/rd ${KEPT} $5",
 		"https://a.test/", "http://me:p%40ss%20w%2Frd@proxy.test"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

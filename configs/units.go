@@ -79,7 +79,8 @@ func parseDuration(text string) (time.Duration, error) {
 		if unit == 0 || total >= math.MaxInt64 {
 			return 0, bad
 		}
-		if rest = rest[len(match[0]):]; rest == "" {
+		rest = rest[len(match[0]):]
+		if rest == "" {
 			return time.Duration(math.Round(total)), nil
 		}
 	}

@@ -81,7 +81,8 @@ func (p *Profile) moveSeedLogins() error {
 
 // checkValues checks each value under v against its own type and range.
 func (p *Profile) checkValues(v reflect.Value, key string, tag reflect.StructTag) error {
-	switch v = reflect.Indirect(v); {
+	v = reflect.Indirect(v)
+	switch {
 	case !v.IsValid():
 	case isSection(v.Type()):
 		for name, field := range keys(v.Type()) {
@@ -111,7 +112,8 @@ func checkValue(v reflect.Value, tag reflect.StructTag) error {
 		return checkChoice(value, v.String())
 	case string:
 		if tag.Get("path") != "" && strings.Contains(value, "${") {
-			return errors.New("${VAR} is read only in headers, logins, and proxy and cluster URLs; in a URL, write a literal ${ as $%7B")
+			return errors.New("${VAR} is read only in headers, logins, and proxy and cluster URLs; in a URL, write a " +
+				"literal ${ as $%7B")
 		}
 	case Size:
 		return new(Size).UnmarshalText([]byte(value.String()))
@@ -183,13 +185,18 @@ func (p *Profile) checkAddresses() error {
 		{p.Output == "-", "output", "must name a folder; crawl get -O - URL writes a file to standard output"},
 		{strings.Contains(p.Output, "://") && !hasScheme(p.Output, "s3"), "output", "must be a folder or s3://bucket/prefix"},
 		{strings.HasPrefix(p.Output, "s3://") && strings.ContainsAny(bucket, ":@"), "output",
-			"must be s3://bucket/prefix: give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and the server in AWS_ENDPOINT_URL"},
+			"must be s3://bucket/prefix: give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and the server in " +
+				"AWS_ENDPOINT_URL"},
 		{proxy != "" && !hasScheme(proxy, "http", "https", "socks5", "socks5h"), "http.proxy",
 			"must be a URL that starts with http://, https:// or socks5://"},
-		{cluster != "" && !strings.HasPrefix(cluster, "postgres://") && !strings.HasPrefix(cluster, "postgresql://"), "cluster",
+		{cluster != "" && !strings.HasPrefix(cluster, "postgres://") && !strings.HasPrefix(cluster, "postgresql://"),
+			"cluster",
 			"must be a URL such as postgres://user@host/database"},
 		{p.Metrics != "" && errMetrics != nil, "metrics", "must be an address such as :9090 or 0.0.0.0:9090"},
-		{!httpguts.ValidHeaderFieldValue(p.HTTP.UserAgent), "http.user_agent", "holds a line break or another control character"},
+		{
+			!httpguts.ValidHeaderFieldValue(p.HTTP.UserAgent), "http.user_agent",
+			"holds a line break or another control character",
+		},
 	})
 }
 
@@ -219,12 +226,21 @@ func (p *Profile) checkAgreement() error {
 		{!images.Enabled && images.Quality > 0, "images.quality", needsImages},
 		{!images.Enabled && images.MinSize > 0, "images.min_size", needsImages},
 		{!images.Enabled && images.MaxAspect > 0, "images.max_aspect", needsImages},
-		{images.MaxAspect != 0 && images.MaxAspect < 1, "images.max_aspect", "must be at least 1: it is the longer side over the shorter"},
+		{
+			images.MaxAspect != 0 && images.MaxAspect < 1, "images.max_aspect",
+			"must be at least 1: it is the longer side over the shorter",
+		},
 		{p.Kind == KindDataset && len(images.Sizes) > 1, "images.sizes", "a dataset has one size"},
 		{p.Kind == KindDataset && len(images.Format.Each()) > 1, "images.format", "a dataset has one format"},
-		{p.Kind != KindDataset && p.Dataset.Format != DatasetWebDataset, "dataset.format", "has no effect outside the dataset profile"},
+		{
+			p.Kind != KindDataset && p.Dataset.Format != DatasetWebDataset, "dataset.format",
+			"has no effect outside the dataset profile",
+		},
 		{p.Kind != KindDataset && p.Dataset.Dedupe.On(), "dataset.dedupe", "has no effect outside the dataset profile"},
-		{p.Mirror && p.Files == FilesNone, "mirror", "is made from the saved files, but files is none; use the mirror profile"},
+		{
+			p.Mirror && p.Files == FilesNone, "mirror",
+			"is made from the saved files, but files is none; use the mirror profile",
+		},
 		{p.State != "" && p.Cluster.IsZero() && !strings.HasPrefix(p.Output, "s3://"), "state",
 			"is only for output to s3://; a folder keeps its own state"},
 	})

@@ -22,7 +22,8 @@ func TestSteeringFromCode(t *testing.T) {
 
 	var job *crawler.Job
 	job, err = crawler.New(profile, crawler.OnStart(func(crawler.Start) {
-		err := errors.Join(job.Pause(), job.SetConcurrency(crawler.Fetch, 1), job.Add(t.Context(), server.URL+"/added", 1), job.Cancel(t.Context(), "/dropped"))
+		err := errors.Join(job.Pause(), job.SetConcurrency(crawler.Fetch, 1), job.Add(t.Context(), server.URL+"/added", 1),
+			job.Cancel(t.Context(), "/dropped"))
 		if progress := job.Progress(); err != nil || !progress.Paused || progress.Stages[1].Concurrency != 1 {
 			t.Errorf("after steering: %+v, %v", progress, err)
 		}
@@ -43,7 +44,8 @@ func TestSteeringFromCode(t *testing.T) {
 		}
 		ended = append(ended, result.URL[len(server.URL):]+" "+string(result.Status))
 	}
-	if slices.Sort(ended); !slices.Equal(ended, []string{"/added done", "/dropped skipped", "/kept done"}) {
+	slices.Sort(ended)
+	if !slices.Equal(ended, []string{"/added done", "/dropped skipped", "/kept done"}) {
 		t.Errorf("results: %q", ended)
 	}
 }

@@ -82,18 +82,19 @@ func ExampleWithStep() {
 	profile, err := configs.Builtin("download")
 	check(err)
 	profile.Seeds, profile.Output = []string{url + "/2"}, output
-	_, err = crawler.Run(context.Background(), profile, crawler.WithStep(func(_ context.Context, doc *crawler.Document) error {
-		body, err := doc.Open()
-		if err != nil {
-			return err
-		}
-		defer body.Close()
-		head, err := io.ReadAll(io.LimitReader(body, 19))
-		if err != nil {
-			return err
-		}
-		return doc.Save("heads/2.txt", head)
-	}))
+	_, err = crawler.Run(context.Background(), profile,
+		crawler.WithStep(func(_ context.Context, doc *crawler.Document) error {
+			body, err := doc.Open()
+			if err != nil {
+				return err
+			}
+			defer body.Close()
+			head, err := io.ReadAll(io.LimitReader(body, 19))
+			if err != nil {
+				return err
+			}
+			return doc.Save("heads/2.txt", head)
+		}))
 	check(err)
 	saved, err := os.ReadFile(filepath.Join(output, "heads", "2.txt"))
 	check(err)

@@ -72,7 +72,8 @@ func TestCrawlStaysCloseToItsReader(t *testing.T) {
 				response.Body.Close()
 			}
 		}
-		if read++; read == 300 {
+		read++
+		if read == 300 {
 			break
 		}
 	}
@@ -107,7 +108,8 @@ func TestStepFailsItsURLAlone(t *testing.T) {
 		}
 		got[strings.TrimPrefix(result.URL, server.URL)] = result.Cause
 	}
-	if diff := cmp.Diff(map[string]string{"/": "", "/p0": "step", "/p1": "crash", "/p2": "step", "/p3": ""}, got); diff != "" {
+	if diff := cmp.Diff(map[string]string{"/": "", "/p0": "step", "/p1": "crash", "/p2": "step", "/p3": ""},
+		got); diff != "" {
 		t.Error(diff)
 	}
 	if saved, _ := os.ReadDir(filepath.Join(p.Output, "own")); fmt.Sprint(saved) != "[- p3x - x]" {
@@ -150,7 +152,8 @@ func TestCallbacksSeeWhatTheyDoInColly(t *testing.T) {
 				<url><loc>@/shop/other</loc></url></urlset>`, "@", "http://"+r.Host)
 		}
 		w.Header().Set("Content-Type", kind)
-		if w.Header().Set("Etag", `"1"`); r.Header.Get("If-None-Match") != "" {
+		w.Header().Set("Etag", `"1"`)
+		if r.Header.Get("If-None-Match") != "" {
 			w.WriteHeader(http.StatusNotModified)
 		}
 		fmt.Fprint(w, body)
@@ -188,10 +191,11 @@ func TestJobsShareNothingAndLeaveNoGoroutine(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	cancelled := mustJob(t, builtinFor(t, "site", server.URL), crawler.WithStep(func(context.Context, *crawler.Document) error {
-		cancel()
-		return nil
-	}))
+	cancelled := mustJob(t, builtinFor(t, "site", server.URL),
+		crawler.WithStep(func(context.Context, *crawler.Document) error {
+			cancel()
+			return nil
+		}))
 	var jobs sync.WaitGroup
 	jobs.Go(func() {
 		if _, err := cancelled.Run(ctx); !errors.Is(err, context.Canceled) {

@@ -61,29 +61,30 @@ func (r *recorder) take() []string {
 
 // queries is a step that asks four things of the seed's site, one of them twice, and keeps what comes back.
 func queries(version int) crawler.Option {
-	return crawler.WithNamedStep(crawler.NamedStep{Name: "queries", Version: version, Run: func(_ context.Context, doc *crawler.Document) error {
-		if doc.Depth > 0 {
-			body, err := doc.Open()
-			if err != nil {
-				return err
+	return crawler.WithNamedStep(crawler.NamedStep{Name: "queries", Version: version,
+		Run: func(_ context.Context, doc *crawler.Document) error {
+			if doc.Depth > 0 {
+				body, err := doc.Open()
+				if err != nil {
+					return err
+				}
+				defer body.Close()
+				text, _ := io.ReadAll(body)
+				return doc.AddItem("answers", string(doc.Data)+": "+string(text))
 			}
-			defer body.Close()
-			text, _ := io.ReadAll(body)
-			return doc.AddItem("answers", string(doc.Data)+": "+string(text))
-		}
-		for _, request := range []crawler.Request{
-			{URL: "api", Method: "post", Body: []byte("one"), Data: []byte("a")},
-			{URL: "api", Method: "POST", Body: []byte("one"), Data: []byte("a")},
-			{URL: "api", Method: "POST", Body: []byte("two"), Data: []byte("b")},
-			{URL: "api", Data: []byte("c")},
-			{URL: "form", Method: "POST", Body: []byte("three"), Data: []byte("d")},
-		} {
-			if err := doc.Fetch(request); err != nil {
-				return err
+			for _, request := range []crawler.Request{
+				{URL: "api", Method: "post", Body: []byte("one"), Data: []byte("a")},
+				{URL: "api", Method: "POST", Body: []byte("one"), Data: []byte("a")},
+				{URL: "api", Method: "POST", Body: []byte("two"), Data: []byte("b")},
+				{URL: "api", Data: []byte("c")},
+				{URL: "form", Method: "POST", Body: []byte("three"), Data: []byte("d")},
+			} {
+				if err := doc.Fetch(request); err != nil {
+					return err
+				}
 			}
-		}
-		return doc.Save("seen.txt", nil)
-	}})
+			return doc.Save("seen.txt", nil)
+		}})
 }
 
 func TestAStepGivesRequestsAndItems(t *testing.T) {

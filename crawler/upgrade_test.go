@@ -106,8 +106,10 @@ func TestJobsOfVersion1GoOnWithoutFetchingAgain(t *testing.T) {
 		// unfetched is what the killed job had yet to get, and makes a file that needs all of the job.
 		unfetched, makes string
 	}{
-		"site":     {"site", pages, 4, "last.html", "warc/*.warc.gz"},
-		"download": {"download", []string{version1Site + "a.png", version1Site + "last.bin"}, 2, "last.bin (the rest)", "files/last.bin"},
+		"site": {"site", pages, 4, "last.html", "warc/*.warc.gz"},
+		"download": {
+			"download", []string{version1Site + "a.png", version1Site + "last.bin"}, 2, "last.bin (the rest)", "files/last.bin",
+		},
 		"images":   {"images", rows, 2, "last.png", "images/1600/*/last.*"},
 		"dataset":  {"dataset", rows, 2, "last.png", "dataset/00000.tar"},
 		"scrape":   {version1 + "/shop.yaml", pages, 3, "last.html", "items/product.jsonl"},

@@ -105,7 +105,8 @@ func (s *Stage[In, Out]) Run(ctx context.Context, in iter.Seq[In], emit func(Res
 	if err == nil {
 		for value := range in {
 			s.add(ctx, value, emit)
-			if err = s.tasks.WaitRoom(ctx); err != nil {
+			err = s.tasks.WaitRoom(ctx)
+			if err != nil {
 				break
 			}
 		}

@@ -25,7 +25,8 @@ type (
 func count(n int, pulled *atomic.Int64) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := range n {
-			if pulled.Add(1); !yield(i) {
+			pulled.Add(1)
+			if !yield(i) {
 				return
 			}
 		}
@@ -49,7 +50,8 @@ func TestPullsOnlyWhenThereIsRoom(t *testing.T) {
 			var pulled atomic.Int64
 			expect := func(want int) {
 				t.Helper()
-				if synctest.Wait(); pulled.Load() != int64(want) {
+				synctest.Wait()
+				if pulled.Load() != int64(want) {
 					t.Errorf("queue %d: pulled %d, want %d", queue, pulled.Load(), want)
 				}
 			}
@@ -123,7 +125,8 @@ func TestCancelWhereReachesRunningQueuedAndBlockedInputs(t *testing.T) {
 				canceled = append(canceled, r.In)
 			}
 		}
-		if slices.Sort(canceled); !slices.Equal(canceled, []int{1, 3, 5}) {
+		slices.Sort(canceled)
+		if !slices.Equal(canceled, []int{1, 3, 5}) {
 			t.Errorf("cancelled %v", canceled)
 		}
 	})
@@ -150,7 +153,9 @@ func TestWorkThatHangsDoesNotHangRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		hang := make(chan int)
 		defer close(hang)
-		stage := pipeline.NewStage(config{Timeout: time.Second, Work: func(context.Context, int) (int, error) { return <-hang, nil }})
+		stage := pipeline.NewStage(config{Timeout: time.Second, Work: func(context.Context, int) (int, error) {
+			return <-hang, nil
+		}})
 		results := slices.Collect(stage.Results(t.Context(), slices.Values([]int{1})))
 		if len(results) != 1 || !errors.Is(results[0].Err, context.DeadlineExceeded) || stage.Stats().Abandoned != 1 {
 			t.Errorf("got %v, %+v", results, stage.Stats())

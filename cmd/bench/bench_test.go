@@ -22,7 +22,8 @@ func folder(t *testing.T, files ...string) string {
 	dir := t.TempDir()
 	for i := 0; i < len(files); i += 2 {
 		path := filepath.Join(dir, files[i])
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(files[i+1]), 0o644)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755),
+			os.WriteFile(path, []byte(files[i+1]), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -48,7 +49,9 @@ func TestOnlyTheWholeJobPasses(t *testing.T) {
 
 func TestReachablePages(t *testing.T) {
 	dir := filepath.Join(folder(t,
-		"site/index.html", `<title>Home</title><a href="a/b.html#x"></a><a href=gone.html></a><a href=../out.html></a><a href=//example.com/lone.html></a>`,
+		"site/index.html",
+		`<title>Home</title><a href="a/b.html#x"></a><a href=gone.html></a>`+
+			`<a href=../out.html></a><a href=//example.com/lone.html></a>`,
 		"site/a/b.html", `<title>B</title><h1>One</h1><h4>Small</h4><a href="../index.html?q"></a>`,
 		"site/lone.html", "", "out.html", "",
 	), "site")
@@ -68,7 +71,10 @@ func TestGrade(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	g := grader{sources: []string{filepath.Join(t.TempDir(), "07.png")}, sizes: []int{8, 4}, scratch: t.TempDir(), references: t.TempDir()}
+	g := grader{
+		sources: []string{filepath.Join(t.TempDir(), "07.png")}, sizes: []int{8, 4}, scratch: t.TempDir(),
+		references: t.TempDir(),
+	}
 	out := t.TempDir()
 	save(g.sources[0], 16, 100)
 	save(filepath.Join(out, "07_8.png"), 8, 110)

@@ -20,7 +20,8 @@ import (
 // connections, after setUp has added the job's callbacks.
 func collect(site, seed string, setUp func(*colly.Collector)) error {
 	const connections = 6
-	c := colly.NewCollector(colly.Async(), colly.MaxBodySize(0), colly.URLFilters(regexp.MustCompile("^"+regexp.QuoteMeta(site))))
+	c := colly.NewCollector(colly.Async(), colly.MaxBodySize(0),
+		colly.URLFilters(regexp.MustCompile("^"+regexp.QuoteMeta(site))))
 	c.WithTransport(&http.Transport{MaxIdleConnsPerHost: connections})
 	if err := c.Limit(&colly.LimitRule{DomainGlob: "*", Parallelism: connections}); err != nil {
 		return err

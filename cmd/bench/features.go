@@ -26,7 +26,10 @@ func featureJobs() []job {
 	}
 	manuals := func(expect func([]manualPage) (workload, error)) []size {
 		return []size{
-			{"small", "the PostgreSQL manual", manual("postgresql", "/usr/share/doc/postgresql-doc-15/html", expect), []tool{debian("postgresql-doc-15")}},
+			{
+				"small", "the PostgreSQL manual", manual("postgresql", "/usr/share/doc/postgresql-doc-15/html", expect),
+				[]tool{debian("postgresql-doc-15")},
+			},
 			{"large", "the Rust manual", manual("rust", "/usr/share/doc/rust-doc/html", expect), []tool{debian("rust-doc")}},
 		}
 	}
@@ -53,10 +56,11 @@ func featureJobs() []job {
 		}},
 	} {
 		for _, s := range f.sizes {
-			jobs = append(jobs, job{name: f.name + "-" + s.name, title: f.title + ", " + s.title, input: s.input, needs: s.needs, sides: []side{
-				{name: "command", command: "$CRAWL -q -o $OUT -p " + f.profile + f.flags, tolerated: 3},
-				{name: "library", command: "$BENCH child job " + f.profile + " output=$OUT" + f.keys},
-			}})
+			jobs = append(jobs,
+				job{name: f.name + "-" + s.name, title: f.title + ", " + s.title, input: s.input, needs: s.needs, sides: []side{
+					{name: "command", command: "$CRAWL -q -o $OUT -p " + f.profile + f.flags, tolerated: 3},
+					{name: "library", command: "$BENCH child job " + f.profile + " output=$OUT" + f.keys},
+				}})
 		}
 	}
 	return jobs
@@ -111,7 +115,8 @@ func accounted(n int) func(context.Context, string, *measure) error {
 				fetched++
 			}
 		}
-		if m.unit = "URLs done"; fetched < n {
+		m.unit = "URLs done"
+		if fetched < n {
 			return fmt.Errorf("fetched %d URLs, not %d", fetched, n)
 		}
 		return nil

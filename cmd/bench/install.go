@@ -34,7 +34,9 @@ func debian(pkg string) tool {
 			return []string{"sh", "-c", `dpkg-query -W -f '${db:Status-Status} ${Version}\n' "$0" | grep ^installed`, pkg}
 		},
 		install: func(ctx context.Context, _ *lab) error {
-			argv := []string{"sh", "-c", `apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$0"`, pkg}
+			argv := []string{
+				"sh", "-c", `apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$0"`, pkg,
+			}
 			if os.Geteuid() != 0 {
 				argv = append([]string{"sudo"}, argv...)
 			}
@@ -50,7 +52,9 @@ func imageTools() []tool {
 	sharp := tool{
 		name: "sharp",
 		probe: func(l *lab) []string {
-			return []string{"node", "-p", "require(process.argv[1]).version", filepath.Join(l.sharp(), "node_modules/sharp/package.json")}
+			return []string{
+				"node", "-p", "require(process.argv[1]).version", filepath.Join(l.sharp(), "node_modules/sharp/package.json"),
+			}
 		},
 		install: func(ctx context.Context, l *lab) error {
 			_, err := output(ctx, "npm", "install", "--prefix", l.sharp(), "sharp")
@@ -84,7 +88,8 @@ func (l *lab) install(ctx context.Context, chosen []job) (string, error) {
 			if err := t.install(ctx, l); err != nil {
 				return "", err
 			}
-			if printed, err = output(ctx, t.probe(l)...); err != nil {
+			printed, err = output(ctx, t.probe(l)...)
+			if err != nil {
 				return "", err
 			}
 		}

@@ -43,7 +43,8 @@ type input func(ctx context.Context, l *lab) (workload, error)
 func jobs() []job {
 	// The jobs whose sides can be given a certificate also run over TLS.
 	transfers := slices.DeleteFunc(peerJobs(), func(j job) bool { return j.sides[0].trust == "" })
-	return slices.Concat(peerJobs(), everydayJobs(), secured(transfers...), paceJobs(), secured(paceJobs()...), listJobs(), shapeJobs(), featureJobs(), clusterJobs(),
+	return slices.Concat(peerJobs(), everydayJobs(), secured(transfers...), paceJobs(), secured(paceJobs()...), listJobs(),
+		shapeJobs(), featureJobs(), clusterJobs(),
 		renderJobs(), formatJobs())
 }
 
@@ -64,8 +65,14 @@ func peerJobs() []job {
 	rustManual := manual("rust", "/usr/share/doc/rust-doc/html", savedPages)
 	images := func(sizes, format string, quality int, script string, target float64) []side {
 		return []side{
-			{name: "crawl", command: fmt.Sprintf("$CRAWL -q -o $OUT -p images -i $LIST --size %s --format %s --quality %d", sizes, format, quality)},
-			{name: "sharp", command: fmt.Sprintf("node $SHARP/%s $LIST $OUT %s %s %d", script, sizes, format, quality), target: target},
+			{
+				name: "crawl", command: fmt.Sprintf("$CRAWL -q -o $OUT -p images -i $LIST --size %s --format %s --quality %d",
+					sizes, format, quality),
+			},
+			{
+				name: "sharp", command: fmt.Sprintf("node $SHARP/%s $LIST $OUT %s %s %d", script, sizes, format, quality),
+				target: target,
+			},
 		}
 	}
 	refresh := job{
@@ -117,7 +124,10 @@ func peerJobs() []job {
 			input: rustManual, needs: []tool{debian("rust-doc"), program("wget2", "wget2")},
 			sides: []side{
 				{name: "crawl", command: onSite + "$SEED", tolerated: 3, trust: "--ca-cert"},
-				{name: "wget2", command: "wget2" + mirror + "--max-threads=6 $SEED", tolerated: 8, target: 1, trust: "--ca-certificate"},
+				{
+					name: "wget2", command: "wget2" + mirror + "--max-threads=6 $SEED", tolerated: 8, target: 1,
+					trust: "--ca-certificate",
+				},
 			},
 			goals: func(ours, peer measure) []goal { return []goal{memoryGoal(ours, peer.memory)} },
 		}, {
@@ -133,7 +143,10 @@ func peerJobs() []job {
 			input: randomFiles(20_000, 1<<10, 16<<10), needs: []tool{program("aria2", "aria2c"), program("curl", "curl")},
 			sides: []side{
 				{name: "crawl", command: download, trust: "--ca-cert"},
-				{name: "aria2", command: "aria2c --no-conf --quiet --file-allocation=none -j 6 -i $LIST", target: 2, trust: "--ca-certificate", lacksHTTP2: true},
+				{
+					name: "aria2", command: "aria2c --no-conf --quiet --file-allocation=none -j 6 -i $LIST", target: 2,
+					trust: "--ca-certificate", lacksHTTP2: true,
+				},
 				{name: "curl", command: parallelCurl + "6", trust: "--cacert"},
 			},
 		}, {

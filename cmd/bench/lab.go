@@ -42,14 +42,17 @@ func openLab(ctx context.Context, opts options) (*lab, error) {
 }
 
 func (l *lab) open(ctx context.Context) (err error) {
-	if l.self, err = os.Executable(); err != nil {
+	l.self, err = os.Executable()
+	if err != nil {
 		return err
 	}
-	if l.cache, err = os.UserCacheDir(); err != nil {
+	l.cache, err = os.UserCacheDir()
+	if err != nil {
 		return err
 	}
 	l.cache = filepath.Join(l.cache, "crawl-bench")
-	if l.work, err = os.MkdirTemp("", "crawl-bench-"); err != nil {
+	l.work, err = os.MkdirTemp("", "crawl-bench-")
+	if err != nil {
 		return err
 	}
 	build := l.crawl == ""
@@ -58,11 +61,13 @@ func (l *lab) open(ctx context.Context) (err error) {
 	}
 	// The sides run in another folder.
 	for _, path := range []*string{&l.crawl, &l.dir, &l.scripts} {
-		if *path, err = filepath.Abs(*path); err != nil {
+		*path, err = filepath.Abs(*path)
+		if err != nil {
 			return err
 		}
 	}
-	if l.out, err = os.MkdirTemp(l.dir, "crawl-bench-"); err != nil {
+	l.out, err = os.MkdirTemp(l.dir, "crawl-bench-")
+	if err != nil {
 		return fmt.Errorf("-dir: %w", err)
 	}
 	files, err := fs.Sub(assets, "assets")
@@ -112,7 +117,8 @@ func (l *lab) describe(ctx context.Context) string {
 	if mounts, err := output(ctx, "findmnt", "--noheadings", "--output=FSTYPE", "--target", l.out); err == nil {
 		filesystem = mounts[strings.LastIndex(mounts, "\n")+1:]
 	}
-	return fmt.Sprintf("%d cores (%s), shared with the server on loopback; output on %s", runtime.NumCPU(), model, filesystem)
+	return fmt.Sprintf("%d cores (%s), shared with the server on loopback; output on %s", runtime.NumCPU(), model,
+		filesystem)
 }
 
 // output runs a program to its end and returns what it printed.

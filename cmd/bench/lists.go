@@ -76,7 +76,8 @@ func unevenWeb(ctx context.Context, l *lab) (workload, error) {
 		return workload{}, err
 	}
 	var w workload
-	if w.close, err = background(server); err != nil {
+	w.close, err = background(server)
+	if err != nil {
 		return workload{}, err
 	}
 	want := contents{}

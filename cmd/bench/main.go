@@ -31,7 +31,8 @@ func main() {
 	flag.IntVar(&opts.runs, "runs", 3, "runs of each side; the median counts")
 	flag.StringVar(&opts.crawl, "crawl", "", "the crawl binary (default: build ./cmd/crawl)")
 	flag.StringVar(&opts.dir, "dir", "/dev/shm", "the folder under which outputs are written")
-	flag.StringVar(&opts.scripts, "scripts", "../shared/bench", "the folder with make-images, uneven-web and sharp-job.mjs")
+	flag.StringVar(&opts.scripts, "scripts", "../shared/bench",
+		"the folder with make-images, uneven-web and sharp-job.mjs")
 	flag.Usage = usage
 	flag.Parse()
 
@@ -96,7 +97,8 @@ func run(ctx context.Context, opts options, names []string) error {
 	if err := l.serve(ctx); err != nil {
 		return err
 	}
-	method := fmt.Sprintf("%s. Runs of each side: %d, in turn; figures are medians. %s.", l.describe(ctx), opts.runs, versions)
+	method := fmt.Sprintf("%s. Runs of each side: %d, in turn; figures are medians. %s.", l.describe(ctx), opts.runs,
+		versions)
 
 	var contests []contest
 	var failures []error

@@ -170,7 +170,9 @@ func (l *lab) timed(ctx context.Context, dir string, argv []string, tolerated in
 		return measure{}, err
 	}
 	kibibytes, err := strconv.ParseInt(string(bytes.TrimSpace(peak)), 10, 64)
-	return measure{start: start, wall: wall, cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), memory: kibibytes << 10}, err
+	return measure{
+		start: start, wall: wall, cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), memory: kibibytes << 10,
+	}, err
 }
 
 // summarize takes the median of each figure that varies, the worst count of early

@@ -50,7 +50,8 @@ func (s *modelServer) listen(address string) error {
 	if t == plain {
 		go server.Serve(listener) //nolint:errcheck // if it fails, the job's check does
 	} else {
-		go server.ServeTLS(listener, filepath.Join(s.lab.work, certificateFile), filepath.Join(s.lab.work, keyFile)) //nolint:errcheck // the same
+		go server.ServeTLS(listener, filepath.Join(s.lab.work, certificateFile),
+			filepath.Join(s.lab.work, keyFile)) //nolint:errcheck // the same
 	}
 	return nil
 }
@@ -84,7 +85,8 @@ func (s *modelServer) ask(body string) (reply hoststest.Reply, alive bool) {
 	if s.began.IsZero() {
 		s.began = time.Now()
 	}
-	if reply = s.host.Ask(time.Since(s.began)); !reply.Refused {
+	reply = s.host.Ask(time.Since(s.began))
+	if !reply.Refused {
 		s.sent[fingerprintText(body)] = 1
 		if s.host.Answered == s.lifetime {
 			s.dead = true

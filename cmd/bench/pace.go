@@ -17,11 +17,15 @@ func paceJobs() []job {
 	hosts := func(files int, phases ...hoststest.Phase) web { return web{model: phases, files: files} }
 	steady := hoststest.Model{{Latency: 50 * ms}}
 	return []job{
-		hosts(300, hoststest.Phase{Latency: 20 * ms, Rate: 40, Burst: 40}).job("bucket", "40 requests a second, in bursts of 40"),
-		hosts(300, hoststest.Phase{Latency: 20 * ms, Rate: 40, Burst: 40, RetryAfter: sec}).job("bucket-wait", "40 a second, in bursts of 40, with Retry-After"),
+		hosts(300, hoststest.Phase{Latency: 20 * ms, Rate: 40, Burst: 40}).job("bucket",
+			"40 requests a second, in bursts of 40"),
+		hosts(300, hoststest.Phase{Latency: 20 * ms, Rate: 40, Burst: 40, RetryAfter: sec}).job("bucket-wait",
+			"40 a second, in bursts of 40, with Retry-After"),
 		hosts(50, hoststest.Phase{Latency: 20 * ms, Rate: 10}).job("strict", "10 a second, no burst"),
-		hosts(50, hoststest.Phase{Latency: 20 * ms, Rate: 10, RetryAfter: sec}).job("strict-wait", "10 a second, no burst, with Retry-After"),
-		hosts(1500, hoststest.Phase{Latency: 5 * ms, Rate: 200, Burst: 20, RetryAfter: sec}).job("brisk-wait", "200 a second, in bursts of 20, with Retry-After"),
+		hosts(50, hoststest.Phase{Latency: 20 * ms, Rate: 10, RetryAfter: sec}).job("strict-wait",
+			"10 a second, no burst, with Retry-After"),
+		hosts(1500, hoststest.Phase{Latency: 5 * ms, Rate: 200, Burst: 20, RetryAfter: sec}).job("brisk-wait",
+			"200 a second, in bursts of 20, with Retry-After"),
 		hosts(600,
 			hoststest.Phase{Latency: 200 * ms, Seats: 1, Until: sec},
 			hoststest.Phase{Latency: 100 * ms, Seats: 3, Until: 3 * sec},
@@ -53,7 +57,8 @@ func (w web) job(name, title string) job {
 		crawl.tolerated, curl.tolerated, retries = 3, 7, 15
 	}
 	// Without a fixed delay, curl doubles its wait up to ten minutes.
-	curl.command = fmt.Sprintf("%s%d --retry %d --retry-delay 1 --retry-all-errors", parallelCurl, modelHosts*perHost, retries)
+	curl.command = fmt.Sprintf("%s%d --retry %d --retry-delay 1 --retry-all-errors", parallelCurl, modelHosts*perHost,
+		retries)
 	return job{
 		name: name, title: title, input: w.serve, needs: []tool{program("curl", "curl")}, sides: []side{crawl, curl},
 		goals: func(ours, _ measure) []goal {

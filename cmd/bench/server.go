@@ -32,7 +32,8 @@ func (l *lab) serve(ctx context.Context) error {
 		return err
 	}
 	errorLog := filepath.Join(l.work, "error.log")
-	if l.stopServer, err = background(exec.Command("/usr/sbin/nginx", "-p", l.work, "-c", "nginx.conf", "-e", errorLog)); err != nil {
+	l.stopServer, err = background(exec.Command("/usr/sbin/nginx", "-p", l.work, "-c", "nginx.conf", "-e", errorLog))
+	if err != nil {
 		return err
 	}
 	if err := poll(ctx, 10*time.Second, func() bool { return l.ping(ctx) == nil }); err != nil {

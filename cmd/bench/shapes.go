@@ -20,7 +20,10 @@ import (
 func shapeJobs() []job {
 	shape := func(name, title string, n int) job {
 		sideOf := func(label string, size int, target float64) side {
-			return side{name: label, command: fmt.Sprintf("$BENCH child shape %s %d", name, size), input: counted(size, "URLs"), target: target}
+			return side{
+				name: label, command: fmt.Sprintf("$BENCH child shape %s %d", name, size), input: counted(size, "URLs"),
+				target: target,
+			}
 		}
 		return job{
 			name: name, title: title,
@@ -85,7 +88,8 @@ func (m madeUpWeb) dial(context.Context, string, string) (net.Conn, error) {
 			request, err := http.ReadRequest(requests)
 			if err == nil {
 				mediaType, body := m.answer(request.URL.Path)
-				_, err = fmt.Fprintf(server, "HTTP/1.1 200 OK\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s", mediaType, len(body), body)
+				_, err = fmt.Fprintf(server, "HTTP/1.1 200 OK\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s", mediaType,
+					len(body), body)
 			}
 			if err != nil {
 				return

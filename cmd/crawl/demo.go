@@ -15,7 +15,7 @@ import (
 	"example.com/crawl/cmd/crawl/internal/demosite"
 )
 
-// demoAddress is tried first: with the same URLs, a demo in the same folder resumes.
+// demoAddress is tried before a random port. It keeps the URLs the same, so that a stopped demo can resume.
 const demoAddress = "127.0.0.1:28417"
 
 func (a *app) demoCommand() *cobra.Command {
@@ -68,6 +68,6 @@ func serveDemo() (url string, stop func(), err error) {
 		return "", nil, err
 	}
 	server := &http.Server{Handler: demosite.Handler(), ReadHeaderTimeout: time.Minute}
-	go func() { _ = server.Serve(listener) }() // If it fails, so does the crawl, and says why.
+	go func() { _ = server.Serve(listener) }() // If serving fails, the crawl fails and reports it.
 	return "http://" + listener.Addr().String() + "/", func() { _ = server.Close() }, nil
 }

@@ -32,7 +32,9 @@ func onJob(cmd *cobra.Command, run func(where *configs.Profile, args []string) e
 }
 
 func (a *app) statusCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "status", Short: "Show where a job stands and what it waits for, running or not", Args: exactArgs(0)}
+	cmd := &cobra.Command{
+		Use: "status", Short: "Show where a job stands and what it waits for, running or not", Args: exactArgs(0),
+	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return onJob(cmd, func(where *configs.Profile, _ []string) error {
 		status, err := crawler.StatusOf(cmd.Context(), where)
@@ -66,7 +68,9 @@ func (a *app) whyCommand() *cobra.Command {
 }
 
 func (a *app) reportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "report", Short: "Write a job's report.html as it now stands, and print its path", Args: exactArgs(0)}
+	cmd := &cobra.Command{
+		Use: "report", Short: "Write a job's report.html as it now stands, and print its path", Args: exactArgs(0),
+	}
 	return onJob(cmd, func(where *configs.Profile, _ []string) error {
 		name, err := crawler.WriteReport(cmd.Context(), where, crawler.WithWording(a.reword))
 		if err == nil {

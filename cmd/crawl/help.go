@@ -84,7 +84,7 @@ func terminalWidth() int {
 
 // writeHelp writes the one screen of crawl --help.
 func writeHelp(w io.Writer, root *cobra.Command, width int) {
-	fmt.Fprintln(w, introduction)
+	fmt.Fprint(w, introduction, "\n")
 	for _, flag := range commonFlags() {
 		fmt.Fprintf(w, "  %-21s %s\n", flag[0], flag[1])
 	}
@@ -174,7 +174,9 @@ func flagGroups(root *cobra.Command) []flagGroup {
 		}
 		for _, setting := range section.settings {
 			flag := *root.Flag(setting.name)
-			if value := site.Get(setting.key); !slices.Contains([]string{"", "0", "none", "false", "auto"}, value) && !strings.Contains(value, ",") {
+			value := site.Get(setting.key)
+			isUnset := slices.Contains([]string{"", "0", "none", "false", "auto"}, value)
+			if !isUnset && !strings.Contains(value, ",") {
 				flag.Usage += " (default " + value + ")"
 			}
 			flags.AddFlag(&flag)

@@ -27,16 +27,16 @@ const (
 	exitInterrupted = 130
 )
 
-// Endings that the summary has already explained.
+// These errors only choose the exit code. The summary has already told the user why.
 var (
 	errFellShort   = errors.New("the job fell short")
 	errInterrupted = errors.New("interrupted")
 )
 
 func main() {
-	// A job outlives the reader of its output.
+	// The job must go on if the program that reads its output, such as head, exits.
 	signal.Ignore(syscall.SIGPIPE)
-	// net/http writes there of a server that misbehaves, which the URL's own reason covers.
+	// net/http reports servers that misbehave to the standard logger. The URL's failure says that already.
 	log.SetOutput(io.Discard)
 
 	a := &app{stdout: display.NewWriter(os.Stdout), reword: flagWording()}

@@ -63,7 +63,8 @@ func manPage(root *cobra.Command) string {
 
 	_, codes, _ := strings.Cut(exitCodes, ":")
 	verbatim("EXIT STATUS", codes)
-	page.WriteString(".SH SEE ALSO\nThe manual in /usr/share/doc/crawl\\-cli/docs, or in the docs folder of the archive.\n")
+	page.WriteString(".SH SEE ALSO\nThe manual in /usr/share/doc/crawl\\-cli/docs, or in the docs folder of " +
+		"the archive.\n")
 	return page.String()
 }
 
@@ -98,6 +99,7 @@ func manFlag(f *pflag.Flag) string {
 
 // roff escapes text so that it is shown, and can be copied, as it stands.
 func roff(text string) string {
-	escape := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n.", "\n\\&.")
+	escape := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n.",
+		"\n\\&.")
 	return escape.Replace("\n" + text)[1:]
 }

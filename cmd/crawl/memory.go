@@ -13,8 +13,8 @@ import (
 const (
 	// gcPercent lets a small heap grow well beyond what is live: parsing makes much garbage and keeps little.
 	gcPercent = 400
-	// runtimeRoom is about what the runtime holds beside the heap and the stacks.
-	runtimeRoom = 12 << 20
+	// runtimeOverhead is about what the runtime holds beside the heap and the stacks.
+	runtimeOverhead = 12 << 20
 )
 
 // memoryBudget returns what the Go runtime may hold for a job, and by what factor the heap
@@ -41,13 +41,16 @@ func tuneMemory(ctx context.Context, p *configs.Profile) {
 	budget, growth := memoryBudget(p)
 	debug.SetGCPercent(gcPercent)
 
-	// A job that needs more than the budget would do little but collect, so the limit follows what is live.
+	// Under a fixed limit, a job that needs more memory would spend its time collecting garbage.
+	// So the limit grows with the live heap.
 	held := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
 	for limit := int64(0); ; {
 		metrics.Read(held)
-		if wanted := max(budget, int64(growth*float64(held[0].Value.Uint64()))+int64(held[1].Value.Uint64())+runtimeRoom); wanted != limit {
+		liveHeap, stacks := float64(held[0].Value.Uint64()), int64(held[1].Value.Uint64())
+		wanted := max(budget, int64(growth*liveHeap)+stacks+runtimeOverhead)
+		if wanted != limit {
 			limit = wanted
 			debug.SetMemoryLimit(limit)
 		}

@@ -92,7 +92,7 @@ func exactArgs(n int) cobra.PositionalArgs {
 
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-		if advice := insteadOf(unknown.GetSpecifiedName()); advice != "" && !cmd.HasParent() {
+		if advice := wgetAdvice(unknown.GetSpecifiedName()); advice != "" && !cmd.HasParent() {
 			return usagef("%w; %s", err, advice)
 		}
 		if cmd.Flag("output-file") != nil && unknown.GetSpecifiedName() == "o" {
@@ -107,8 +107,8 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return usagef("%w; see %s --help", err, cmd.CommandPath())
 }
 
-// insteadOf answers the flags that wget's users type from habit, and returns "" for others.
-func insteadOf(flag string) string {
+// wgetAdvice says what to use in place of one of wget's flags. It returns "" for any other flag.
+func wgetAdvice(flag string) string {
 	switch flag {
 	case "r", "recursive":
 		return "links are followed by default, and -p download does not follow them"

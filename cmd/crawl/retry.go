@@ -16,7 +16,8 @@ import (
 
 // retryFlags are the flags that a retry takes: those that do not change what a job makes.
 func retryFlags() []string {
-	return append(placeFlags(), "accept-changes", "input", "metrics", "concurrency", "per-host", "delay", "limit-rate", "timeout", "stall-timeout", "retries",
+	return append(placeFlags(), "accept-changes", "input", "metrics",
+		"concurrency", "per-host", "delay", "limit-rate", "timeout", "stall-timeout", "retries",
 		"discover-concurrency", "process-concurrency", "max-pages", "max-time", "max-failures", "min-free-disk",
 		"header", "user", "user-agent", "netrc", "cookies", "proxy", "ca-cert")
 }
@@ -31,9 +32,11 @@ func (a *app) retryCommand() *cobra.Command {
 		Args:    exactArgs(0),
 	}
 	var which crawler.Retry
-	cmd.Flags().StringSliceVar(&which.Causes, "cause", nil, "only failures with this `CAUSE`, as summaries name it; may be repeated")
+	cmd.Flags().StringSliceVar(&which.Causes, "cause", nil,
+		"only failures with this `CAUSE`, as summaries name it; may be repeated")
 	cmd.Flags().StringSliceVar(&which.Hosts, "host", nil, "only failures on this `HOST`; may be repeated")
-	anonymous := cmd.Flags().Bool("without-secrets", false, "go on without the headers, logins or proxy that were not stored")
+	anonymous := cmd.Flags().Bool("without-secrets", false,
+		"go on without the headers, logins or proxy that were not stored")
 	overrides := addOverrides(cmd, retryFlags()...)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -45,15 +48,19 @@ func (a *app) retryCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if withheld = slices.DeleteFunc(withheld, func(secret string) bool { return supplies(given, secret) }); len(withheld) > 0 && !*anonymous {
-			return usagef("the job ran with secrets, which are never stored (%s): give them again with -H, --user or --proxy, or add --without-secrets",
+		withheld = slices.DeleteFunc(withheld, func(secret string) bool { return supplies(given, secret) })
+		if len(withheld) > 0 && !*anonymous {
+			return usagef("the job ran with secrets, which are never stored (%s): give them again with -H, --user or "+
+				"--proxy, or add --without-secrets",
 				strings.Join(withheld, "; "))
 		}
-		p.Limits.MaxPages, p.Limits.MaxTime, p.Metrics = 0, 0, "" // they belonged to that run
+		p.Limits.MaxPages, p.Limits.MaxTime, p.Metrics = 0, 0, "" // these applied to the earlier run only
 		if err := overrides.apply(p); err != nil {
 			return err
 		}
-		err = a.runJob(cmd.Context(), p, func(options ...crawler.Option) (*crawler.Job, error) { return crawler.NewRetry(p, which, options...) })
+		err = a.runJob(cmd.Context(), p, func(options ...crawler.Option) (*crawler.Job, error) {
+			return crawler.NewRetry(p, which, options...)
+		})
 		if errors.Is(err, crawler.ErrNothingToRetry) {
 			return a.nothingToRetry(cmd.Context(), p)
 		}
@@ -90,7 +97,8 @@ func (a *app) nothingToRetry(ctx context.Context, p *configs.Profile) error {
 	if len(causes) == 0 {
 		fmt.Fprintln(a.stdout, "Nothing to retry: no URL has failed.")
 	} else {
-		fmt.Fprintf(a.stdout, "Nothing to retry: no URL that can be asked for again matches. The failures are %s.\n", display.Line(strings.Join(causes, ", ")))
+		fmt.Fprintf(a.stdout, "Nothing to retry: no URL that can be asked for again matches. The failures are %s.\n",
+			display.Line(strings.Join(causes, ", ")))
 	}
 	return nil
 }

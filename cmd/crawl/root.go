@@ -56,7 +56,8 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	settings := addSettings(root)
 	showVersion := root.Flags().Bool("version", false, "show the version and the image codecs in use")
-	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "show only errors, and the summary only if something is wrong")
+	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false,
+		"show only errors, and the summary only if something is wrong")
 	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "log every URL")
 	root.PersistentFlags().StringVar(&a.logFormat, "log-format", "console", "write logs in this `FORMAT`: console or json")
 	root.Flags().BoolP("help", "h", false, "show this help")
@@ -80,7 +81,8 @@ func (a *app) rootCommand() *cobra.Command {
 			return usagef("no seeds: name a URL, a file of URLs, or - for standard input")
 		}
 		if p.Kind == configs.KindScrape && len(p.Extract) == 0 {
-			return usagef("the scrape profile saves only what extract rules find, and has none; write a profile file that extends it, " +
+			return usagef("the scrape profile saves only what extract rules find, and has none; " +
+				"write a profile file that extends it, " +
 				"such as {extends: scrape, extract: [{name: page, fields: {title: h1}}]}, and give that to -p")
 		}
 		return a.crawl(cmd.Context(), p)
@@ -111,7 +113,8 @@ func (a *app) openConsole() error {
 // report shows, in one line, the error that ends the program.
 func (a *app) report(err error) {
 	message := err.Error()
-	if _, inProfile := errors.AsType[*configs.Error](err); !inProfile { // which names the key or the flag as it was given
+	// An error in the profile already names the key or the flag as the user gave it.
+	if _, inProfile := errors.AsType[*configs.Error](err); !inProfile {
 		message = a.reword(message)
 	}
 	if a.logFormat == "json" {
@@ -130,7 +133,8 @@ func (a *app) version() error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stdout, "crawl %s, %s, %s/%s\ncodecs: %s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH, codecs)
+	fmt.Fprintf(a.stdout, "crawl %s, %s, %s/%s\ncodecs: %s\n",
+		version, runtime.Version(), runtime.GOOS, runtime.GOARCH, codecs)
 	return nil
 }
 

@@ -18,8 +18,10 @@ func (a *app) crawl(ctx context.Context, p *configs.Profile) error {
 	return a.runJob(ctx, p, func(options ...crawler.Option) (*crawler.Job, error) { return crawler.New(p, options...) })
 }
 
-// runJob is crawl for the job that newJob makes of p.
-func (a *app) runJob(ctx context.Context, p *configs.Profile, newJob func(...crawler.Option) (*crawler.Job, error)) error {
+// runJob makes a job with newJob, runs it while showing its progress, and prints its summary.
+func (a *app) runJob(
+	ctx context.Context, p *configs.Profile, newJob func(...crawler.Option) (*crawler.Job, error),
+) error {
 	log := a.console.Log
 	job, err := newJob(
 		crawler.WithCrashGuard(),

@@ -29,7 +29,10 @@ func TestScripts(t *testing.T) {
 		Files:               scripts,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			site := &scriptSite{files: http.FileServer(http.Dir(filepath.Join(env.WorkDir, "site"))), held: make(chan struct{}), released: make(chan struct{})}
+			site := &scriptSite{
+				files: http.FileServer(http.Dir(filepath.Join(env.WorkDir, "site"))), held: make(chan struct{}),
+				released: make(chan struct{}),
+			}
 			server := httptest.NewServer(site)
 			env.Defer(server.Close)
 			env.Values[siteKey{}] = site

@@ -20,18 +20,19 @@ type settings struct {
 func addSettings(cmd *cobra.Command, names ...string) *settings {
 	s := addOverrides(cmd, names...)
 	if len(names) == 0 {
-		cmd.Flags().StringVarP(&s.profileName, "profile", "p", s.profileName, "the job: a built-in profile's `NAME`, or a YAML file")
+		cmd.Flags().StringVarP(&s.profileName, "profile", "p", s.profileName,
+			"the job: a built-in profile's `NAME`, or a YAML file")
 		var kinds []cobra.Completion
 		for _, kind := range configs.Kinds() {
 			kinds = append(kinds, string(kind))
 		}
-		offer(cmd, "profile", kinds, cobra.ShellCompDirectiveDefault)
+		offerCompletions(cmd, "profile", kinds, cobra.ShellCompDirectiveDefault)
 	}
 	return s
 }
 
-// addOverrides is addSettings without -p, for a command that finds its profile
-// in another way.
+// addOverrides gives cmd the named flags of the table, or all of them, but never -p.
+// It is for commands that get their profile from an argument or from a stored job.
 func addOverrides(cmd *cobra.Command, names ...string) *settings {
 	s := &settings{profileName: string(configs.KindSite)}
 	for _, section := range sections() {
@@ -48,16 +49,17 @@ func addOverrides(cmd *cobra.Command, names ...string) *settings {
 				flag.NoOptDefVal = "true"
 			}
 			if choices := new(configs.Profile).Choices(setting.key); choices != nil {
-				offer(cmd, setting.name, choices, cobra.ShellCompDirectiveNoFileComp)
+				offerCompletions(cmd, setting.name, choices, cobra.ShellCompDirectiveNoFileComp)
 			}
 		}
 	}
 	return s
 }
 
-// offer has shells complete a flag's value.
-func offer(cmd *cobra.Command, flag string, values []cobra.Completion, directive cobra.ShellCompDirective) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, directive)) // It fails only for a flag that is absent or has one.
+// offerCompletions lets shells complete a flag's value.
+func offerCompletions(cmd *cobra.Command, flag string, values []cobra.Completion, directive cobra.ShellCompDirective) {
+	// It fails only for a flag that is absent or has one.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, directive))
 }
 
 // profile loads the profile that -p names and lays the flags over it. Seeds,

@@ -30,7 +30,7 @@ func Flush(root string, paths []string) error {
 // open the folder that a run of files comes from, and the one that they go to.
 type mover struct{ from, to cursor }
 
-// rename is os.Rename without its look at the target, which the Placer has taken.
+// rename moves a file. Unlike os.Rename it does not examine the target first: the Placer has done that.
 func (m *mover) rename(from, to string) error {
 	fromFolder, fromRest := m.from.locate(from)
 	toFolder, toRest := m.to.locate(to)
@@ -103,7 +103,8 @@ func writeFile(folder *os.File, path string, data []byte, modified time.Time) er
 	return nil
 }
 
-// create holds the folder's descriptor meanwhile, since a task that timed out may outlast the spool.
+// create opens a new file in folder. It keeps folder from being closed during the call, because a task that
+// has timed out may still be writing when the spool is closed.
 func create(folder *os.File, name string) (fd int, err error) {
 	raw, err := folder.SyscallConn()
 	if err != nil {
@@ -119,7 +120,8 @@ func create(folder *os.File, name string) (fd int, err error) {
 
 func writeAll(fd int, data []byte) error {
 	for len(data) > 0 {
-		switch n, err := unix.Write(fd, data); {
+		n, err := unix.Write(fd, data)
+		switch {
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
 			return err
@@ -136,10 +138,11 @@ func writeAll(fd int, data []byte) error {
 func setTime(fd int, modified time.Time) error {
 	stamp, err := unix.TimeToTimespec(modified)
 	if modified.IsZero() || err != nil {
-		return nil //nolint:nilerr // a date that the system cannot hold is as good as none
+		return nil //nolint:nilerr // a date that the system cannot store is left out
 	}
 	times := [2]unix.Timespec{{Nsec: unix.UTIME_OMIT}, stamp}
-	if _, _, errno := unix.Syscall6(unix.SYS_UTIMENSAT, uintptr(fd), 0, uintptr(unsafe.Pointer(&times)), 0, 0, 0); errno != 0 {
+	_, _, errno := unix.Syscall6(unix.SYS_UTIMENSAT, uintptr(fd), 0, uintptr(unsafe.Pointer(&times)), 0, 0, 0)
+	if errno != 0 {
 		return errno
 	}
 	return nil

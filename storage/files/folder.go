@@ -62,7 +62,8 @@ func (f *Folder) Publish(_ context.Context, moves []Move) error {
 		err := m.rename(move.File.Path, to)
 		// Remove may take away an empty folder just after it is made.
 		for try := 0; try < 3 && errors.Is(err, fs.ErrNotExist); try++ {
-			if err = os.MkdirAll(filepath.Dir(to), 0o777); err == nil {
+			err = os.MkdirAll(filepath.Dir(to), 0o777)
+			if err == nil {
 				err = m.rename(move.File.Path, to)
 			}
 		}

@@ -128,7 +128,8 @@ func forbidden(r rune) bool {
 
 // isDevice reports whether Windows reserves a name, whatever its extension.
 func isDevice(name string) bool {
-	if name = strings.TrimRight(name, " "); len(name) > len("conout$") {
+	name = strings.TrimRight(name, " ")
+	if len(name) > len("conout$") {
 		return false
 	}
 	name = strings.ToLower(name)
@@ -195,7 +196,8 @@ func IsVariant(given, name string) bool {
 	folder, leaf := path.Split(name)
 	stem, ext := splitExtension(leaf)
 	start := folder + strings.TrimSuffix(fit(stem, tag("")+ext), tag("")+ext) // as withTag shortens it
-	return given == name || strings.HasPrefix(given, start+"~") && strings.HasSuffix(given, ext) && path.Dir(given) == path.Dir(name)
+	return given == name ||
+		strings.HasPrefix(given, start+"~") && strings.HasSuffix(given, ext) && path.Dir(given) == path.Dir(name)
 }
 
 // fold maps names that macOS or Windows would take for the same to one.

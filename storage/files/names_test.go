@@ -32,7 +32,9 @@ func TestTree(t *testing.T) {
 }
 
 func TestRelative(t *testing.T) {
-	for name, want := range map[string]string{"../../x": "x", "/etc/./x": "etc/x", `C:\a\..\b`: "C%3A/a/b", "..": "", "a /b": "a%20/b"} {
+	for name, want := range map[string]string{
+		"../../x": "x", "/etc/./x": "etc/x", `C:\a\..\b`: "C%3A/a/b", "..": "", "a /b": "a%20/b",
+	} {
 		if got := Relative(name); got != want {
 			t.Errorf("Relative(%q) = %q, want %q", name, got, want)
 		}
@@ -40,7 +42,9 @@ func TestRelative(t *testing.T) {
 }
 
 func TestWithExtension(t *testing.T) {
-	for name, want := range map[string]string{"d/a.PNG": "d/a.jpg", "d/a.JPG": "d/a.jpg", "d/a.php": "d/a.php.jpg", "d.x/a": "d.x/a.jpg"} {
+	for name, want := range map[string]string{
+		"d/a.PNG": "d/a.jpg", "d/a.JPG": "d/a.jpg", "d/a.php": "d/a.php.jpg", "d.x/a": "d.x/a.jpg",
+	} {
 		if got := WithExtension(name, ".jpg", ".png"); got != want {
 			t.Errorf("WithExtension(%q) = %q, want %q", name, got, want)
 		}
@@ -73,7 +77,8 @@ func checkNames(t *testing.T, text string) {
 			for part := range strings.SplitSeq(name, "/") {
 				stem, _, _ := strings.Cut(strings.ToUpper(part), ".")
 				device := slices.Contains([]string{"CON", "NUL", "AUX", "PRN", "COM1", "LPT9"}, strings.TrimRight(stem, " "))
-				if len(part) > 255 || !utf8.ValidString(part) || strings.ContainsAny(part, "<>:\"\\|?*\x00\n\x1b\u202e") || strings.TrimRight(part, ". ") != part || device {
+				if len(part) > 255 || !utf8.ValidString(part) || strings.ContainsAny(part, "<>:\"\\|?*\x00\n\x1b\u202e") ||
+					strings.TrimRight(part, ". ") != part || device {
 					t.Fatalf("%q gives the name %q", text, part)
 				}
 			}
@@ -83,7 +88,8 @@ func checkNames(t *testing.T, text string) {
 
 func TestAnyTextGivesANameThatEverySystemTakes(t *testing.T) {
 	parts := []string{
-		"/", "/", ".", "..", " ", "%2e", "%2F", "%", "%25", "?", "\\", ":", "con", "NUL", "com1", ".tar", ".gz", ".jpg", "~", "é", "\xff", "\x00", "\u202e",
+		"/", "/", ".", "..", " ", "%2e", "%2F", "%", "%25", "?", "\\", ":", "con", "NUL", "com1", ".tar", ".gz", ".jpg", "~",
+		"é", "\xff", "\x00", "\u202e",
 		strings.Repeat("日", 40), strings.Repeat("a", 120), strings.Repeat(".", 100), strings.Repeat(" ", 100),
 	}
 	random := rand.New(rand.NewPCG(1, 2))

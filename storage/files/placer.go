@@ -30,7 +30,7 @@ func Reservation(name, owner string) frontier.Claim {
 	return frontier.Claim{Name: fold(name), Owner: ownerID(owner)}
 }
 
-// folderOwner owns every folder, so that only files contend with them.
+// folderOwner is the owner of every folder, so that two URLs never clash over a folder that both need.
 const folderOwner = 0
 
 func ownerID(owner string) int64 {
@@ -94,7 +94,9 @@ func (p *Placer) PlaceOver(ctx context.Context, placements []*Placement, before 
 }
 
 // placeFree publishes the placements whose names are theirs, and returns the others.
-func (p *Placer) placeFree(ctx context.Context, placements []*Placement, before BeforeReplace) (refused []*Placement, err error) {
+func (p *Placer) placeFree(
+	ctx context.Context, placements []*Placement, before BeforeReplace,
+) (refused []*Placement, err error) {
 	found := make([]occupant, len(placements))
 	claims := make([]frontier.Claim, len(placements))
 	free := make([]bool, len(placements))
@@ -139,7 +141,8 @@ func (p *Placer) placeFree(ctx context.Context, placements []*Placement, before 
 	return refused, p.store.Publish(ctx, moves)
 }
 
-// sharesWithAlias settles a refused placement if its alias has put the same bytes under its name.
+// sharesWithAlias reports whether the alias of a refused placement has put the same bytes under its name.
+// If so, it discards the staged file.
 func (p *Placer) sharesWithAlias(ctx context.Context, placement *Placement) (bool, error) {
 	if placement.Alias == "" {
 		return false, nil

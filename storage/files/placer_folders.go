@@ -49,7 +49,8 @@ func (p *Placer) claimFolders(ctx context.Context, placements []*Placement) (map
 				break
 			}
 			var cached bool
-			if usable[folder], cached = p.folders.Get(folder); !cached {
+			usable[folder], cached = p.folders.Get(folder)
+			if !cached {
 				unseen = append(unseen, folder)
 			}
 		}

@@ -84,7 +84,8 @@ func TestEveryOwnerGetsANameOfItsOwnAndKeepsIt(t *testing.T) {
 			wishes, batch := make([]*Placement, len(asked)), []*Placement(nil)
 			for n, i := range random.Perm(len(asked)) {
 				wishes[i] = f.wish(asked[i][1:], strconv.Itoa(i), strconv.Itoa(100*round+i))
-				if batch = append(batch, wishes[i]); random.IntN(5) == 0 || n == len(asked)-1 {
+				batch = append(batch, wishes[i])
+				if random.IntN(5) == 0 || n == len(asked)-1 {
 					f.must(f.Placer.Place(t.Context(), batch))
 					batch = nil
 				}

@@ -81,13 +81,15 @@ func (s *Spool) Write(write func(io.Writer) error) (Staged, error) {
 		return staged, err
 	}
 	buffered := bufio.NewWriterSize(file, 64<<10)
-	if err = write(buffered); err == nil {
+	err = write(buffered)
+	if err == nil {
 		err = buffered.Flush()
 	}
 	if err == nil {
 		staged.Size, err = file.Seek(0, io.SeekCurrent)
 	}
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		staged.Discard()
 	}
 	return staged, err

@@ -52,8 +52,8 @@ func (f *Frontier) Tally(ctx context.Context) (Tally, error) {
 	})
 }
 
-// change is a write transaction. Whatever changes an entry's state tells it through
-// leave and enter, and it keeps the hosts and tally tables true.
+// change is a write transaction. Code that changes an entry's state calls leave before and enter after,
+// so that the change can keep the counts in the hosts and tally tables right.
 type change struct {
 	Tx
 	shared *Postgres // nil unless other processes write too
@@ -160,7 +160,7 @@ func (c *change) saveHosts() error {
 }
 
 // requeue runs a statement that makes any number of entries pending, and counts
-// everything afresh. Listeners do not hear of it.
+// everything afresh. The listener is not called.
 func (c *change) requeue(statement string, args ...any) error {
 	if err := exec(c, statement, args...); err != nil {
 		return err

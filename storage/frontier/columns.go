@@ -3,8 +3,8 @@ package frontier
 import "errors"
 
 // entryColumns are the columns that an entryReader reads.
-const entryColumns = `urls.id, urls.request_key, urls.host, urls.state, urls.depth, urls.priority, urls.roles, urls.root,
-	urls.parent, urls.hops, urls.pass, urls.row_count, urls.version, urls.target, urls.orders, urls.trail,
+const entryColumns = `urls.id, urls.request_key, urls.host, urls.state, urls.depth, urls.priority, urls.roles,
+	urls.root, urls.parent, urls.hops, urls.pass, urls.row_count, urls.version, urls.target, urls.orders, urls.trail,
 	urls.result, urls.request, urls.referrer`
 
 const (

@@ -25,7 +25,7 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 		return true
 	}
 
-	// The first link to want a URL in a pass owes nothing to those before it.
+	// The first link that wants a URL in a pass replaces the reach that earlier passes gave it.
 	first := e.State == Unfollowed || e.Pass < c.job.Pass && !e.State.Open()
 	if first {
 		e.Reach, e.Parent, e.Hops, e.Request = link.Reach, link.Parent, link.Hops, link.Request

@@ -50,7 +50,9 @@ func claim(c *change, claims []Claim) ([]bool, error) {
 // MarkDeleted records that the job has deleted its files under these names. Their owners keep them.
 func (f *Frontier) MarkDeleted(ctx context.Context, names []string) error {
 	return f.writeConcurrently(ctx, func(c *change) error {
-		return execEach(c, `UPDATE names SET written = FALSE WHERE name = $1`, names, func(name string) []any { return []any{name} })
+		return execEach(c, `UPDATE names SET written = FALSE WHERE name = $1`, names, func(name string) []any {
+			return []any{name}
+		})
 	})
 }
 

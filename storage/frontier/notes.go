@@ -23,7 +23,8 @@ func (f *Frontier) EditNote(ctx context.Context, name string, edit func(string) 
 		if err != nil {
 			return err
 		}
-		return exec(c, `INSERT INTO notes (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body`, name, edit(text))
+		return exec(c, `INSERT INTO notes (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body`,
+			name, edit(text))
 	})
 }
 

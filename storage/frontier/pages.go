@@ -7,7 +7,7 @@ import (
 	"iter"
 )
 
-// sortKey returns a key that is a URL's alone, and that sorts as people would sort
+// sortKey returns a key that is unique to a URL, and that sorts as people would sort
 // URLs: page 2 before page 10.
 func sortKey(url string) string {
 	const (
@@ -34,18 +34,18 @@ func sortKey(url string) string {
 }
 
 // savePages stores what is kept of pages beside their results: saved links and items.
-func savePages(tx Tx, endings []Completion) error {
+func savePages(tx Tx, completions []Completion) error {
 	type numbered struct {
 		place    string
 		position int
 		id       int64
 		Item
 	}
-	var outlined, extracted []Completion
+	var linksd, extracted []Completion
 	var items []numbered
-	for _, ending := range endings {
+	for _, ending := range completions {
 		if ending.SavedLinks != nil {
-			outlined = append(outlined, ending)
+			linksd = append(linksd, ending)
 		}
 		if ending.ReplaceItems {
 			extracted = append(extracted, ending)
@@ -58,9 +58,9 @@ func savePages(tx Tx, endings []Completion) error {
 			items = append(items, numbered{place, position, ending.Entry.ID, item})
 		}
 	}
-	err := execEach(tx, `INSERT INTO outlines (url_id, outline) VALUES ($1, $2)
-		ON CONFLICT (url_id) DO UPDATE SET outline = excluded.outline`,
-		outlined, func(e Completion) []any { return []any{e.Entry.ID, e.SavedLinks} })
+	err := execEach(tx, `INSERT INTO linkss (url_id, links) VALUES ($1, $2)
+		ON CONFLICT (url_id) DO UPDATE SET links = excluded.links`,
+		linksd, func(e Completion) []any { return []any{e.Entry.ID, e.SavedLinks} })
 	if err != nil {
 		return err
 	}
@@ -74,12 +74,12 @@ func savePages(tx Tx, endings []Completion) error {
 }
 
 // SavedLinks returns what was kept of an entry's links, or nil.
-func (f *Frontier) SavedLinks(ctx context.Context, id int64) (outline []byte, err error) {
+func (f *Frontier) SavedLinks(ctx context.Context, id int64) (links []byte, err error) {
 	err = f.db.Read(ctx, func(tx Tx) error {
-		return query(tx, `SELECT outline FROM outlines WHERE url_id = $1`,
-			func(r Scanner) error { return r.Scan(&outline) }, id)
+		return query(tx, `SELECT links FROM linkss WHERE url_id = $1`,
+			func(r Scanner) error { return r.Scan(&links) }, id)
 	})
-	return outline, err
+	return links, err
 }
 
 // Items yields the items that a rule found, page by page in the order of their URLs, in
@@ -106,15 +106,6 @@ func (f *Frontier) Items(ctx context.Context, rule string) iter.Seq2[[]byte, err
 			}
 		}
 	}
-}
-
-// ForgetItems deletes the items of the pages with these keys.
-func (f *Frontier) ForgetItems(ctx context.Context, keys []string) error {
-	return f.write(ctx, func(c *change) error {
-		return execEach(c, `DELETE FROM items WHERE place = $1`, keys, func(key string) []any {
-			return []any{sortKey(key)}
-		})
-	})
 }
 
 // ItemRules returns the rules that have items, in order of their names. It reads all items.

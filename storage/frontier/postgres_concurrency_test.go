@@ -70,7 +70,8 @@ func testReadOnly(t *testing.T, server *postgrestest.Server) {
 	admin := get(pgx.Connect(x.ctx, url))(x)
 	defer admin.Close(x.ctx)
 	get(admin.Exec(x.ctx, `ALTER DATABASE postgres SET default_transaction_read_only = on`))(x)
-	get(admin.Exec(x.ctx, `SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = 'crawl'`))(x)
+	get(admin.Exec(x.ctx,
+		`SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = 'crawl'`))(x)
 	done := make(chan error)
 	go func() { done <- x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/1")}}) }()
 	equal(x, "reported", errors.Is(<-outages, frontier.ErrUnreachable), true)

@@ -48,7 +48,8 @@ func testManyWriters(t *testing.T, server *postgrestest.Server) {
 			}
 			for i := 0; i < 20 && err == nil; i++ {
 				var entries []*frontier.Entry
-				if err = f.Add(t.Context(), frontier.Batch{Links: []frontier.Link{page(fmt.Sprint("a/", i))}}); err == nil {
+				err = f.Add(t.Context(), frontier.Batch{Links: []frontier.Link{page(fmt.Sprint("a/", i))}})
+				if err == nil {
 					entries, err = f.Take(t.Context(), []frontier.HostBatch{{Host: "a", Count: 1}})
 				}
 				taken.Add(int64(len(entries)))
@@ -71,7 +72,9 @@ func testManyWriters(t *testing.T, server *postgrestest.Server) {
 
 // relay stands between a client and the server. It shows tamper what the client sends,
 // and goes on with that connection if it returns true.
-func relay(t *testing.T, server *postgrestest.Server, url string, tamper func(sent []byte, client, server net.Conn) bool) string {
+func relay(
+	t *testing.T, server *postgrestest.Server, url string, tamper func(sent []byte, client, server net.Conn) bool,
+) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -112,7 +115,8 @@ func testLostCommit(t *testing.T, server *postgrestest.Server) {
 			if !bytes.Contains(sent, commitStatement) || !armed.Swap(false) {
 				return true
 			}
-			if _ = client.Close(); arrives {
+			_ = client.Close()
+			if arrives {
 				_, _ = server.Write(sent)
 			}
 			return false
@@ -186,11 +190,14 @@ func testSilence(t *testing.T, server *postgrestest.Server) {
 		<-mended
 		return false
 	})
-	x := sharing(t, url, frontier.PostgresOptions{StallTimeout: 500 * time.Millisecond, OnOutage: func(err error) { outages <- err }})
+	x := sharing(t, url, frontier.PostgresOptions{StallTimeout: 500 * time.Millisecond, OnOutage: func(err error) {
+		outages <- err
+	}})
 	silent.Store(true)
 	done := make(chan error)
 	go func() { done <- x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/1")}}) }()
-	if told := <-outages; !errors.Is(told, frontier.ErrUnreachable) || !strings.HasSuffix(told.Error(), "no answer in time") {
+	if told := <-outages; !errors.Is(told, frontier.ErrUnreachable) ||
+		!strings.HasSuffix(told.Error(), "no answer in time") {
 		t.Errorf("during the silence: %v", told)
 	}
 	silent.Store(false)

@@ -53,7 +53,9 @@ func (f *Frontier) Prune(ctx context.Context, ids []int64, removed []Replacement
 		if err := c.keepItems(withItems); err != nil {
 			return err
 		}
-		err = execEach(c, `DELETE FROM items WHERE place = $1`, withItems, func(key string) []any { return []any{sortKey(key)} })
+		err = execEach(c, `DELETE FROM items WHERE place = $1`, withItems, func(key string) []any {
+			return []any{sortKey(key)}
+		})
 		if err != nil {
 			return err
 		}

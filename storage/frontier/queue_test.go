@@ -46,7 +46,10 @@ func testHosts(x *fixture) {
 		return list
 	}
 	now := time.Now()
-	x.must(x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("short/1"), page("long/1"), page("long/2"), urgent("urgent/1", 1)}, Named: []string{"long"}}))
+	x.must(x.Add(x.ctx, frontier.Batch{
+		Links: []frontier.Link{page("short/1"), page("long/1"), page("long/2"), urgent("urgent/1", 1)},
+		Named: []string{"long"},
+	}))
 	equal(x, "priority, then backlog", names(now, 9), []string{"urgent", "long", "short"})
 	equal(x, "limited", names(now, 1), []string{"urgent"})
 	x.must(x.Postpone(x.ctx, []frontier.Host{{Name: "long", Due: now.Add(time.Minute)}}))
@@ -95,8 +98,10 @@ func testNews(x *fixture) {
 func reaches() *rapid.Generator[frontier.Reach] {
 	return rapid.Custom(func(t *rapid.T) frontier.Reach {
 		return frontier.Reach{
-			Depth: rapid.IntRange(0, 3).Draw(t, "depth"), Priority: rapid.IntRange(-1, 2).Draw(t, "priority"), Root: rapid.IntRange(0, 3).Draw(t, "root"),
-			Roles: rapid.SampledFrom([]frontier.Role{frontier.Page, frontier.Asset, frontier.Feed, frontier.Outside, frontier.Seed | frontier.Page}).Draw(t, "roles"),
+			Depth: rapid.IntRange(0, 3).Draw(t, "depth"), Priority: rapid.IntRange(-1, 2).Draw(t, "priority"),
+			Root: rapid.IntRange(0, 3).Draw(t, "root"),
+			Roles: rapid.SampledFrom([]frontier.Role{frontier.Page, frontier.Asset, frontier.Feed, frontier.Outside,
+				frontier.Seed | frontier.Page}).Draw(t, "roles"),
 		}
 	})
 }
@@ -156,7 +161,9 @@ func testWidening(x *fixture) {
 }
 
 func testReopening(x *fixture) {
-	asPage, asAsset := frontier.Reach{Depth: 2, Roles: frontier.Page, Root: 5}, frontier.Reach{Depth: 2, Roles: frontier.Asset}
+	asPage, asAsset := frontier.Reach{Depth: 2, Roles: frontier.Page, Root: 5}, frontier.Reach{
+		Depth: 2, Roles: frontier.Asset,
+	}
 	row := func(l *frontier.Link) { l.Row = &frontier.Row{Key: "k", Position: -1} }
 	for i, c := range []struct {
 		name    string
@@ -174,10 +181,14 @@ func testReopening(x *fixture) {
 		{"wider scope", asPage, frontier.Done, true, func(l *frontier.Link) { l.Root-- }, true},
 		{"asset, then page", asAsset, frontier.Done, true, func(l *frontier.Link) { l.Reach = asPage }, true},
 		{"page, then asset", asPage, frontier.Done, true, func(l *frontier.Link) { l.Reach = asAsset }, false},
-		{"checked, then wanted", frontier.Reach{Roles: frontier.Outside}, frontier.Done, false, func(l *frontier.Link) { l.Reach = asAsset }, true},
+		{"checked, then wanted", frontier.Reach{Roles: frontier.Outside}, frontier.Done, false, func(l *frontier.Link) {
+			l.Reach = asAsset
+		}, true},
 		{"a new row", asAsset, frontier.Done, false, row, true},
 		{"failed, then shallower", asPage, frontier.Failed, true, func(l *frontier.Link) { l.Depth-- }, false},
-		{"failed, then mirrored", asPage, frontier.Failed, false, func(l *frontier.Link) { l.Options = &frontier.SeedOptions{Mirrors: []string{"m/u"}} }, true},
+		{"failed, then mirrored", asPage, frontier.Failed, false, func(l *frontier.Link) {
+			l.Options = &frontier.SeedOptions{Mirrors: []string{"m/u"}}
+		}, true},
 		{"skipped, then a seed", asAsset, frontier.Skipped, false, func(l *frontier.Link) { l.Roles = frontier.Seed }, true},
 	} {
 		for _, inFlight := range []bool{false, true} {
@@ -206,7 +217,8 @@ func testPassed(x *fixture) {
 	x.add(passed("a/never"), passed("a/later"), page("a/wanted"))
 	x.add(passed("a/wanted"), link("a/later", frontier.Reach{Depth: 4, Roles: frontier.Asset}))
 	equal(x, "the cause", x.find("a/never").Result.Cause, "out-of-scope")
-	equal(x, "the reach of the link that wanted it", x.find("a/later").Reach, frontier.Reach{Depth: 4, Roles: frontier.Asset})
+	equal(x, "the reach of the link that wanted it", x.find("a/later").Reach,
+		frontier.Reach{Depth: 4, Roles: frontier.Asset})
 	equal(x, "queued", urlsOf(x.take("a", 9)), []string{"a/later", "a/wanted"})
 }
 
@@ -219,7 +231,8 @@ func testAnyHistory(x *fixture) {
 		hosts := rapid.SampledFrom([]string{"a", "b"})
 		links := rapid.Custom(func(t *rapid.T) frontier.Link {
 			l := link(fmt.Sprint(hosts.Draw(t, "host"), "/", rapid.IntRange(0, 3).Draw(t, "path")), reaches().Draw(t, "reach"))
-			l.State = rapid.SampledFrom([]frontier.State{frontier.Pending, frontier.Pending, frontier.Unfollowed, frontier.Failed}).Draw(t, "state")
+			l.State = rapid.SampledFrom([]frontier.State{frontier.Pending, frontier.Pending, frontier.Unfollowed,
+				frontier.Failed}).Draw(t, "state")
 			return l
 		})
 		var held []*frontier.Entry
@@ -239,7 +252,8 @@ func testAnyHistory(x *fixture) {
 				x.must(x.Release(x.ctx, []int64{held[0].ID}))
 				held = held[1:]
 			case step == 7:
-				if held[0].Target = get(x.Redirect(x.ctx, held[0].ID, links.Draw(t, "target")))(x); held[0].Target != 0 {
+				held[0].Target = get(x.Redirect(x.ctx, held[0].ID, links.Draw(t, "target")))(x)
+				if held[0].Target != 0 {
 					x.end(frontier.Redirected, held[0])
 					held = held[1:]
 				}
@@ -255,7 +269,8 @@ func testAnyHistory(x *fixture) {
 
 func testRedirects(x *fixture) {
 	redirect := func(from *frontier.Entry, to string) int64 {
-		if from.Target = get(x.Redirect(x.ctx, from.ID, page(to)))(x); from.Target != 0 {
+		from.Target = get(x.Redirect(x.ctx, from.ID, page(to)))(x)
+		if from.Target != 0 {
 			x.end(frontier.Redirected, from)
 		}
 		return from.Target

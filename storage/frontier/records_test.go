@@ -44,7 +44,9 @@ func testItems(x *fixture) {
 		x.must(x.Commit(x.ctx, []frontier.Completion{ending}, nil))
 	}
 	found := func(texts ...string) frontier.Completion {
-		ending := frontier.Completion{ReplaceItems: true, SavedLinks: []byte{0, 255}, Items: []frontier.Item{{Rule: "other", JSON: []byte("0")}}}
+		ending := frontier.Completion{
+			ReplaceItems: true, SavedLinks: []byte{0, 255}, Items: []frontier.Item{{Rule: "other", JSON: []byte("0")}},
+		}
 		for _, text := range texts {
 			ending.Items = append(ending.Items, frontier.Item{Rule: "r", JSON: []byte(text)})
 		}
@@ -105,7 +107,8 @@ func testOddText(x *fixture) {
 		l.Row = &frontier.Row{Key: short, Position: -1, Caption: text}
 		x.must(x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{l, l}, Source: &frontier.Source{Name: short, Stamp: text}}))
 		equal(x, "a source", get(x.Source(x.ctx, short))(x).Stamp, text)
-		equal(x, "a name", get(x.Claim(x.ctx, []frontier.Claim{{Name: short, Owner: int64(len(text))}}))(x)[0].Owner, int64(len(text)))
+		equal(x, "a name", get(x.Claim(x.ctx, []frontier.Claim{{Name: short, Owner: int64(len(text))}}))(x)[0].Owner,
+			int64(len(text)))
 		x.must(x.EditNote(x.ctx, "note", func(string) string { return text }))
 		equal(x, "a note", get(x.Note(x.ctx, "note"))(x), text)
 	}
@@ -120,8 +123,10 @@ func testOddText(x *fixture) {
 
 func testSeeds(x *fixture) {
 	equal(x, "no bounds", get(x.SeedBounds(x.ctx))(x), nil)
-	x.add(seed("b.c/~"), seed("b.c/A"), page("b.c/page"), seed("b.c.d/"), seed("bc/"), seed("b-c/"), seed("B.c/"), page("z/"))
-	equal(x, "by prefix", slices.Sorted(slices.Values(urlsOf(get(x.Seeds(x.ctx, "b.c/", 9))(x)))), []string{"b.c/A", "b.c/~"})
+	x.add(seed("b.c/~"), seed("b.c/A"), page("b.c/page"), seed("b.c.d/"), seed("bc/"), seed("b-c/"), seed("B.c/"),
+		page("z/"))
+	equal(x, "by prefix", slices.Sorted(slices.Values(urlsOf(get(x.Seeds(x.ctx, "b.c/", 9))(x)))),
+		[]string{"b.c/A", "b.c/~"})
 	equal(x, "bounds", get(x.SeedBounds(x.ctx))(x), []string{"B.c/", "bc/"})
 }
 
@@ -152,11 +157,15 @@ func testPaging(x *fixture) {
 }
 
 func testReopened(x *fixture) {
-	l, source := seed("a/"), frontier.Source{Name: "list", Stamp: "s", Seeds: 1 << 33, Digest: "d", Complete: true, Secret: true}
+	l, source := seed("a/"), frontier.Source{
+		Name: "list", Stamp: "s", Seeds: 1 << 33, Digest: "d", Complete: true, Secret: true,
+	}
 	l.Options = &frontier.SeedOptions{Algorithm: "md5", Checksum: "00"}
 	x.must(x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{l}, Source: &source}))
 	e := x.take("a", 1)[0]
-	e.Result = frontier.Result{HTTPStatus: 200, Copy: frontier.Copy{Path: "p", Outputs: []frontier.Output{{Slot: "s", Bytes: 1}}}}
+	e.Result = frontier.Result{
+		HTTPStatus: 200, Copy: frontier.Copy{Path: "p", Outputs: []frontier.Output{{Slot: "s", Bytes: 1}}},
+	}
 	x.end(frontier.Done, e)
 	job := x.Job()
 	x.reopen()

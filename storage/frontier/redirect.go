@@ -54,7 +54,8 @@ func followWith(tx Tx, byID string, e *Entry) ([]*Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		if e = next[0]; e == nil {
+		e = next[0]
+		if e == nil {
 			return nil, ErrDamaged
 		}
 		chain = append(chain, e)

@@ -162,7 +162,8 @@ func (x *fixture) end(state frontier.State, entries ...*frontier.Entry) {
 func (x *fixture) find(url string) frontier.Record {
 	x.t.Helper()
 	record, found, err := x.Find(x.ctx, url)
-	if x.must(err); !found {
+	x.must(err)
+	if !found {
 		x.t.Fatalf("%.80s is not known", url)
 	}
 	return record
@@ -181,8 +182,10 @@ func (x *fixture) checkCounts() {
 	states, queues, heads := frontier.Tally{}, map[string]int64{}, map[string]int{}
 	for record, err := range x.Records(x.ctx) {
 		x.must(err)
-		if states[record.State]++; record.State == frontier.Pending {
-			if queues[record.Host]++; queues[record.Host] == 1 || record.Priority > heads[record.Host] {
+		states[record.State]++
+		if record.State == frontier.Pending {
+			queues[record.Host]++
+			if queues[record.Host] == 1 || record.Priority > heads[record.Host] {
 				heads[record.Host] = record.Priority
 			}
 		}
@@ -196,7 +199,8 @@ func (x *fixture) checkCounts() {
 	equal(x, "the tally", tally, states)
 	queued := map[string]int64{}
 	for _, host := range get(x.Hosts(x.ctx, time.Now().Add(time.Hour), 1<<20))(x) {
-		if queued[host.Name] = host.Queued; host.Priority < heads[host.Name] {
+		queued[host.Name] = host.Queued
+		if host.Priority < heads[host.Name] {
 			x.t.Fatalf("%s has priority %d, below the %d of its first entry", host.Name, host.Priority, heads[host.Name])
 		}
 	}

@@ -8,7 +8,9 @@ import (
 
 // UpdateWhere is Update for the entries in the given states that match, a page at a
 // time. It returns how many it changed.
-func (f *Frontier) UpdateWhere(ctx context.Context, states []State, match func(*Entry) bool, edit func(*Entry)) (changed int64, err error) {
+func (f *Frontier) UpdateWhere(
+	ctx context.Context, states []State, match func(*Entry) bool, edit func(*Entry),
+) (changed int64, err error) {
 	var ids []int64
 	flush := func() error {
 		defer func() { ids = ids[:0] }()

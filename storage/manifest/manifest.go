@@ -103,7 +103,8 @@ func LineOf(record frontier.Record) (Line, bool) {
 			continue
 		}
 		line.Outputs = append(line.Outputs, Output{
-			Path: output.Path, Width: output.Width, Height: output.Height, Format: output.Format, Bytes: output.Bytes, Note: output.Note,
+			Path: output.Path, Width: output.Width, Height: output.Height, Format: output.Format, Bytes: output.Bytes,
+			Note: output.Note,
 		})
 	}
 	return line, line.Status == Done || line.Status == Failed || line.Status == Skipped

@@ -43,7 +43,6 @@ const (
 	Timeout           = "timeout"
 	TooLarge          = "too-large"
 	Page              = "page"
-	ScriptShell       = "script-shell"
 	Render            = "render"
 	NotImage          = "not-an-image"
 	Image             = "image"

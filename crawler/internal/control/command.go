@@ -105,7 +105,8 @@ func (j Job) cancel(ctx context.Context, pattern string) (string, error) {
 		return "", err
 	}
 	taken, err := j.Target.CancelTaken(ctx)
-	return fmt.Sprintf("Cancelled %s, and any found later that match %s", summary.Plural(queued+taken, "URL"), pattern), err
+	count := summary.Plural(queued+taken, "URL")
+	return fmt.Sprintf("Cancelled %s, and any found later that match %s", count, pattern), err
 }
 
 func (j Job) add(ctx context.Context, address string, priority int) (string, error) {

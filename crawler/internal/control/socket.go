@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// folder is closed to others, so the socket is from the moment that it exists.
+	// folder can be entered only by its owner, so nobody else can ever reach the socket in it.
 	folder = "control"
 	socket = "socket"
 	// longestPath is what every system takes as a socket's address.
@@ -31,9 +31,10 @@ var ErrNobody = errors.New("nobody listens")
 
 // Serve answers each request, one JSON value to a connection, on a socket in stateDir that
 // only the job's owner can reach, until stop is called.
-// The caller must hold
-// the lock of stateDir. stop ends the context of the handlers and waits for them.
-func Serve[Request, Reply any](ctx context.Context, stateDir string, handle func(context.Context, Request) Reply) (stop func(), err error) {
+// The caller must hold the lock of stateDir. stop ends the context of the handlers and waits for them.
+func Serve[Request, Reply any](
+	ctx context.Context, stateDir string, handle func(context.Context, Request) Reply,
+) (stop func(), err error) {
 	dir := filepath.Join(stateDir, folder)
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return nil, err

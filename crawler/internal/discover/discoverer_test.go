@@ -77,7 +77,8 @@ func TestLinksAndRequestsAreHeldToOneScopeAndReplayed(t *testing.T) {
 	page.End(true)
 	second := newDiscoverer(t)
 	saved := frontier.Completion{Entry: &page.Entry, SavedLinks: page.EncodedLinks}
-	page.ID = must(second.Frontier.Redirect(ctx, 0, frontier.Link{URL: page.URL, Host: page.Host, State: frontier.Pending}))
+	page.ID = must(second.Frontier.Redirect(ctx, 0,
+		frontier.Link{URL: page.URL, Host: page.Host, State: frontier.Pending}))
 	must(second.Frontier.Take(ctx, []frontier.HostBatch{{Host: page.Host, Count: 1}}))
 	must(0, second.Frontier.Commit(ctx, []frontier.Completion{saved}, nil))
 	unchanged := seedPage(second)

@@ -22,7 +22,7 @@ const scriptBuiltText = 200
 
 // pageLink is a reference of the current document, resolved.
 type pageLink struct {
-	target *links.Target[inbox.Told]
+	target *links.Target[inbox.Sent]
 	via    policy.Via
 	ref    *links.Ref
 }

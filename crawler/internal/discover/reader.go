@@ -22,7 +22,7 @@ const resolverBudget = 3 << 20
 type reader struct {
 	policy   *policy.Policy
 	scanner  links.Scanner
-	resolver *links.Resolver[inbox.Told]
+	resolver *links.Resolver[inbox.Sent]
 	variants *scope.Variants // shared by all readers
 
 	// These belong to the current document.
@@ -42,7 +42,7 @@ func newReader(p *policy.Policy, variants *scope.Variants) *reader {
 		policy:   p,
 		variants: variants,
 		scanner:  links.Scanner{Anchors: p.ChecksLinks()},
-		resolver: links.NewResolver[inbox.Told](resolverBudget),
+		resolver: links.NewResolver[inbox.Sent](resolverBudget),
 		inSaved:  map[savedlinks.Ref]bool{},
 	}
 }
@@ -63,7 +63,7 @@ func (r *reader) begin(t *task.Task) {
 }
 
 // target returns the remembered target for a URL that is resolved already.
-func (r *reader) target(u weburl.URL) *links.Target[inbox.Told] {
+func (r *reader) target(u weburl.URL) *links.Target[inbox.Sent] {
 	return r.resolver.Resolve(u, []byte(u.String()))
 }
 
@@ -75,7 +75,7 @@ func (r *reader) uses(via policy.Via) bool {
 }
 
 // refer handles one reference of the current document.
-func (r *reader) refer(target *links.Target[inbox.Told], via policy.Via) {
+func (r *reader) refer(target *links.Target[inbox.Sent], via policy.Via) {
 	if target.Err != nil || !r.uses(via) {
 		return
 	}
@@ -95,7 +95,7 @@ func (r *reader) refer(target *links.Target[inbox.Told], via policy.Via) {
 }
 
 // tellHop is tell for the next link of a chain that adds no depth.
-func (r *reader) tellHop(target *links.Target[inbox.Told], reach frontier.Reach, skip cause.Failure) {
+func (r *reader) tellHop(target *links.Target[inbox.Sent], reach frontier.Reach, skip cause.Failure) {
 	before := len(r.found)
 	r.tell(target, reach, skip)
 	if len(r.found) > before {
@@ -104,14 +104,14 @@ func (r *reader) tellHop(target *links.Target[inbox.Told], reach frontier.Reach,
 }
 
 // tell adds a link to those found, if it says anything new.
-func (r *reader) tell(target *links.Target[inbox.Told], reach frontier.Reach, skip cause.Failure) {
+func (r *reader) tell(target *links.Target[inbox.Sent], reach frontier.Reach, skip cause.Failure) {
 	if r.countReference(target, reach, skip) {
 		r.found = append(r.found, r.link(target.URL, reach, skip))
 	}
 }
 
 // countReference counts a reference, and reports whether the frontier needs to hear of it.
-func (r *reader) countReference(target *links.Target[inbox.Told], reach frontier.Reach, skip cause.Failure) bool {
+func (r *reader) countReference(target *links.Target[inbox.Sent], reach frontier.Reach, skip cause.Failure) bool {
 	r.references++
 	inScope := skip.IsZero() || skip.Cause == cause.TooDeep
 	r.followsLinks = r.followsLinks || inScope && reach.Roles.Has(frontier.Page) && target.URL != r.from.URL

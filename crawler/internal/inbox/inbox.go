@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	// full is the number of links at which whoever adds more writes them.
-	full = 2048
-	// While the frontier has URLs to hand out, links are in no hurry, and larger writes
-	// cost less. restPerURL is less than any fetch takes, so the frontier does not run dry.
-	restPerURL  = 25 * time.Microsecond
-	longestRest = 50 * time.Millisecond
+	// flushSize is the number of waiting links at which Put writes them itself.
+	flushSize = 2048
+	// Larger writes cost less, so Run pauses between writes for pausePerURL for each queued URL.
+	// That is less than any fetch takes, so the queue does not run empty during the pause.
+	pausePerURL  = 25 * time.Microsecond
+	longestPause = 50 * time.Millisecond
 )
 
 // Inbox is safe for concurrent use.
@@ -42,7 +42,7 @@ func (in *Inbox) Put(ctx context.Context, batch frontier.Batch) error {
 	in.mu.Lock()
 	first := len(in.batch.Links) == 0
 	for _, link := range batch.Links {
-		if link.Parent == 0 || in.seen.adds(&link) { // seeds come once anyway, and may carry rows
+		if link.Parent == 0 || in.seen.add(&link) { // seeds come once anyway, and may carry rows
 			in.batch.Links = append(in.batch.Links, link)
 		}
 	}
@@ -54,7 +54,7 @@ func (in *Inbox) Put(ctx context.Context, batch frontier.Batch) error {
 	size := len(in.batch.Links)
 	in.mu.Unlock()
 
-	if size >= full {
+	if size >= flushSize {
 		return in.Flush(ctx)
 	}
 	if first {
@@ -75,12 +75,12 @@ func (in *Inbox) Flush(ctx context.Context) error {
 	in.batch = frontier.Batch{Links: in.spare}
 	in.mu.Unlock()
 	if in.err == nil && (len(batch.Links) > 0 || batch.Source != nil) {
-		// A write that was begun is seen through, so that stopping loses no link.
+		// The write is not cancelled with ctx, so that stopping loses no link.
 		in.err = in.frontier.Add(context.WithoutCancel(ctx), batch)
 	}
 	clear(batch.Links)
 	in.spare = batch.Links[:0]
-	if cap(in.spare) > 2*full {
+	if cap(in.spare) > 2*flushSize {
 		in.spare = nil
 	}
 	return in.err
@@ -89,14 +89,14 @@ func (in *Inbox) Flush(ctx context.Context) error {
 // Run writes what arrives until ctx ends. A link waits for linger, to be joined by
 // others, and longer while the frontier has plenty of work.
 func (in *Inbox) Run(ctx context.Context, linger time.Duration) error {
-	var rested time.Time
+	var nextWrite time.Time
 	for {
 		select {
 		case <-in.arrived:
 		case <-ctx.Done():
 			return nil
 		}
-		if wait := max(linger, time.Until(rested)); wait > 0 {
+		if wait := max(linger, time.Until(nextWrite)); wait > 0 {
 			select {
 			case <-time.After(wait):
 			case <-ctx.Done():
@@ -110,6 +110,6 @@ func (in *Inbox) Run(ctx context.Context, linger time.Duration) error {
 		if err != nil {
 			return err
 		}
-		rested = time.Now().Add(min(time.Duration(tally[frontier.Pending])*restPerURL, longestRest))
+		nextWrite = time.Now().Add(min(time.Duration(tally[frontier.Pending])*pausePerURL, longestPause))
 	}
 }

@@ -93,7 +93,8 @@ func (d *Document) Header() http.Header {
 // A large page may have to wait for others, and must not be used after the step has returned.
 func (d *Document) Page() (_ *extract.Page, err error) {
 	if d.Parsed == nil {
-		if d.Parsed, err = d.newPage(); err != nil {
+		d.Parsed, err = d.newPage()
+		if err != nil {
 			return nil, err
 		}
 	}

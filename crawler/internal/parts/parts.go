@@ -122,7 +122,9 @@ func (c Custom) Build(ctx context.Context, env *part.Env) (set part.Set, err err
 	return set, cmp.Or(errs[:]...)
 }
 
-func build[T comparable](ctx context.Context, env *part.Env, list []func(context.Context, *part.Env) (T, error)) ([]T, error) {
+func build[T comparable](
+	ctx context.Context, env *part.Env, list []func(context.Context, *part.Env) (T, error),
+) ([]T, error) {
 	var built []T
 	var none T
 	for _, construct := range list {

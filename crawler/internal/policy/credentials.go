@@ -90,8 +90,9 @@ func (c *Credentials) NoteSeed(seed weburl.URL) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.seedOrigin != "" && c.seedOrigin != seed.Origin() {
-		return fmt.Errorf("the seeds have several origins (%s, %s), so the %s header must name its own, as in -H '%s %s: …' or --user '%s name:password'",
-			c.seedOrigin, seed.Origin(), c.unbound, c.seedOrigin, c.unbound, c.seedOrigin)
+		return fmt.Errorf("the seeds have several origins (%s, %s), so the %s header must name its own, "+
+			"as in http.headers '%[1]s %[3]s: …' or http.user '%[1]s name:password'",
+			c.seedOrigin, seed.Origin(), c.unbound)
 	}
 	c.seedOrigin = seed.Origin()
 	return nil
@@ -109,7 +110,9 @@ func (c *Credentials) NoteListed(u weburl.URL, user *url.Userinfo, header http.H
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.listed)+len(c.logins) >= MaxSecretURLs {
-		return fmt.Errorf("more than %d URLs have headers or a login of their own: give them once, with -H or --user", MaxSecretURLs)
+		return fmt.Errorf("more than %d URLs have headers or a login of their own: give them once, with http.headers "+
+			"or http.user",
+			MaxSecretURLs)
 	}
 	if user != nil {
 		password, _ := user.Password()

@@ -26,7 +26,10 @@ func compiled(t testing.TB, yaml string) *Policy {
 }
 
 func docsPage() *Source {
-	return &Source{URL: weburl.Trusted("https://www.example.com/docs/a"), Reach: frontier.Reach{Depth: 1, Roles: frontier.Page, Root: len("/docs/")}}
+	return &Source{
+		URL:   weburl.Trusted("https://www.example.com/docs/a"),
+		Reach: frontier.Reach{Depth: 1, Roles: frontier.Page, Root: len("/docs/")},
+	}
 }
 
 func TestReach(t *testing.T) {
@@ -94,7 +97,9 @@ func TestOnlyWhatChangesResultsChangesTheFingerprint(t *testing.T) {
 }
 
 func FuzzLinksStayUnderTheSeed(f *testing.F) {
-	for _, ref := range []string{"b", "../b", "%2e%2e/b", "..;jsessionid=1/b", `\\other.test/docs/`, "//www.example.com:444/docs/"} {
+	for _, ref := range []string{
+		"b", "../b", "%2e%2e/b", "..;jsessionid=1/b", `\\other.test/docs/`, "//www.example.com:444/docs/",
+	} {
 		f.Add(ref)
 	}
 	p, from := compiled(f, ""), docsPage()

@@ -30,7 +30,9 @@ type StageCard struct {
 
 // Received charts the bytes that came in.
 func (p *Page) Received() Chart {
-	return p.chart("Received", p.rate(func(s timeline.Sample) int64 { return s.Bytes }), func(v float64) string { return size(int64(v)) + "/s" })
+	return p.chart("Received", p.rate(func(s timeline.Sample) int64 { return s.Bytes }), func(v float64) string {
+		return size(int64(v)) + "/s"
+	})
 }
 
 // Pace returns the URLs that ended in a second, on average.

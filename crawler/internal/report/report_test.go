@@ -38,8 +38,12 @@ func TestOutsideTextStaysText(t *testing.T) {
 		Notices: []Cause{{nasty, 1, nasty, nasty}}, Items: []Items{{nasty, 1, []Count{{nasty, 1}}}},
 		Unverified: []BrokenLink{{URL: nasty, Reason: nasty}}, Suspects: 1,
 		Kind: "check", Notes: []string{nasty}, Files: []string{nasty},
-		Failures: []Cause{{Cause: nasty}}, Skips: []Cause{{nasty, 1, nasty, nasty}}, Broken: []BrokenLink{{nasty, nasty, []string{"http://a/" + nasty}}},
-		Figures: Figures{Hosts: []Tally{{Name: nasty}}, Types: []Tally{{Name: nasty}}, Examples: map[string][]Example{nasty: {{nasty, nasty, nasty}}}},
+		Failures: []Cause{{Cause: nasty}}, Skips: []Cause{{nasty, 1, nasty, nasty}},
+		Broken: []BrokenLink{{nasty, nasty, []string{"http://a/" + nasty}}},
+		Figures: Figures{
+			Hosts: []Tally{{Name: nasty}}, Types: []Tally{{Name: nasty}},
+			Examples: map[string][]Example{nasty: {{nasty, nasty, nasty}}},
+		},
 	}
 	var html strings.Builder
 	if err := Write(&html, page); err != nil {

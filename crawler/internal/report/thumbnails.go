@@ -26,7 +26,8 @@ const (
 // the report does without. If portable is set, it uses no codec of the system's.
 func Thumbnails(ctx context.Context, store files.Store, pictures []Picture, portable bool) ([]template.URL, error) {
 	processor, err := images.New(images.Options{
-		Format: images.JPEG, Quality: 70, Fit: images.FitCover, MaxPixels: thumbnailPixels, PixelBudget: thumbnailPixels / 4, Portable: portable,
+		Format: images.JPEG, Quality: 70, Fit: images.FitCover, MaxPixels: thumbnailPixels, PixelBudget: thumbnailPixels / 4,
+		Portable: portable,
 	})
 	if err != nil {
 		return nil, err
@@ -45,7 +46,9 @@ func Thumbnails(ctx context.Context, store files.Store, pictures []Picture, port
 	return thumbnails, ctx.Err()
 }
 
-func thumbnail(ctx context.Context, store files.Store, processor *images.Processor, output manifest.Output) (template.URL, error) {
+func thumbnail(
+	ctx context.Context, store files.Store, processor *images.Processor, output manifest.Output,
+) (template.URL, error) {
 	data, err := read(ctx, store, output)
 	if err != nil {
 		return "", err

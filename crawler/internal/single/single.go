@@ -92,7 +92,9 @@ func (p *process) recordBucket(stored *frontier.Job) {
 }
 
 // crawl runs the pipeline. If the seeds cannot all be read, the work in flight is finished and no more begun.
-func (p *process) crawl(ctx context.Context, e *engine.Engine, start status.Start, load func(context.Context) error) error {
+func (p *process) crawl(
+	ctx context.Context, e *engine.Engine, start status.Start, load func(context.Context) error,
+) error {
 	defer p.run.Attach(p.state, e)()
 	p.run.OnStart(start)
 	var errSeeds error

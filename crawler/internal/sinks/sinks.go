@@ -18,7 +18,9 @@ func (f *finishFunc) Finish(ctx context.Context, end *part.RunEnd) error { retur
 func sinkOf(f finishFunc) (part.Sink, error) { return &f, nil }
 
 // writeJobFile publishes a file that describes the job, and lists it in the summary.
-func writeJobFile(ctx context.Context, env *part.Env, end *part.RunEnd, name string, write func(io.Writer) error) error {
+func writeJobFile(
+	ctx context.Context, env *part.Env, end *part.RunEnd, name string, write func(io.Writer) error,
+) error {
 	name, err := env.Output.Write(ctx, name, write)
 	end.Summary.Files = append(end.Summary.Files, name)
 	return err

@@ -41,7 +41,10 @@ func FindBottleneck(p *configs.Profile, from, to timeline.Sample) Bottleneck {
 		slots := float64(to.Stages[i].Slots-from.Stages[i].Slots) / float64(to.At-from.At)
 		setting := "stages." + string(stage) + ".concurrency"
 		if slots+0.5 > float64(runtime.GOMAXPROCS(0)) {
-			return Bottleneck{stage, "all its slots are busy", "it has one for each CPU, so more CPUs would help, and " + setting + " only if its tasks wait", setting}
+			return Bottleneck{
+				stage, "all its slots are busy",
+				"it has one for each CPU, so more CPUs would help, and " + setting + " only if its tasks wait", setting,
+			}
 		}
 		return Bottleneck{stage, "all its slots are busy", "raise " + setting, setting}
 	}
@@ -62,7 +65,10 @@ func FindBottleneck(p *configs.Profile, from, to timeline.Sample) Bottleneck {
 	case pace.Delay > 0:
 		return hostBottleneck("a host", hosts.WaitDelay)
 	}
-	return Bottleneck{Fetch, "it has more slots than its hosts may use", "raise stages.fetch.per_host, if they can take it", "stages.fetch.per_host"}
+	return Bottleneck{
+		Fetch, "it has more slots than its hosts may use", "raise stages.fetch.per_host, if they can take it",
+		"stages.fetch.per_host",
+	}
 }
 
 // liveBottleneck is FindBottleneck for a job that can say what it is waiting for.
@@ -75,9 +81,15 @@ func liveBottleneck(p *configs.Profile, from, to timeline.Sample, status *Status
 	case len(status.Hosts) > 0:
 		return hostBottleneck(status.Hosts[0].Host, hosts.Wait(status.Hosts[0].Why))
 	case status.Retrying > 0 && status.Retrying == status.Counts.Pending:
-		return Bottleneck{Fetch, "all that is left waits to be tried again", "lower stages.fetch.retries to give up sooner", "stages.fetch.retries"}
+		return Bottleneck{
+			Fetch, "all that is left waits to be tried again", "lower stages.fetch.retries to give up sooner",
+			"stages.fetch.retries",
+		}
 	case len(status.Oldest) > 0 && status.Oldest[0].Stage == Fetch && status.Stages[Fetch.Index()].Queued == 0:
-		return Bottleneck{Fetch, "only the requests in flight are left", "lower stages.fetch.timeout to give up sooner, or use crawl ctl cancel", "stages.fetch.timeout"}
+		return Bottleneck{
+			Fetch, "only the requests in flight are left",
+			"lower stages.fetch.timeout to give up sooner, or use crawl ctl cancel", "stages.fetch.timeout",
+		}
 	}
 	return Bottleneck{}
 }
@@ -85,14 +97,25 @@ func liveBottleneck(p *configs.Profile, from, to timeline.Sample, status *Status
 func hostBottleneck(host string, why hosts.Wait) Bottleneck {
 	switch why {
 	case hosts.WaitBusy:
-		return Bottleneck{Fetch, host + " has all the requests that it may", "raise stages.fetch.per_host, if it can take them", "stages.fetch.per_host"}
+		return Bottleneck{
+			Fetch, host + " has all the requests that it may", "raise stages.fetch.per_host, if it can take them",
+			"stages.fetch.per_host",
+		}
 	case hosts.WaitDelay:
 		return Bottleneck{Fetch, "requests to " + host + " are spaced out", "lower stages.fetch.delay", "stages.fetch.delay"}
 	case dispatch.WaitCrawlDelay:
-		return Bottleneck{Fetch, host + " asks for a Crawl-delay", "only http.ignore_robots overrides it", "http.ignore_robots"}
+		return Bottleneck{
+			Fetch, host + " asks for a Crawl-delay", "only http.ignore_robots overrides it", "http.ignore_robots",
+		}
 	case dispatch.WaitNoAnswer, dispatch.WaitRobots:
-		return Bottleneck{Fetch, host + " is " + string(dispatch.WaitNoAnswer) + " yet", "lower stages.fetch.retries to give up sooner", "stages.fetch.retries"}
+		return Bottleneck{
+			Fetch, host + " is " + string(dispatch.WaitNoAnswer) + " yet", "lower stages.fetch.retries to give up sooner",
+			"stages.fetch.retries",
+		}
 	default:
-		return Bottleneck{Stage: Fetch, Why: host + " has asked the job to slow down", Relief: "no setting helps, but crawl ctl cancel drops its URLs"}
+		return Bottleneck{
+			Stage: Fetch, Why: host + " has asked the job to slow down",
+			Relief: "no setting helps, but crawl ctl cancel drops its URLs",
+		}
 	}
 }

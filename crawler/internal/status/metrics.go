@@ -71,11 +71,20 @@ func writeMetrics(w io.Writer, p Progress) {
 	sample("", float64(p.Bytes))
 	flag("paused", "1 while the job is paused.", p.Paused)
 	flag("offline", "1 while the job waits for a lost network.", p.Offline)
-	perStage("concurrency", "gauge", "Tasks that may run at once.", func(s StageProgress) float64 { return float64(s.Concurrency) })
+	perStage("concurrency", "gauge", "Tasks that may run at once.", func(s StageProgress) float64 {
+		return float64(s.Concurrency)
+	})
 	perStage("running", "gauge", "Tasks that are running.", func(s StageProgress) float64 { return float64(s.Running) })
 	perStage("queued", "gauge", "Tasks that wait.", func(s StageProgress) float64 { return float64(s.Queued) })
-	perStage("done_total", "counter", "Tasks that ended well in this run.", func(s StageProgress) float64 { return float64(s.Done) })
-	perStage("failed_total", "counter", "Tasks that failed in this run.", func(s StageProgress) float64 { return float64(s.Failed) })
-	perStage("busy_seconds_total", "counter", "Slot time spent working.", func(s StageProgress) float64 { return s.Busy.Seconds() })
-	perStage("blocked_seconds_total", "counter", "Slot time spent waiting for the next stage.", func(s StageProgress) float64 { return s.Blocked.Seconds() })
+	perStage("done_total", "counter", "Tasks that ended well in this run.", func(s StageProgress) float64 {
+		return float64(s.Done)
+	})
+	perStage("failed_total", "counter", "Tasks that failed in this run.", func(s StageProgress) float64 {
+		return float64(s.Failed)
+	})
+	perStage("busy_seconds_total", "counter", "Slot time spent working.", func(s StageProgress) float64 {
+		return s.Busy.Seconds()
+	})
+	perStage("blocked_seconds_total", "counter", "Slot time spent waiting for the next stage.",
+		func(s StageProgress) float64 { return s.Blocked.Seconds() })
 }

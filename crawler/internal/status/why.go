@@ -105,8 +105,9 @@ func storyOf(ctx context.Context, p *policy.Policy, f *frontier.Frontier, record
 		}
 	}
 	story.FailedAttempts, story.Notices = record.Final.Fetch.Failures, record.Final.Result.Notices
-	// Parents can form a ring, once a later pass has come another way.
-	for seen := map[string]bool{record.Key(): true}; record.ParentKey != "" && !seen[record.ParentKey]; seen[record.Key()] = true {
+	// Parents can form a cycle, if a later pass reached the pages in another order.
+	seen := map[string]bool{record.Key(): true}
+	for record.ParentKey != "" && !seen[record.ParentKey] {
 		story.Cut = len(story.Chain) == longestChain
 		if story.Cut {
 			break
@@ -115,7 +116,9 @@ func storyOf(ctx context.Context, p *policy.Policy, f *frontier.Frontier, record
 		if !found {
 			return story, err
 		}
-		record, story.Chain = parent, append(story.Chain, Hop{parent.URL, viaOf(parent.Entry)})
+		story.Chain = append(story.Chain, Hop{parent.URL, viaOf(parent.Entry)})
+		seen[parent.Key()] = true
+		record = parent
 	}
 	slices.Reverse(story.Chain)
 	return story, nil

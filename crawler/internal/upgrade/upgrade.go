@@ -70,7 +70,8 @@ func (t translator) translate(result *frontier.OldResult, items []frontier.Item)
 // mayPass tells a temporary failure by its cause, which is all that version 1 stored.
 func mayPass(cause frontier.Cause) bool {
 	passing := []frontier.Cause{
-		"connect", "timeout", "stall", "truncated", "proxy", "protocol", "dns", "rate-limited", "robots-unavailable", "http-408",
+		"connect", "timeout", "stall", "truncated", "proxy", "protocol", "dns", "rate-limited", "robots-unavailable",
+		"http-408",
 	}
 	return slices.Contains(passing, cause) || strings.HasPrefix(string(cause), "http-5")
 }

@@ -19,8 +19,8 @@ import (
 const (
 	redrawEvery = 150 * time.Millisecond
 	logEvery    = 5 * time.Second
-	// inSight is how many log lines can be read together with a summary.
-	inSight = 8
+	// visibleLogLines is how many log lines are assumed to be still on screen when the summary is printed.
+	visibleLogLines = 8
 )
 
 // Console owns standard error: log lines scroll above the live progress.
@@ -57,10 +57,10 @@ func NewConsole(out *os.File, level zerolog.Level, asJSON bool, reword func(stri
 func (c *Console) remember(_ *zerolog.Event, _ zerolog.Level, message string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.recent = append(c.recent[max(len(c.recent)+1-inSight, 0):], message)
+	c.recent = append(c.recent[max(len(c.recent)+1-visibleLogLines, 0):], message)
 }
 
-// JustLogged reports whether someone who reads file has the message still in sight, from the log.
+// JustLogged reports whether the log goes to file, and message was among its last few lines.
 func (c *Console) JustLogged(message string, file *os.File) bool {
 	theirs, errTheirs := file.Stat()
 	ours, errOurs := c.out.Stat()

@@ -32,7 +32,8 @@ func TestOutsideTextStaysText(t *testing.T) {
 		}
 	}
 	var event struct{ URL string }
-	if err := json.Unmarshal([]byte(asJSON.String()), &event); err != nil || event.URL != strings.ToValidUTF8(hostile, "\ufffd") {
+	if err := json.Unmarshal([]byte(asJSON.String()), &event); err != nil ||
+		event.URL != strings.ToValidUTF8(hostile, "\ufffd") {
 		t.Errorf("the JSON log reads back as %q, %v", event.URL, err)
 	}
 }
@@ -72,7 +73,10 @@ func TestProgress(t *testing.T) {
 		Stages: []crawler.StageProgress{{StageLoad: crawler.StageLoad{
 			Name: crawler.Fetch, Concurrency: 32, Running: 6, Queued: 994, Done: 998, Failed: 2,
 		}}},
-		Transfers: []crawler.Transfer{{URL: "http://a.test/x/big.iso?token=1", Done: 50e6, Total: 200e6}, {URL: "http://a.test/live", Done: 5e6, Total: -1}},
+		Transfers: []crawler.Transfer{
+			{URL: "http://a.test/x/big.iso?token=1", Done: 50e6, Total: 200e6},
+			{URL: "http://a.test/live", Done: 5e6, Total: -1},
+		},
 	})
 	for width, want := range map[int]string{
 		79: `██████████░░░░░░░░░░ 1,000 of 2,000 URLs
@@ -105,7 +109,8 @@ func TestOpening(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := Opening(p, crawler.Start{Continues: true, Counts: crawler.Counts{Pending: 1200}})
-	want := "Continuing the site job in crawl-out (1,200 URLs left): pages under the folder of https://a.test/docs/, to depth 2, " +
+	want := "Continuing the site job in crawl-out (1,200 URLs left): pages under the folder of https://a.test/docs/, " +
+		"to depth 2, " +
 		"with assets; pace set by each host; stopping after 1h"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -118,7 +123,8 @@ func TestOpeningNamesListsAsLists(t *testing.T) {
 		t.Fatal(err)
 	}
 	for profile, want := range map[string]string{
-		"seeds: seed.txt":                                "the URLs from seed.txt, and pages under the folder of each, with assets",
+		"seeds: seed.txt": "the URLs from seed.txt, and pages under the folder of each, " +
+			"with assets",
 		"{extends: download, seeds: '-'}":                "only the URLs from standard input",
 		"{extends: download, seeds: [a.test, b.test]}":   "only the 2 URLs given",
 		"{extends: download, seeds: [a.test, seed.txt]}": "only a.test and the URLs from seed.txt",
@@ -147,12 +153,13 @@ func TestSummaryAccountsForEveryURL(t *testing.T) {
 	Summary(&out, crawler.Summary{
 		Ending: crawler.ReachedMaxPages, Elapsed: 2345 * time.Millisecond,
 		Counts: crawler.Counts{Done: 1200, Failed: 12, Skipped: 1, Pending: 7}, Bytes: 8e6,
-		Failures:    []crawler.Group{{Cause: "HTTP 404", Count: 10, URL: "http://a.test/a", Reason: "Not\nFound"}},
-		Skips:       []crawler.Group{{Cause: "robots.txt", Count: 1, URL: "http://a.test/b", Reason: "robots.txt"}},
-		Images:      crawler.ImageTotals{Images: 2, Outputs: 6, BytesIn: 4e6, BytesOut: 1e6},
-		Changes:     crawler.Changes{New: 1, Changed: 2, Unchanged: 3, Gone: 4},
-		Items:       []crawler.ItemFile{{Rule: "product", Count: 5, Path: "items/product.jsonl"}},
-		BrokenLinks: []crawler.BrokenLink{{URL: "http://a.test/a", Reason: "HTTP 404", Sources: []crawler.LinkSource{{Page: "http://a.test/"}}}}, BrokenLinkCount: 10,
+		Failures: []crawler.Group{{Cause: "HTTP 404", Count: 10, URL: "http://a.test/a", Reason: "Not\nFound"}},
+		Skips:    []crawler.Group{{Cause: "robots.txt", Count: 1, URL: "http://a.test/b", Reason: "robots.txt"}},
+		Images:   crawler.ImageTotals{Images: 2, Outputs: 6, BytesIn: 4e6, BytesOut: 1e6},
+		Changes:  crawler.Changes{New: 1, Changed: 2, Unchanged: 3, Gone: 4},
+		Items:    []crawler.ItemFile{{Rule: "product", Count: 5, Path: "items/product.jsonl"}},
+		BrokenLinks: []crawler.BrokenLink{{URL: "http://a.test/a", Reason: "HTTP 404",
+			Sources: []crawler.LinkSource{{Page: "http://a.test/"}}}}, BrokenLinkCount: 10,
 		Files: []string{"manifest.jsonl"}, Shortfalls: []string{"12 URLs failed"},
 	}, "s3://b/out")
 	want := `Stopped at --max-pages after 2.3s: 1,220 URLs so far

@@ -33,7 +33,8 @@ func WithFolders(s crawler.Summary, p *configs.Profile) crawler.Summary {
 		}
 	}
 	inBucket := strings.Contains(p.Output, "://")
-	if wanted && len(folders)+len(s.Items)+len(s.Shortfalls) == 0 && !inBucket && s.Ending == crawler.Finished && s.Counts.Done > 0 {
+	if wanted && len(folders)+len(s.Items)+len(s.Shortfalls) == 0 && !inBucket && s.Ending == crawler.Finished &&
+		s.Counts.Done > 0 {
 		why := command("why URL", p.Output) + " says what became of a URL"
 		switch {
 		case len(p.Scope.Accept) > 0:

@@ -18,9 +18,10 @@ func Opening(p *configs.Profile, start crawler.Start) string {
 		if others := start.Counts.Pending - start.Retrying; others > 0 {
 			what += ", and continuing with " + crawler.Plural(others, "other") + ","
 		}
-		return fmt.Sprintf("Retrying %s of the %s job in %s: %s", what, p.Kind, p.Output, strings.Join(limits(p), "; "))
+		return fmt.Sprintf("Retrying %s of the %s job in %s: %s", what, p.Kind, p.Output,
+			strings.Join(describeLimits(p), "; "))
 	}
-	verb, standing := "Starting", ""
+	verb, remaining := "Starting", ""
 	switch counts := start.Counts; {
 	case !start.Continues || counts.Total() == 0:
 	case start.Refreshing:
@@ -28,16 +29,16 @@ func Opening(p *configs.Profile, start crawler.Start) string {
 	case start.Rebuilding:
 		verb = "Applying changed settings to"
 	case counts.Pending > 0:
-		verb, standing = "Continuing", " ("+crawler.Plural(counts.Pending, "URL")+" left)"
+		verb, remaining = "Continuing", " ("+crawler.Plural(counts.Pending, "URL")+" left)"
 	default: // Whether there are new seeds or damaged files shows only later.
 		verb = "Checking"
 	}
-	parts := append([]string{reach(p)}, limits(p)...)
-	return fmt.Sprintf("%s the %s job in %s%s: %s", verb, p.Kind, p.Output, standing, strings.Join(parts, "; "))
+	parts := append([]string{describeScope(p)}, describeLimits(p)...)
+	return fmt.Sprintf("%s the %s job in %s%s: %s", verb, p.Kind, p.Output, remaining, strings.Join(parts, "; "))
 }
 
-// seeds names the URLs that a job starts from, and reports whether that is one URL.
-func seeds(p *configs.Profile) (text string, single bool) {
+// describeSeeds names the URLs that a job starts from, and reports whether that is one URL.
+func describeSeeds(p *configs.Profile) (text string, single bool) {
 	var urls, lists []string
 	for i, seed := range slices.Concat(p.Seeds, p.Inputs) {
 		info, err := os.Stat(seed)
@@ -67,9 +68,9 @@ func seeds(p *configs.Profile) (text string, single bool) {
 	return strings.Join(parts, " and "), len(urls) == 1 && len(lists) == 0
 }
 
-func reach(p *configs.Profile) string {
+func describeScope(p *configs.Profile) string {
 	scope := p.Scope
-	text, single := seeds(p)
+	text, single := describeSeeds(p)
 	place := "on the " + string(scope.Mode)
 	if scope.Mode == configs.ScopePrefix {
 		place = "under the folder"
@@ -99,7 +100,7 @@ func reach(p *configs.Profile) string {
 	return text
 }
 
-func limits(p *configs.Profile) []string {
+func describeLimits(p *configs.Profile) []string {
 	fetch := p.Stages.Fetch
 	var parts []string
 	add := func(applies bool, text string) {

@@ -18,10 +18,10 @@ const (
 	rateWindow = 10 * time.Second
 	// maxTransfers is the most large files that get a bar.
 	maxTransfers = 8
-	// wideFrom is the width from which the full table fits.
-	wideFrom = 56
-	// tableFrom is the width from which a short table does.
-	tableFrom = 36
+	// fullTableWidth is the fewest columns in which the full table of stages fits.
+	fullTableWidth = 56
+	// shortTableWidth is the fewest columns in which the short table fits.
+	shortTableWidth = 36
 )
 
 // meter turns snapshots into rates.
@@ -48,7 +48,9 @@ func (m *meter) read(now crawler.Progress) reading {
 	then := m.recent[0]
 	m.recent = append(m.recent, now)
 	seconds := max((now.Elapsed - then.Elapsed).Seconds(), 1e-3)
-	return reading{Progress: now, urlRate: float64(now.Ended-then.Ended) / seconds, byteRate: float64(now.Bytes-then.Bytes) / seconds}
+	return reading{
+		Progress: now, urlRate: float64(now.Ended-then.Ended) / seconds, byteRate: float64(now.Bytes-then.Bytes) / seconds,
+	}
 }
 
 // left estimates the time to the end, or returns 0 if it cannot be told.
@@ -83,8 +85,8 @@ func (r reading) state() string {
 	return ""
 }
 
-// outside says what the job does while it has no pipeline to show, or returns "".
-func (r reading) outside() string {
+// otherWork says what the job is doing before or after its pipeline runs. It is "" while the pipeline runs.
+func (r reading) otherWork() string {
 	switch {
 	case r.finishing:
 		return "Writing the manifest and the other outputs"
@@ -95,7 +97,7 @@ func (r reading) outside() string {
 }
 
 func (r reading) log(log zerolog.Logger) {
-	if doing := r.outside(); doing != "" {
+	if doing := r.otherWork(); doing != "" {
 		log.Info().Msg(doing)
 		return
 	}
@@ -110,9 +112,9 @@ func (r reading) log(log zerolog.Logger) {
 	event.Msg("progress")
 }
 
-// lines lays the reading out for a width, the most telling lines first.
+// lines lays the reading out for a width, the most useful lines first.
 func (r reading) lines(width int) []string {
-	if doing := r.outside(); doing != "" {
+	if doing := r.otherWork(); doing != "" {
 		return []string{doing}
 	}
 	total := r.Counts.Total()
@@ -125,7 +127,8 @@ func (r reading) lines(width int) []string {
 	if left := r.left(); left > 0 {
 		clock += ", " + left.String() + " left"
 	}
-	pace := fmt.Sprintf("%s · %s/s · %s URLs/s · %s", Size(r.Bytes), Size(int64(r.byteRate)), humanize.CommafWithDigits(r.urlRate, digits(r.urlRate)), clock)
+	pace := fmt.Sprintf("%s · %s/s · %s URLs/s · %s", Size(r.Bytes), Size(int64(r.byteRate)),
+		humanize.CommafWithDigits(r.urlRate, digits(r.urlRate)), clock)
 
 	// A large file counts for the part that has arrived.
 	progress := float64(ended)
@@ -133,7 +136,7 @@ func (r reading) lines(width int) []string {
 		progress += arrived(transfer)
 	}
 	lines := []string{bar(progress/float64(max(total, 1))) + " " + counts, pace}
-	if width < wideFrom {
+	if width < fullTableWidth {
 		lines = []string{counts, Size(int64(r.byteRate)) + "/s · " + clock}
 	}
 	lines = append(lines, r.table(width)...)
@@ -151,9 +154,9 @@ func (r reading) table(width int) (lines []string) {
 	row := "%-8s %9s %11s %11s %9s"
 	switch {
 	case len(r.Stages) == 0:
-	case width >= wideFrom:
+	case width >= fullTableWidth:
 		lines = append(lines, fmt.Sprintf(row, "", "running", "queued", "done", "failed"))
-	case width >= tableFrom:
+	case width >= shortTableWidth:
 		row = "%-8s%6s %7s %7s %5s"
 		lines = append(lines, fmt.Sprintf(row, "", "run", "queue", "done", "fail"))
 	default:
@@ -166,7 +169,7 @@ func (r reading) table(width int) (lines []string) {
 	return lines
 }
 
-// digits is the number of decimals that a rate deserves.
+// digits returns how many decimals to show for a rate.
 func digits(rate float64) int {
 	if rate < 10 {
 		return 1
@@ -180,7 +183,7 @@ func transferLine(t crawler.Transfer, width int) string {
 	switch {
 	case t.Total <= 0:
 		return Size(t.Done) + " " + name
-	case width < wideFrom:
+	case width < fullTableWidth:
 		return fmt.Sprintf("%3d%% %s", t.Done*100/t.Total, name)
 	}
 	return bar(arrived(t)) + " " + runewidth.FillRight(Size(t.Done)+" of "+Size(t.Total), 17) + name

@@ -26,9 +26,11 @@ func Status(w io.Writer, s crawler.Status, output string, now time.Time) {
 	fmt.Fprintf(w, "The %s job in %s is %s: %s of running time, %s received\n",
 		s.Kind, Line(output), phase, Span(time.Duration(s.Seconds*float64(time.Second))), Size(s.Received))
 	c := s.Counts
-	line("URLs", "%s done, %s failed, %s skipped, %s left", humanize.Comma(c.Done), humanize.Comma(c.Failed), humanize.Comma(c.Skipped), humanize.Comma(c.Pending))
+	line("URLs", "%s done, %s failed, %s skipped, %s left", humanize.Comma(c.Done), humanize.Comma(c.Failed),
+		humanize.Comma(c.Skipped), humanize.Comma(c.Pending))
 	if s.Retrying > 0 {
-		line("Retries", "%s to be tried again%s", crawler.Plural(s.Retrying, "URL"), after(", the first in ", s.NextRetry, now))
+		line("Retries", "%s to be tried again%s", crawler.Plural(s.Retrying, "URL"),
+			after(", the first in ", s.NextRetry, now))
 	}
 	if len(s.Failures) > 0 {
 		groups(line, "Failed", c.Failed, s.Failures)
@@ -44,7 +46,8 @@ func Status(w io.Writer, s crawler.Status, output string, now time.Time) {
 		if stage.Concurrency > 0 {
 			running = fmt.Sprintf("%d/%d", stage.Running, stage.Concurrency)
 		}
-		fmt.Fprintf(w, row, stage.Name, running, humanize.Comma(stage.Queued), humanize.Comma(stage.Done), humanize.Comma(stage.Failed),
+		fmt.Fprintf(w, row, stage.Name, running, humanize.Comma(stage.Queued), humanize.Comma(stage.Done),
+			humanize.Comma(stage.Failed),
 			fmt.Sprintf("%.0f%%", 100*stage.Busy))
 	}
 	fmt.Fprintln(w)
@@ -57,7 +60,8 @@ func Status(w io.Writer, s crawler.Status, output string, now time.Time) {
 			worker.Name, crawler.Plural(worker.Ended, "URL"), worker.Silent)
 	}
 	for i, host := range s.Hosts {
-		line(onFirst(i, "Waiting for"), "%s: %s%s (%s queued, %d in flight)", host.Host, host.Why, after(", next in ", host.Until, now),
+		line(onFirst(i, "Waiting for"), "%s: %s%s (%s queued, %d in flight)", host.Host, host.Why,
+			after(", next in ", host.Until, now),
 			humanize.Comma(host.Queued), host.InFlight)
 	}
 	for i, path := range s.Queue {

@@ -114,7 +114,7 @@ func headline(s crawler.Summary) string {
 	return fmt.Sprintf("Stopped after %s: %s so far", Span(s.Elapsed), total)
 }
 
-// groups accounts for total URLs by cause, each with an example.
+// groups writes a total, and under it a line for each cause with its count and an example.
 func groups(line lineFunc, label string, total int64, all []crawler.Group) {
 	if total == 0 {
 		return

@@ -80,7 +80,8 @@ func (d *Dir) Command(args ...string) *Process {
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &Process{t: d.t, Cmd: exec.CommandContext(ctx, Binary(), args...)}
 	d.t.Cleanup(func() {
-		if cancel(); p.Cmd.Process != nil && p.Cmd.ProcessState == nil {
+		cancel()
+		if p.Cmd.Process != nil && p.Cmd.ProcessState == nil {
 			p.Wait()
 		}
 	})
@@ -127,8 +128,10 @@ func (p *Process) Wait() *Process {
 // Expect waits, and fails the test unless the command exits with code.
 func (p *Process) Expect(code int) *Process {
 	p.t.Helper()
-	if p.Wait(); p.Code != code {
-		p.t.Fatalf("crawl %s: exit code %d, want %d\n%s%s", strings.Join(p.Cmd.Args[1:], " "), p.Code, code, p.Stderr, p.Stdout)
+	p.Wait()
+	if p.Code != code {
+		p.t.Fatalf("crawl %s: exit code %d, want %d\n%s%s", strings.Join(p.Cmd.Args[1:], " "), p.Code, code, p.Stderr,
+			p.Stdout)
 	}
 	return p
 }

@@ -42,7 +42,8 @@ func (s *Server) Page(body string) http.HandlerFunc {
 		if w.Header().Get("Content-Type") == "" {
 			w.Header().Set("Content-Type", kind)
 		}
-		if w.Header().Set("Etag", etag); r.Header.Get("If-None-Match") != etag && r.RequestURI != "/robots.txt" {
+		w.Header().Set("Etag", etag)
+		if r.Header.Get("If-None-Match") != etag && r.RequestURI != "/robots.txt" {
 			s.mu.Lock()
 			s.sent = append(s.sent, r.RequestURI)
 			s.mu.Unlock()

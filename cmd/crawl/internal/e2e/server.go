@@ -46,7 +46,9 @@ func NewServer(t testing.TB, routes Routes) *Server {
 func NewUnstartedServer(t testing.TB, routes Routes) *Server {
 	s := &Server{routes: Routes{}}
 	maps.Copy(s.routes, routes)
-	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.receive(r)(w, r) }))
+	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.receive(r)(w, r)
+	}))
 	s.Folder = "files/" + s.Host() + "/"
 	t.Cleanup(func() {
 		s.CloseClientConnections()

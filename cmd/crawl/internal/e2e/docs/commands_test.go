@@ -62,7 +62,9 @@ func TestCommandsRun(t *testing.T) {
 func TestCommandsInProseParse(t *testing.T) {
 	t.Parallel()
 	var commands []string
-	forEachPage(t, func(_ *testing.T, p page) { commands = append(commands, matches("`crawl ([^`]*-[^`]*)`", p.prose)...) })
+	forEachPage(t, func(_ *testing.T, p page) {
+		commands = append(commands, matches("`crawl ([^`]*-[^`]*)`", p.prose)...)
+	})
 	d := e2e.NewDir(t)
 	for _, command := range slices.Compact(slices.Sorted(slices.Values(commands))) {
 		parse(d, strings.Fields(strings.NewReplacer(" N]", " 1", "[", "", "]", "").Replace(command)))
@@ -145,7 +147,8 @@ func (s site) standIn(text string) string {
 	})
 }
 
-// cannotServe reports whether a command needs more than the site: a database, a bucket, a port, a running job or another host.
+// cannotServe reports whether a command needs more than the site: a database, a bucket, a port, a running job or
+// another host.
 func (s site) cannotServe(args []string) bool {
 	return args[0] == "ctl" || slices.Contains(args, "--serve") || slices.ContainsFunc(args, func(arg string) bool {
 		return arg == "--cluster" || arg == "--metrics" || strings.Contains(arg, "://") && !strings.HasPrefix(arg, s.URL)
@@ -164,7 +167,8 @@ func (s site) newDir(t *testing.T) *e2e.Dir {
 		t.Fatal(err)
 	}
 	for name, content := range map[string]string{
-		"seed.txt": s.URL + "/docs/", "urls.txt": photo, "photos.csv": table, "products.csv": table, "rows.parquet": rows.String(),
+		"seed.txt": s.URL + "/docs/", "urls.txt": photo, "photos.csv": table, "products.csv": table,
+		"rows.parquet":      rows.String(),
 		"public/index.html": "<h1>Manual</h1>", "README.md": "# Manual",
 		"SHA256SUMS": fmt.Sprintf("%x  photo.jpg\n", sha256.Sum256([]byte(s.picture))),
 		"shop.yaml":  s.standIn(readPage(t, filepath.Join(root, "docs/profiles.md")).blocks["yaml"][0]),

@@ -68,8 +68,13 @@ func TestCredentialsGoToTheirOriginAndNowhereElse(t *testing.T) {
 		"list header":   {"X-Token", secret, []string{"in"}, "http://@/a\n  header=X-Token: " + secret},
 		"list login":    {"Authorization", basic(), []string{"in"}, "http://@/a\n  http-user=ann\n  http-passwd=" + secret},
 		"table":         {"Authorization", basic(), []string{"in"}, "url,size\nhttp://ann:" + secret + "@@/a,1"},
-		"netrc":         {"Authorization", basic(), []string{"--netrc", "http://@/a"}, "machine 127.0.0.1 login ann password " + secret},
-		"cookies":       {"Cookie", "id=" + secret, []string{"--cookies", "in", "http://@/a"}, "#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t" + secret},
+		"netrc": {
+			"Authorization", basic(), []string{"--netrc", "http://@/a"}, "machine 127.0.0.1 login ann password " + secret,
+		},
+		"cookies": {
+			"Cookie", "id=" + secret, []string{"--cookies", "in", "http://@/a"},
+			"#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t" + secret,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -78,8 +83,12 @@ func TestCredentialsGoToTheirOriginAndNowhereElse(t *testing.T) {
 			if name == "netrc" || name == "cookies" { // which go by host, whatever the port
 				elsewhere = strings.Replace(elsewhere, "127.0.0.1", "localhost", 1)
 			}
-			s := e2e.NewServer(t, e2e.Routes{"/a": e2e.Redirect("/b"), "/b": e2e.Status(302, "Location", elsewhere+"/c", "Set-Cookie", "session="+secret+"; Path=/b")})
-			address, d := strings.NewReplacer("@@", "@"+s.Listener.Addr().String(), "@", s.Listener.Addr().String()), e2e.NewDir(t)
+			s := e2e.NewServer(t, e2e.Routes{
+				"/a": e2e.Redirect("/b"),
+				"/b": e2e.Status(302, "Location", elsewhere+"/c", "Set-Cookie", "session="+secret+"; Path=/b"),
+			})
+			address, d := strings.NewReplacer("@@", "@"+s.Listener.Addr().String(), "@",
+				s.Listener.Addr().String()), e2e.NewDir(t)
 			d.Write("in", address.Replace(c.file)+"\n")
 			d.Env = []string{"NETRC=in"}
 			args := []string{"-p", "download", "--allow-private", "--warc", "-v"}
@@ -186,7 +195,8 @@ func TestAnHTTPProxy(t *testing.T) {
 	}})
 	plain := strings.Replace(s.URL, "https", "http", 1) + "/plain"
 	d.Run(3, "-p", "download", "-o", "refused", "--proxy", proxy.URL, s.URL+"/a").Says("407", "--proxy")
-	keepsSecrets(t, d, d.Run(0, "-p", "download", "-v", "--warc", "--ca-cert", "ca.pem", "--proxy", "http://ann:"+secret+"@"+proxy.Listener.Addr().String(), s.URL+"/a", plain))
+	keepsSecrets(t, d, d.Run(0, "-p", "download", "-v", "--warc", "--ca-cert", "ca.pem", "--proxy",
+		"http://ann:"+secret+"@"+proxy.Listener.Addr().String(), s.URL+"/a", plain))
 	d.Saved(s.URL+"/a", "/a")
 	d.Saved(plain, plain)
 	if hits := s.Hits("/a"); len(proxy.Hits("127.0.0.1:")) != 2 || hits[0].Header.Get("Proxy-Authorization") != "" {
@@ -222,7 +232,8 @@ func TestASOCKS5Proxy(t *testing.T) {
 		_, _ = client.Write([]byte{5, 0, 0, 1, 0, 0, 0, 0, 0, 0})
 		relay(client, s)
 	}()
-	keepsSecrets(t, d, d.Run(0, "-p", "download", "--ca-cert", "ca.pem", "--proxy", "socks5://ann:"+secret+"@"+proxy.Addr().String(), s.URL+"/a"))
+	keepsSecrets(t, d, d.Run(0, "-p", "download", "--ca-cert", "ca.pem", "--proxy",
+		"socks5://ann:"+secret+"@"+proxy.Addr().String(), s.URL+"/a"))
 	d.Saved(s.URL+"/a", "/a")
 	if got := <-asked; got != "ann:"+secret+"@"+s.Listener.Addr().String() {
 		t.Errorf("the proxy was asked for %s", got)

@@ -53,7 +53,8 @@ func TestNames(t *testing.T) {
   out=again.iso
 `, "@", s.URL))
 	d.Run(0, "-p", "download", "urls.txt")
-	holds(t, d, "kit.tgz", "€ rates.txt", "last.txt", "d3", "chosen.txt", "index.html", "a b.zip", "x", "etc/root", "isos/new/current.iso", "again.iso")
+	holds(t, d, "kit.tgz", "€ rates.txt", "last.txt", "d3", "chosen.txt", "index.html", "a b.zip", "x", "etc/root",
+		"isos/new/current.iso", "again.iso")
 	if info, err := os.Stat(filepath.Join(d.Path, e2e.Out, "files/x")); err != nil || !info.ModTime().Equal(modified()) {
 		t.Errorf("the file is %v, %v", info, err)
 	}
@@ -79,7 +80,8 @@ func TestTheFirstInTheListGetsAContestedNameWhicheverIsFaster(t *testing.T) {
 
 func TestForeignFilesAreNeverOverwritten(t *testing.T) {
 	t.Parallel()
-	s, d := e2e.NewServer(t, e2e.Routes{"*": e2e.InTurn(e2e.Echo, e2e.Echo, e2e.Echo, e2e.Serve("", "newer"))}), e2e.NewDir(t)
+	s, d := e2e.NewServer(t,
+		e2e.Routes{"*": e2e.InTurn(e2e.Echo, e2e.Echo, e2e.Echo, e2e.Serve("", "newer"))}), e2e.NewDir(t)
 	foreign := []string{"files/a.txt", "files/folder/inside", "files/in-the-way"}
 	for _, name := range foreign {
 		d.Write(e2e.Out+"/"+name, "mine")
@@ -101,9 +103,12 @@ func TestForeignFilesAreNeverOverwritten(t *testing.T) {
 
 func TestMirrorsChecksumsAndOptions(t *testing.T) {
 	t.Parallel()
-	s := e2e.NewServer(t, e2e.Routes{"/good": e2e.Serve("", "right"), "/wrong": e2e.Serve("", "wrong"), "/busy": e2e.Status(500), "/echo": e2e.Echo})
+	s := e2e.NewServer(t, e2e.Routes{
+		"/good": e2e.Serve("", "right"), "/wrong": e2e.Serve("", "wrong"), "/busy": e2e.Status(500), "/echo": e2e.Echo,
+	})
 	mirror, d := e2e.NewServer(t, e2e.Routes{"*": e2e.Serve("", "right")}), e2e.NewDir(t)
-	d.Write("urls.txt", strings.NewReplacer("@", s.URL, "MIRROR", mirror.URL, "SUM", fmt.Sprintf("checksum=md5=%x", md5.Sum([]byte("right")))).Replace(`
+	d.Write("urls.txt", strings.NewReplacer("@", s.URL, "MIRROR", mirror.URL, "SUM",
+		fmt.Sprintf("checksum=md5=%x", md5.Sum([]byte("right")))).Replace(`
 @/gone	@/busy	MIRROR/other-name
   header=X-Key: for-the-first
 @/wrong	MIRROR/2
@@ -123,7 +128,8 @@ func TestMirrorsChecksumsAndOptions(t *testing.T) {
 	}
 	d.Ended(s.URL+"/wrong?alone", "failed checksum")
 	holds(t, d, "gone", "wrong", "good")
-	if own, others := s.Hits("/gone")[0].Header.Get("X-Key"), mirror.Hits("/other")[0].Header.Get("X-Key"); own != "for-the-first" || others != "" {
+	own, others := s.Hits("/gone")[0].Header.Get("X-Key"), mirror.Hits("/other")[0].Header.Get("X-Key")
+	if own != "for-the-first" || others != "" {
 		t.Errorf("the URL got the header %q and its mirror %q", own, others)
 	}
 }
@@ -150,7 +156,8 @@ func TestAChecksumFile(t *testing.T) {
 	t.Parallel()
 	s, d := e2e.NewServer(t, e2e.Routes{"*": e2e.Echo}), e2e.NewDir(t)
 	sums := func(second string) {
-		d.Write("SHA256SUMS", fmt.Sprintf("%x *0.iso\r\n%x  ./1.iso\r\n", sha256.Sum256([]byte("/0.iso")), sha256.Sum256([]byte(second))))
+		d.Write("SHA256SUMS",
+			fmt.Sprintf("%x *0.iso\r\n%x  ./1.iso\r\n", sha256.Sum256([]byte("/0.iso")), sha256.Sum256([]byte(second))))
 	}
 	sums("other")
 	d.Write("urls.txt", s.List("/%d.iso", 3))

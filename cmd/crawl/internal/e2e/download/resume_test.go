@@ -43,7 +43,8 @@ type limitedWriter struct {
 
 func (w *limitedWriter) Write(p []byte) (int, error) {
 	n, err := w.ResponseWriter.Write(p[:min(len(p), w.left)])
-	if w.left -= n; n < len(p) && err == nil {
+	w.left -= n
+	if n < len(p) && err == nil {
 		err = io.ErrShortWrite
 	}
 	return n, err
@@ -133,7 +134,8 @@ func TestAKilledDownloadContinuesBesideAForeignFile(t *testing.T) {
 	d.Write(e2e.Out+"/files/f.iso", "mine")
 	d.Run(0, "-p", "download", s.URL+"/f.iso")
 	name := d.Saved(s.URL+"/f.iso", content)
-	if asked := ranges(s.Hits("/f")); asked == "," || d.Read("files/f.iso") != "mine" || !strings.HasPrefix(name, "files/f~") {
+	if asked := ranges(s.Hits("/f")); asked == "," || d.Read("files/f.iso") != "mine" ||
+		!strings.HasPrefix(name, "files/f~") {
 		t.Errorf("%s came in the ranges %s, beside %v", name, asked, d.Tree("files"))
 	}
 }
@@ -141,7 +143,8 @@ func TestAKilledDownloadContinuesBesideAForeignFile(t *testing.T) {
 func TestRetryContinuesADownloadThatFailed(t *testing.T) {
 	t.Parallel()
 	content := noise(6, 2*mib)
-	s, d := e2e.NewServer(t, e2e.Routes{"/f": e2e.InTurn(cut(mib, file(content)), cut(0, file(content)), file(content))}), e2e.NewDir(t)
+	s, d := e2e.NewServer(t,
+		e2e.Routes{"/f": e2e.InTurn(cut(mib, file(content)), cut(0, file(content)), file(content))}), e2e.NewDir(t)
 	d.Run(3, "-p", "download", "--retries", "0", s.URL+"/f")
 	d.Run(0, "retry")
 	d.Saved(s.URL+"/f", content)

@@ -33,7 +33,8 @@ func TestADownloadContinuesBehindAURLThatIsSignedAnewEachTime(t *testing.T) {
 	front, store := signing(t, cut(1_000_000, file(content)))
 	d.Run(0, "-p", "download", "--allow-private", "--retries", "0", front.URL+"/disk")
 	name := d.Saved(front.URL+"/disk", content)
-	if name != "files/disk.iso" || ranges(store.Hits("/")) != ",1000000-,2000000-,3000000-" || ranges(front.Hits("/")) != ",,," {
+	if name != "files/disk.iso" || ranges(store.Hits("/")) != ",1000000-,2000000-,3000000-" ||
+		ranges(front.Hits("/")) != ",,," {
 		t.Errorf("%s came in the ranges %s, by way of %s", name, ranges(store.Hits("/")), ranges(front.Hits("/")))
 	}
 }

@@ -138,7 +138,8 @@ func TestBadCommandsLeaveTheJobAlone(t *testing.T) {
 	d.Run(2, "ctl", "add", s.URL+"/a.zip").Says("--exclude")
 	d.Run(2, "ctl", "cancel", "")
 	d.Run(2, "ctl", "puase").Says("did you mean crawl ctl pause")
-	if p := d.Run(2, "ctl", "add", strings.Replace(s.URL, "//", "//me:hunter2@", 1)); strings.Contains(p.Stderr, "hunter2") {
+	if p := d.Run(2, "ctl", "add", strings.Replace(s.URL, "//", "//me:hunter2@", 1)); strings.Contains(p.Stderr,
+		"hunter2") {
 		t.Errorf("the password was shown: %s", p.Stderr)
 	}
 	s.release()

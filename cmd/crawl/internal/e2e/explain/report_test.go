@@ -25,7 +25,8 @@ func TestReportInChromium(t *testing.T) {
 	d, s := e2e.NewDir(t), newSite(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == "/":
-			page(w, `<img src="small.png"><img src="%3Cscript%3Elarge.png"><a href="gone/`+strings.Repeat("long", 100)+`">gone</a>`)
+			page(w, `<img src="small.png"><img src="%3Cscript%3Elarge.png"><a href="gone/`+strings.Repeat("long",
+				100)+`">gone</a>`)
 		case strings.HasSuffix(r.URL.Path, "small.png"):
 			_, _ = w.Write(picture(60, 40))
 		case strings.HasSuffix(r.URL.Path, "large.png"):
@@ -54,7 +55,8 @@ func TestReportInChromium(t *testing.T) {
 				text: d.body.textContent.includes('<script>large.png')})"></iframe>`)
 	}))
 	defer viewer.Close()
-	dom, err := exec.CommandContext(t.Context(), chromium, "--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir="+t.TempDir(),
+	dom, err := exec.CommandContext(t.Context(), chromium, "--headless", "--no-sandbox", "--disable-gpu",
+		"--user-data-dir="+t.TempDir(),
 		"--disable-background-networking", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 		"--dump-dom", viewer.URL).Output()
 	const want = `{"scripts":0,"done":"3","pictures":"2 of 2","charts":true,"overflows":false,"requests":0,"text":true}`
@@ -75,7 +77,8 @@ func TestReportIsBoundedAndCanBeWrittenAgain(t *testing.T) {
 	if err := os.Remove(filepath.Join(d.Path, e2e.Out, "report.html")); err != nil {
 		t.Fatal(err)
 	}
-	if d.Run(0, "report"); d.Read("report.html") != report {
+	d.Run(0, "report")
+	if d.Read("report.html") != report {
 		t.Error("crawl report wrote another page than the run did")
 	}
 }

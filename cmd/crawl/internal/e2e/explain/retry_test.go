@@ -42,7 +42,8 @@ func TestRetryByCauseAndHost(t *testing.T) {
 
 	d.Run(0, "retry", "--cause", "timeout").Says("Nothing to retry", "http-404 (3)")
 	d.Run(3, "retry", "--cause", "http-404", "--host", strings.TrimPrefix(a.URL, "http://")).Says("Retrying 2 URLs")
-	if got := []int{len(a.requests("/good")), len(a.requests("/404")), len(a.requests("/500")), len(b.requests("/"))}; !cmp.Equal(got, []int{2, 4, 1, 1}) {
+	if got := []int{len(a.requests("/good")), len(a.requests("/404")), len(a.requests("/500")),
+		len(b.requests("/"))}; !cmp.Equal(got, []int{2, 4, 1, 1}) {
 		t.Errorf("requests: %v", got)
 	}
 	d.Run(0, "retry", "-j", "1").Says("Retrying 2 URLs", "1 at once")

@@ -93,7 +93,9 @@ func TestWhy(t *testing.T) {
 	d.Run(0, s.URL, "--size", "20", "--exclude", "*.zip")
 
 	story := decode[crawler.Story](t, d.Run(0, "why", "--json", s.URL+"/flaky.png#part"))
-	want := []crawler.Hop{{URL: s.URL + "/", Via: "seed"}, {URL: s.URL + "/old", Via: "link"}, {URL: s.URL + "/new", Via: "redirect"}}
+	want := []crawler.Hop{
+		{URL: s.URL + "/", Via: "seed"}, {URL: s.URL + "/old", Via: "link"}, {URL: s.URL + "/new", Via: "redirect"},
+	}
 	if diff := cmp.Diff(want, story.Chain); diff != "" || story.Via != "asset" {
 		t.Errorf("reached as %s by the chain:\n%s", story.Via, diff)
 	}
@@ -110,7 +112,8 @@ func TestLimitsStopInAStateThatResumes(t *testing.T) {
 	d.Write("urls.txt", s.list("file", 12))
 	job := []string{"-p", "download", "urls.txt"}
 	d.Run(0, append(job, "--max-pages", "5")...).Says("Stopped at --max-pages", "same command")
-	if status := decode[crawler.Status](t, d.Run(0, "status", "--json")); status.Counts.Done != 5 || status.Phase != crawler.PhaseStopped {
+	if status := decode[crawler.Status](t, d.Run(0, "status", "--json")); status.Counts.Done != 5 ||
+		status.Phase != crawler.PhaseStopped {
 		t.Errorf("after --max-pages 5: %+v", status)
 	}
 	d.Run(0, append(job, "--max-time", "200ms", "--delay", "1h")...).Says("Stopped at --max-time")
@@ -172,7 +175,9 @@ func TestNoControlCharacterReachesTheTerminal(t *testing.T) {
 		switch r.URL.Path {
 		case "/":
 			w.Header().Set("Content-Type", "text/html; charset=utf-8")
-			fmt.Fprintf(w, `<a href="raw">a</a><a href="typed">b</a><a href="typed#%s">c</a><a href="/#%[1]s">d</a><a href="gone%[1]s">e</a>`, nasty)
+			fmt.Fprintf(w,
+				`<a href="raw">a</a><a href="typed">b</a><a href="typed#%s">c</a><a href="/#%[1]s">d</a><a href="gone%[1]s">e</a>`,
+				nasty)
 		case "/raw":
 			conn, _, _ := http.NewResponseController(w).Hijack()
 			fmt.Fprint(conn, nasty+"\r\n\r\n")
@@ -184,11 +189,15 @@ func TestNoControlCharacterReachesTheTerminal(t *testing.T) {
 		}
 	})
 	for _, args := range [][]string{
-		{"-p", "check", "-v", "--retries", "0", s.URL}, {"status"}, {"status", "--json"}, {"why", s.URL + "/raw"}, {"why", s.URL + "/typed"},
-		{"why", "--json", s.URL + "/typed"}, {"why", nasty}, {"retry", "-v", "--log-format", "json"}, {"retry", "--cause", nasty}, {"report"},
+		{"-p", "check", "-v", "--retries", "0", s.URL}, {"status"}, {"status", "--json"}, {"why", s.URL + "/raw"},
+		{"why", s.URL + "/typed"},
+		{"why", "--json", s.URL + "/typed"}, {"why", nasty}, {"retry", "-v", "--log-format", "json"},
+		{"retry", "--cause", nasty}, {"report"},
 	} {
 		p := d.Start(args...).Wait()
-		if all := p.Stdout + p.Stderr; all == "" || strings.ContainsFunc(all, func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
+		if all := p.Stdout + p.Stderr; all == "" || strings.ContainsFunc(all, func(r rune) bool {
+			return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control)
+		}) {
 			t.Errorf("crawl %q printed %q", args, all)
 		}
 	}

@@ -11,11 +11,14 @@ import (
 
 func inwardWorld(t *testing.T) (*world, []string) {
 	inward := []string{
-		"http://10.0.0.5/a", "http://127.0.0.1:81/a", "http://2130706433:82/a", "http://[::1]/a", "http://[::ffff:10.0.0.6]/a",
+		"http://10.0.0.5/a", "http://127.0.0.1:81/a", "http://2130706433:82/a", "http://[::1]/a",
+		"http://[::ffff:10.0.0.6]/a",
 		"http://localhost:83/a", "http://inner.test/a", "http://169.254.7.7/a", "http://0.0.0.0/a", "http://site.test/hop",
 	}
 	w := newWorld(t, e2e.Routes{
-		"site.test/":             e2e.Serve("text/html", `<img src="http://both.test/a"><img src="http://robots.test/a"><img src="`+strings.Join(inward, `"><img src="`)+`">`),
+		"site.test/": e2e.Serve("text/html",
+			`<img src="http://both.test/a"><img src="http://robots.test/a"><img src="`+strings.Join(inward,
+				`"><img src="`)+`">`),
 		"site.test/hop":          e2e.Redirect("http://192.168.0.1/a"),
 		"robots.test/robots.txt": e2e.Redirect("http://192.168.0.2/robots.txt"),
 		"*":                      e2e.Echo,
@@ -51,16 +54,19 @@ func TestAllowPrivateLiftsTheGuard(t *testing.T) {
 
 func TestANamedHostAndPortMayBePrivate(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, e2e.Routes{"10.0.0.5:8000/": e2e.Serve("text/html", `<img src=/a><img src="//10.0.0.5:8001/a">`), "*": e2e.Echo})
+	w := newWorld(t,
+		e2e.Routes{"10.0.0.5:8000/": e2e.Serve("text/html", `<img src=/a><img src="//10.0.0.5:8001/a">`), "*": e2e.Echo})
 	const seeds = "http://10.0.0.5:8000/\nhttp://169.254.7.7/\n"
 	job, d := w.job(t, "extends: dataset", seeds)
-	if run(t, job); w.reached() != "" {
+	run(t, job)
+	if w.reached() != "" {
 		t.Errorf("a dataset dialled %s", w.reached())
 	}
 	d.Ended("http://10.0.0.5:8000/", "skipped private-address")
 
 	job, d = w.job(t, "extends: site", seeds)
-	if run(t, job); w.reached() != "10.0.0.5:8000" {
+	run(t, job)
+	if w.reached() != "10.0.0.5:8000" {
 		t.Errorf("dialled %s", w.reached())
 	}
 	d.Saved("http://10.0.0.5:8000/a", "/a")
@@ -90,7 +96,8 @@ func TestATargetIsCheckedBeforeItGoesToAProxy(t *testing.T) {
 func TestSpellingsOfAHostAreOneHost(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, e2e.Routes{"*": e2e.Echo})
-	job, d := w.job(t, "extends: site", "http://bücher.test/a\nhttp://XN--BCHER-KVA.test:80/a\nhttp://bücher.test/b\nhttp://a_b.test/a\n")
+	job, d := w.job(t, "extends: site",
+		"http://bücher.test/a\nhttp://XN--BCHER-KVA.test:80/a\nhttp://bücher.test/b\nhttp://a_b.test/a\n")
 	if counts := run(t, job); counts.Total() != 3 || w.lookups.Load() != 2 {
 		t.Errorf("%d look-ups for %+v", w.lookups.Load(), counts)
 	}

@@ -86,7 +86,8 @@ func TestAnEndlessDownloadEndsAtTheFloor(t *testing.T) {
 // withFiles starts the command under a limit on open files.
 func withFiles(d *e2e.Dir, limit int, args ...string) *e2e.Process {
 	p := d.Command(args...)
-	p.Cmd.Path, p.Cmd.Args = "/bin/sh", append([]string{"sh", "-c", "ulimit -n " + strconv.Itoa(limit) + ` && exec "$0" "$@"`}, p.Cmd.Args...)
+	p.Cmd.Path, p.Cmd.Args = "/bin/sh", append([]string{"sh", "-c",
+		"ulimit -n " + strconv.Itoa(limit) + ` && exec "$0" "$@"`}, p.Cmd.Args...)
 	return p.Start()
 }
 
@@ -112,7 +113,8 @@ func TestTooFewOpenFilesToStartIsSaidSo(t *testing.T) {
 	for limit := 8; limit < 18; limit++ {
 		d := e2e.NewDir(t)
 		if p := withFiles(d, limit, s.URL).Wait(); p.Code != 0 {
-			if last := p.Stderr[strings.LastIndex(p.Stderr, "crawl: ")+1:]; p.Code != 1 || !strings.Contains(last, "open files") {
+			if last := p.Stderr[strings.LastIndex(p.Stderr, "crawl: ")+1:]; p.Code != 1 ||
+				!strings.Contains(last, "open files") {
 				t.Errorf("under a limit of %d the exit code is %d: %s", limit, p.Code, p.Stderr)
 			}
 			d.Run(0, s.URL)

@@ -57,7 +57,8 @@ func TestALostNetworkIsWaitedFor(t *testing.T) {
 				}
 				return nil
 			}
-			job, _ := w.job(t, "extends: download\nstages: {fetch: {retries: 0, concurrency: 4}}", list(c.format, 300/strings.Count(c.format, "http")))
+			job, _ := w.job(t, "extends: download\nstages: {fetch: {retries: 0, concurrency: 4}}",
+				list(c.format, 300/strings.Count(c.format, "http")))
 			go func() {
 				await(t, job, func(p crawler.Progress) bool { return p.Offline })
 				back.Store(true)
@@ -79,7 +80,8 @@ func TestOneHostWithoutARouteIsNoLostNetwork(t *testing.T) {
 		}
 		return nil
 	}
-	job, _ := w.job(t, "extends: download\nstages: {fetch: {retries: 0, concurrency: 1}}", list("http://six.test/%d", 30)+list("http://four.test/%d", 5))
+	job, _ := w.job(t, "extends: download\nstages: {fetch: {retries: 0, concurrency: 1}}",
+		list("http://six.test/%d", 30)+list("http://four.test/%d", 5))
 	if counts := run(t, job); counts != (crawler.Counts{Done: 5, Failed: 30}) {
 		t.Errorf("the job ended with %+v", counts)
 	}
@@ -88,7 +90,8 @@ func TestOneHostWithoutARouteIsNoLostNetwork(t *testing.T) {
 func TestEachHostIsLookedUpOnce(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, e2e.Routes{"*": e2e.Serve("", "", "Connection", "close")})
-	job, _ := w.job(t, "extends: check\nstages: {fetch: {concurrency: 128}}", list("http://h%d.test/a\nhttp://h%[1]d.test/b", 500))
+	job, _ := w.job(t, "extends: check\nstages: {fetch: {concurrency: 128}}",
+		list("http://h%d.test/a\nhttp://h%[1]d.test/b", 500))
 	if counts := run(t, job); counts.Done != 1000 || w.lookups.Load() != 500 {
 		t.Errorf("%d look-ups for %+v", w.lookups.Load(), counts)
 	}
@@ -96,7 +99,8 @@ func TestEachHostIsLookedUpOnce(t *testing.T) {
 
 func TestADeadHostCostsAFewRequests(t *testing.T) {
 	t.Parallel()
-	refusing, silent, live := e2e.NewServer(t, nil), e2e.NewServer(t, e2e.Routes{"*": e2e.Hang}), e2e.NewServer(t, e2e.Routes{"*": e2e.Echo})
+	refusing, silent, live := e2e.NewServer(t, nil), e2e.NewServer(t, e2e.Routes{"*": e2e.Hang}), e2e.NewServer(t,
+		e2e.Routes{"*": e2e.Echo})
 	refusing.Listener.Close()
 	d := e2e.NewDir(t)
 	d.Write("job.yaml", fmt.Sprintf("extends: download\nrules: [{match: '%s/*', timeout: 200ms}]", silent.URL))

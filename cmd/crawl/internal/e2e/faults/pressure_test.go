@@ -21,14 +21,16 @@ func TestPriorityOvertakesInASlowProcessStage(t *testing.T) {
 		order = append(order, doc.URL)
 		return nil
 	})
-	job, _ := w.job(t, "extends: download\nstages: {process: {concurrency: 1}}", list("http://a.test/%d", 20)+"http://a.test/urgent\n  priority=1\n", step)
+	job, _ := w.job(t, "extends: download\nstages: {process: {concurrency: 1}}",
+		list("http://a.test/%d", 20)+"http://a.test/urgent\n  priority=1\n", step)
 	go func() {
 		defer close(queued)
 		await(t, job, func(p crawler.Progress) bool { return p.Stages[2].Queued == 19 && p.Stages[2].Running == 1 })
 		late.Open()
 		await(t, job, func(p crawler.Progress) bool { return p.Stages[2].Queued == 20 })
 	}()
-	if run(t, job); slices.Index(order, "http://a.test/urgent") != 1 {
+	run(t, job)
+	if slices.Index(order, "http://a.test/urgent") != 1 {
 		t.Errorf("the order is %v", order)
 	}
 }
@@ -45,7 +47,8 @@ func TestAStepThatOutlivesItsTimeoutPublishesNothing(t *testing.T) {
 		<-ctx.Done()
 		return doc.Save("files/late", []byte("late"))
 	})
-	job, d := w.job(t, "extends: download\nstages: {process: {concurrency: 1, timeout: 2s}}", list("http://a.test/%d", 10), step)
+	job, d := w.job(t, "extends: download\nstages: {process: {concurrency: 1, timeout: 2s}}", list("http://a.test/%d", 10),
+		step)
 	run(t, job)
 	d.Ended("http://a.test/0", "failed timeout", "stages.process.timeout")
 	if files := d.Tree("files"); len(files) != 9 || others.Load() != 9 {

@@ -28,7 +28,8 @@ func Picture(width, height, seed int) *image.NRGBA {
 	for y := range height {
 		for x := range width {
 			grain := random.IntN(50)
-			m.SetNRGBA(x, y, color.NRGBA{R: byte(150*x/width + grain), G: byte(150*y/height + grain), B: byte(seed%100 + grain), A: 255})
+			m.SetNRGBA(x, y,
+				color.NRGBA{R: byte(150*x/width + grain), G: byte(150*y/height + grain), B: byte(seed%100 + grain), A: 255})
 		}
 	}
 	return m
@@ -71,7 +72,8 @@ func New(t testing.TB) *Server {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	handler, known := s.handlers[r.URL.Path]
-	if s.hits[r.URL.Path]++; s.watch != nil {
+	s.hits[r.URL.Path]++
+	if s.watch != nil {
 		s.watch(r.URL.Path)
 	}
 	s.mu.Unlock()

@@ -43,7 +43,10 @@ func TestKilledJobsEndAsUnbrokenOnes(t *testing.T) {
 		refresh string
 	}{
 		{name: "site", args: "--size 40 --markdown", makes: "files/*/large.bin"},
-		{name: "images", args: "-p images --size 80,40 --keep-originals --name {sku}-{size} rows.csv", makes: "images/sku94-40.jpg"},
+		{
+			name: "images", args: "-p images --size 80,40 --keep-originals --name {sku}-{size} rows.csv",
+			makes: "images/sku94-40.jpg",
+		},
 		{name: "dataset", args: dataset, makes: "dataset/00004.tar"},
 		{name: "repacking", args: dataset, makes: "dataset/00004.tar", earlier: "--quality 50 --dataset-format files"},
 		{name: "extraction", args: "-p shop.yaml", makes: "items/product.jsonl"},
@@ -102,7 +105,8 @@ func (s *soak) prepare() *e2e.Dir {
 	return d
 }
 
-// command returns the arguments of the next run. A refresh that was killed just after it was complete is not begun again.
+// command returns the arguments of the next run. A refresh that was killed just after it was complete is not begun
+// again.
 func (s *soak) command(d *e2e.Dir) []string {
 	if s.refresh == "" {
 		return s.args

@@ -33,7 +33,8 @@ const varies = "varies"
 // lasting reports whether a file is the same, byte for byte, from the moment that it appears.
 func lasting(name string) bool {
 	first, _, _ := strings.Cut(name, "/")
-	return !slices.Contains([]string{".crawl", "warc", "items", manifest.Name, "report.html"}, first) && !strings.HasSuffix(name, "_stats.json")
+	return !slices.Contains([]string{".crawl", "warc", "items", manifest.Name, "report.html"}, first) &&
+		!strings.HasSuffix(name, "_stats.json")
 }
 
 // outputsOf returns the digests of the files in the output's folders, less the job's own, where a kill leaves a socket.
@@ -61,7 +62,8 @@ func outcomeOf(t *testing.T, d *e2e.Dir) outcome {
 		switch {
 		case strings.HasPrefix(name, "warc/"):
 			err = countRecords(d.Read(name), o.Records)
-		case strings.Contains(name, "items/"), name == "changes.tsv": // whose pages stand in the order in which they were found
+			// whose pages stand in the order in which they were found
+		case strings.Contains(name, "items/"), name == "changes.tsv":
 			o.Files[name] = strings.Join(slices.Sorted(strings.Lines(d.Read(name))), "")
 		case strings.HasSuffix(name, "_stats.json"):
 			var stats struct {

@@ -20,7 +20,8 @@ func TestMain(m *testing.M) { e2e.Main(m) }
 func run(d *e2e.Dir, code int, args ...string) *e2e.Process {
 	const capKiB = 768 << 10
 	p := d.Command(args...)
-	p.Cmd.Path, p.Cmd.Args = "/bin/sh", append([]string{"sh", "-c", fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, capKiB)}, p.Cmd.Args...)
+	p.Cmd.Path, p.Cmd.Args = "/bin/sh", append([]string{"sh", "-c", fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, capKiB)},
+		p.Cmd.Args...)
 	p.Cmd.Env = append(p.Cmd.Env, "GOMAXPROCS=2") // threads' stacks count too
 	return p.Start().Expect(code)
 }
@@ -70,21 +71,39 @@ func TestAnswersPastALimit(t *testing.T) {
 		{"file size", "--max-download 5MB", endless("video/mp4", "", blank), 3, "too-large"},
 		{"decompressed size", "-p download", endless("text/plain", "gzip", packed), 3, "expands past 256 MiB"},
 		{"layers of compression", "", endless(html, "gzip, gzip, gzip, gzip", packed), 3, "3 layers"},
-		{"header size", "", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X", strings.Repeat("x", 1<<20)) }, 3, "header"},
+		{
+			"header size", "", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X", strings.Repeat("x", 1<<20)) },
+			3, "header",
+		},
 		{"redirects", "", func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "/?"+r.URL.RawQuery+"x", http.StatusFound)
 		}, 3, "more than 20 redirects"},
-		{"length of a link", "", repeated(html, "", "<a href="+strings.Repeat("x", 17_000)+">", 1), 0, "longer than 16384 bytes"},
-		{"length of a redirect", "", http.RedirectHandler("/"+strings.Repeat("x", 17_000), http.StatusFound).ServeHTTP, 3, "Location"},
+		{
+			"length of a link", "", repeated(html, "", "<a href="+strings.Repeat("x", 17_000)+">", 1), 0,
+			"longer than 16384 bytes",
+		},
+		{
+			"length of a redirect", "", http.RedirectHandler("/"+strings.Repeat("x", 17_000), http.StatusFound).ServeHTTP, 3,
+			"Location",
+		},
 		{"links on a page", "", repeated(html, "", "<a href=x>", 2_000_000), 3, "more than 500000 links"},
 		{"links in a style sheet", "", repeated("text/css", "", "p{a:url(x)}", 2_000_000), 3, "more than 500000 links"},
 		{"size of a tree", "--markdown", repeated(html, "", blank, 33), 3, "larger than 32 MiB"},
 		{"elements in a tree", "--markdown", repeated(html, "", "<br>", 8_000_000), 3, "more than 1500000 tags"},
-		{"attributes in a tree", "--markdown", repeated(html, "", "<br a b c d e f g h i j k l m>", 1_000_000), 3, "tags, attributes"},
+		{
+			"attributes in a tree", "--markdown", repeated(html, "", "<br a b c d e f g h i j k l m>", 1_000_000), 3,
+			"tags, attributes",
+		},
 		{"nesting", "--markdown", repeated(html, "", "<div>", 500_000), 3, "512 deep"},
 		{"unclosed tags", "--markdown", repeated(html, "<p>"+unclosed, "<p>x", 50_000), 3, "unclosed"},
-		{"items of a page", "-p p.yaml", repeated(html, strings.Repeat("<div>", 200), strings.Repeat("x", 1<<20), 1), 3, "128 MiB"},
-		{"sitemap size", "", repeated("application/gzip", gzipped("<urlset><url/>"), gzipped("<!--"+blank+"-->"), 1000), 3, "64 MiB unpacked"},
+		{
+			"items of a page", "-p p.yaml", repeated(html, strings.Repeat("<div>", 200), strings.Repeat("x", 1<<20), 1), 3,
+			"128 MiB",
+		},
+		{
+			"sitemap size", "", repeated("application/gzip", gzipped("<urlset><url/>"), gzipped("<!--"+blank+"-->"), 1000), 3,
+			"64 MiB unpacked",
+		},
 		{"sitemap nesting", "", repeated(xml, "<urlset>", "<a>", 1_000_000), 3, "more than 100 elements"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -100,7 +119,8 @@ func TestAnswersPastALimit(t *testing.T) {
 func TestOnlyTheStartOfRobotsCounts(t *testing.T) {
 	t.Parallel()
 	site, d := e2e.NewSite(t, e2e.Pages{"/": e2e.Anchors("no")}), e2e.NewDir(t)
-	site.Handle("/robots.txt", repeated("text/plain", "User-agent: *\nDisallow: /no\n"+strings.Repeat("#\n", 1<<20), "Disallow: /\n", 1))
+	site.Handle("/robots.txt",
+		repeated("text/plain", "User-agent: *\nDisallow: /no\n"+strings.Repeat("#\n", 1<<20), "Disallow: /\n", 1))
 	run(d, 0, site.URL)
 	e2e.Equal(t, "outcomes", site.Outcomes(d), map[string]string{"/": "done", "/no": "robots"})
 }

@@ -40,7 +40,9 @@ func TestBodiesAreSavedAsServed(t *testing.T) {
 	t.Parallel()
 	text, large := strings.Repeat("caf\xe9 \xff\x00", 500), strings.Repeat("0123456789abcdef", 11<<16)
 	archive := packed("gzip", text)
-	want := map[string]string{"/a.pdf": text, "/latin.html": text, "/a.tar.gz": archive, "/large": large, "/empty": "", "/cut": text}
+	want := map[string]string{
+		"/a.pdf": text, "/latin.html": text, "/a.tar.gz": archive, "/large": large, "/empty": "", "/cut": text,
+	}
 	routes := e2e.Routes{
 		"/a.pdf":      e2e.Serve("application/pdf; charset=iso-8859-1", text),
 		"/latin.html": e2e.Serve("text/html; charset=iso-8859-1", text),
@@ -49,7 +51,9 @@ func TestBodiesAreSavedAsServed(t *testing.T) {
 		"/empty":      e2e.Status(204),
 		"/cut":        e2e.InTurn(e2e.Serve("", text[:99], "Content-Length", "9999"), e2e.Serve("", text)),
 	}
-	for coding, name := range map[string]string{"gzip": "gzip", "zlib": "deflate", "flate": "deflate", "br": "br", "zstd": "zstd"} {
+	for coding, name := range map[string]string{
+		"gzip": "gzip", "zlib": "deflate", "flate": "deflate", "br": "br", "zstd": "zstd",
+	} {
 		routes["/"+coding], want["/"+coding] = e2e.Serve("", packed(coding, text), "Content-Encoding", name), text
 	}
 	s, d := e2e.NewServer(t, routes), e2e.NewDir(t)
@@ -110,7 +114,8 @@ func TestSilenceEndsByTheStallTimeout(t *testing.T) {
 func TestListsAsPeopleSaveThem(t *testing.T) {
 	t.Parallel()
 	s, d := e2e.NewServer(t, e2e.Routes{"*": e2e.Echo}), e2e.NewDir(t)
-	d.Write("seed.txt", strings.ReplaceAll("\uFEFF@/a\r\n\r\n# @/comment\r\n@/w_1,h_2/b\r\nhttp://[bad\r\n@/last", "@", s.URL))
+	d.Write("seed.txt",
+		strings.ReplaceAll("\uFEFF@/a\r\n\r\n# @/comment\r\n@/w_1,h_2/b\r\nhttp://[bad\r\n@/last", "@", s.URL))
 	d.Run(3, "seed.txt").Says("line 5")
 	asked(t, s, "/a", "/w_1,h_2/b", "/last")
 	d.Ended("http://[bad", "failed bad-input", "seed.txt line 5")
@@ -120,7 +125,8 @@ func TestSitemapsAreKnownByTheirContent(t *testing.T) {
 	t.Parallel()
 	sitemap := func(contentType, page string, layers int) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
-			text := `<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc>http://` + r.Host + page + `</loc></url></urlset>`
+			text := `<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc>http://` +
+				r.Host + page + `</loc></url></urlset>`
 			for range layers {
 				text = packed("gzip", text)
 			}
@@ -129,8 +135,9 @@ func TestSitemapsAreKnownByTheirContent(t *testing.T) {
 	}
 	s := e2e.NewServer(t, e2e.Routes{
 		"/robots.txt": e2e.Serve("", "Sitemap: /m.xml?p=2\nSitemap: once.xml.gz\nSitemap: /twice.xml.gz\n"),
-		"/m.xml?p=2":  sitemap("text/html", "/a", 0), "/once.xml.gz": sitemap("application/gzip", "/b", 1), "/twice.xml.gz": sitemap("text/xml", "/c", 2),
-		"/": e2e.Links(), "/a": e2e.Echo, "/b": e2e.Echo, "/c": e2e.Echo,
+		"/m.xml?p=2":  sitemap("text/html", "/a", 0), "/once.xml.gz": sitemap("application/gzip", "/b", 1),
+		"/twice.xml.gz": sitemap("text/xml", "/c", 2),
+		"/":             e2e.Links(), "/a": e2e.Echo, "/b": e2e.Echo, "/c": e2e.Echo,
 	})
 	d := e2e.NewDir(t)
 	d.Run(0, "--sitemap", s.URL+"/")

@@ -30,9 +30,11 @@ func asked(t *testing.T, s *e2e.Server, want ...string) {
 func TestLinksAreReadAsBrowsersReadThem(t *testing.T) {
 	t.Parallel()
 	s := e2e.NewServer(t, e2e.Routes{
-		"/docs/old":  e2e.Redirect("/docs/new/page"),
-		"/docs/":     e2e.Links("old", "  spaced  ", "bro\nk\ten", "/blog/", "mailto:a@b.test", "javascript:void(0)", "#top", "q?a=1&amp;b=2#x"),
-		"/css/a.css": e2e.Serve("text/css", `@import "b.css";@import url(c.css);a{background:url(bare.png)}b{background:url( 'quoted.png' )}`),
+		"/docs/old": e2e.Redirect("/docs/new/page"),
+		"/docs/": e2e.Links("old", "  spaced  ", "bro\nk\ten", "/blog/", "mailto:a@b.test", "javascript:void(0)", "#top",
+			"q?a=1&amp;b=2#x"),
+		"/css/a.css": e2e.Serve("text/css",
+			`@import "b.css";@import url(c.css);a{background:url(bare.png)}b{background:url( 'quoted.png' )}`),
 		"/docs/new/page": e2e.Serve("text/html", `<base href="../../css/"><link rel=stylesheet href="a.css">
 			<img srcset="/w_1,h_2/a.png 1x, /b.png 2x"><picture><source srcset="/s,1.png 100w,/t.png 200w"></picture>
 			<p style="background:url(&quot;/assets/a.png&quot;)">`),
@@ -40,7 +42,8 @@ func TestLinksAreReadAsBrowsersReadThem(t *testing.T) {
 	})
 	d := e2e.NewDir(t)
 	d.Run(0, s.URL+"/docs/")
-	asked(t, s, "/docs/", "/docs/old", "/docs/new/page", "/docs/spaced", "/docs/broken", "/docs/q?a=1&b=2", "/css/a.css", "/css/b.css",
+	asked(t, s, "/docs/", "/docs/old", "/docs/new/page", "/docs/spaced", "/docs/broken", "/docs/q?a=1&b=2", "/css/a.css",
+		"/css/b.css",
 		"/css/c.css", "/css/bare.png", "/css/quoted.png", "/w_1,h_2/a.png", "/b.png", "/s,1.png", "/t.png", "/assets/a.png")
 	d.Ended(s.URL+"/blog/", "skipped out-of-scope")
 }
@@ -61,7 +64,8 @@ func lenientServer(t *testing.T, location string, hrefs ...string) string {
 			head := "200 OK\r\nContent-Type: text/plain"
 			switch body {
 			case "/":
-				head, body = "200 OK\r\nContent-Type: text/html; charset=utf-8", `<a href="`+strings.Join(hrefs, `"></a><a href="`)+`"></a>`
+				head, body = "200 OK\r\nContent-Type: text/html; charset=utf-8", `<a href="`+strings.Join(hrefs,
+					`"></a><a href="`)+`"></a>`
 			case "/moved":
 				head = "301 Moved\r\nLocation: " + location
 			}
@@ -76,8 +80,10 @@ func TestOddURLsReachTheWireAndGetFilesOfTheirOwn(t *testing.T) {
 	t.Parallel()
 	long := "/" + strings.Repeat("%E6%97%A5", 119)
 	targets := []string{
-		"/sale-50%.html", "/i.php?/t/7/&z=1&a", "/a%252Fb", "/a%2Fb", "/a/b", "/v1.0", "/v1.0/b", "/v2.0/b", "/v2.0", "/A.txt", "/a.txt",
-		"/con", "/a:b", "/dot.", "//double", "/..%2F..%2Fup", "/%00", "/%FF", "/x?", "/x", long + "%E4%B8%80.txt", long + "%E4%BA%8C.txt",
+		"/sale-50%.html", "/i.php?/t/7/&z=1&a", "/a%252Fb", "/a%2Fb", "/a/b", "/v1.0", "/v1.0/b", "/v2.0/b", "/v2.0",
+		"/A.txt", "/a.txt",
+		"/con", "/a:b", "/dot.", "//double", "/..%2F..%2Fup", "/%00", "/%FF", "/x?", "/x", long + "%E4%B8%80.txt",
+		long + "%E4%BA%8C.txt",
 	}
 	hrefs := append(slices.Clone(targets), "/moved", "/deep/%2e%2e/%2E%2e/top")
 	hrefs[slices.Index(hrefs, "//double")] = "/.//double"
@@ -89,10 +95,12 @@ func TestOddURLsReachTheWireAndGetFilesOfTheirOwn(t *testing.T) {
 	for _, target := range append(targets, "/top") {
 		name := d.Saved(site+target, target)
 		leaf := name[strings.LastIndexByte(name, '/')+1:]
-		if folded[strings.ToLower(name)] || len(leaf) > 255 || strings.ContainsAny(name, `<>:"\|?*`) || leaf == "con" || strings.HasSuffix(leaf, ".") {
+		if folded[strings.ToLower(name)] || len(leaf) > 255 || strings.ContainsAny(name, `<>:"\|?*`) || leaf == "con" ||
+			strings.HasSuffix(leaf, ".") {
 			t.Errorf("%s is saved as %q, which does not survive on every system", target, name)
 		}
-		if folded[strings.ToLower(name)] = true; strings.HasSuffix(target, ".txt") && !strings.HasSuffix(name, ".txt") {
+		folded[strings.ToLower(name)] = true
+		if strings.HasSuffix(target, ".txt") && !strings.HasSuffix(name, ".txt") {
 			t.Errorf("%q has lost its extension", name)
 		}
 	}
@@ -108,7 +116,8 @@ func TestASeedsLandingPlaceIsTheScope(t *testing.T) {
 
 func TestEachHopIsCheckedAgainstScopeAndRobots(t *testing.T) {
 	t.Parallel()
-	other := e2e.NewServer(t, e2e.Routes{"/robots.txt": e2e.Serve("", "User-agent: *\nDisallow: /no"), "*": e2e.Links("/more")})
+	other := e2e.NewServer(t,
+		e2e.Routes{"/robots.txt": e2e.Serve("", "User-agent: *\nDisallow: /no"), "*": e2e.Links("/more")})
 	s := e2e.NewServer(t, e2e.Routes{
 		"/robots.txt": e2e.Serve("", "User-agent: *\nDisallow: /private"),
 		"/":           e2e.Serve("text/html", `<a href=away></a><a href=inside></a><img src=yes.png><img src=no.png>`),

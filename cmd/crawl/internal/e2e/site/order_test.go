@@ -33,7 +33,8 @@ func TestTheCycleCannotDeadlockWithTheSmallestQueues(t *testing.T) {
 		e2e.Links(hrefs...)(w, r)
 	}})
 	d := e2e.NewDir(t)
-	d.Write("job.yaml", "stages: {discover: {concurrency: 1, queue: 1}, fetch: {queue: 1}, process: {concurrency: 1, queue: 1}}")
+	d.Write("job.yaml",
+		"stages: {discover: {concurrency: 1, queue: 1}, fetch: {queue: 1}, process: {concurrency: 1, queue: 1}}")
 	d.Run(0, "-p", "job.yaml", s.URL+"/p?0")
 	if len(s.Targets()) != pages || len(d.Manifest()) != pages {
 		t.Errorf("%d requests gave %d lines", len(s.Targets()), len(d.Manifest()))

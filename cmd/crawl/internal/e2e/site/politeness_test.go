@@ -16,9 +16,10 @@ func TestRobotsRules(t *testing.T) {
 	t.Parallel()
 	s := e2e.NewServer(t, e2e.Routes{
 		"/robots.txt": e2e.Redirect("/rules"),
-		"/rules":      e2e.Serve("", "\uFEFFUser-agent: * # caf\xe9\nDisallow: /p\nAllow: /p/ok\nDisallow: /tie\nAllow: /tie\nDisallow: /*.zip$"),
-		"/":           e2e.Links("p/no", "p/ok", "tie", "a.zip", "a.zip?v"),
-		"*":           e2e.Echo,
+		"/rules": e2e.Serve("",
+			"\uFEFFUser-agent: * # caf\xe9\nDisallow: /p\nAllow: /p/ok\nDisallow: /tie\nAllow: /tie\nDisallow: /*.zip$"),
+		"/": e2e.Links("p/no", "p/ok", "tie", "a.zip", "a.zip?v"),
+		"*": e2e.Echo,
 	})
 	d := e2e.NewDir(t)
 	d.Run(0, s.URL+"/")
@@ -79,9 +80,11 @@ func TestDelaysHoldForEveryHop(t *testing.T) {
 	t.Parallel()
 	const gap = 200 * time.Millisecond
 	hops := func(robots http.HandlerFunc) *e2e.Server {
-		return e2e.NewServer(t, e2e.Routes{"/robots.txt": robots, "/a": e2e.Redirect("/b"), "/b": e2e.Redirect("/c"), "*": e2e.Echo})
+		return e2e.NewServer(t,
+			e2e.Routes{"/robots.txt": robots, "/a": e2e.Redirect("/b"), "/b": e2e.Redirect("/c"), "*": e2e.Echo})
 	}
-	flagged, asking, listed := hops(e2e.Redirect("/rules")), hops(e2e.Serve("", "User-agent: *\nCrawl-delay: 0.2")), hops(nil)
+	flagged, asking, listed := hops(e2e.Redirect("/rules")), hops(e2e.Serve("",
+		"User-agent: *\nCrawl-delay: 0.2")), hops(nil)
 	began := time.Now()
 	for _, p := range []*e2e.Process{
 		e2e.NewDir(t).Start("--delay", "200ms", flagged.URL+"/a"),

@@ -14,7 +14,8 @@ import (
 
 func TestRunningAgain(t *testing.T) {
 	t.Parallel()
-	s, d := e2e.NewServer(t, e2e.Routes{"/a/": e2e.Links("1", "/b/"), "/b/": e2e.Links("2", "/a/1"), "*": e2e.Echo}), e2e.NewDir(t)
+	s, d := e2e.NewServer(t,
+		e2e.Routes{"/a/": e2e.Links("1", "/b/"), "/b/": e2e.Links("2", "/a/1"), "*": e2e.Echo}), e2e.NewDir(t)
 	d.Run(0, s.URL+"/a/")
 	d.Run(0, "-j", "2", "-H", "X-Token: new", s.URL+"/a/").Says("complete", "--refresh")
 	asked(t, s, "/a/", "/a/1")
@@ -57,7 +58,8 @@ func interrupter(t *testing.T, d *e2e.Dir, args ...string) (*e2e.Process, func()
 func TestCtrlCOnceFinishesWhatIsInFlight(t *testing.T) {
 	t.Parallel()
 	gate := e2e.NewGate()
-	s, d := e2e.NewServer(t, e2e.Routes{"/": e2e.Links("held"), "/held": gate.Before(e2e.Links("next")), "/next": e2e.Echo}), e2e.NewDir(t)
+	s, d := e2e.NewServer(t,
+		e2e.Routes{"/": e2e.Links("held"), "/held": gate.Before(e2e.Links("next")), "/next": e2e.Echo}), e2e.NewDir(t)
 	p, interrupt := interrupter(t, d, s.URL)
 	<-gate.Arrived
 	d.Run(2, s.URL).Says("another crawl is running")
