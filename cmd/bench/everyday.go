@@ -13,7 +13,7 @@ const rustFolder = "/usr/share/doc/rust-doc/html"
 
 // everydayJobs time what people otherwise use curl, wget and lychee for.
 func everydayJobs() []job {
-	const offline = " --offline --no-progress --include-fragments --format compact --output $OUT/lychee.txt --root-dir "
+	const offline = " --offline --no-progress --format compact --output $OUT/lychee.txt --root-dir "
 	return []job{
 		{
 			name: "get", title: "One 4 KiB file into the current folder",
@@ -26,7 +26,7 @@ func everydayJobs() []job {
 				return []goal{atMost("longer than curl", "%.0f ms", 1000*(ours.wall-peer.wall).Seconds(), 20)}
 			},
 		}, {
-			name: "check-folder", title: "Check the links and anchors of the Rust manual's folder",
+			name: "check-folder", title: "Check the Rust manual's folder; only crawl checks anchors",
 			input: checkedFolder, needs: []tool{debian("rust-doc"), lychee()},
 			sides: []side{
 				{
