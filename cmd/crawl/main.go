@@ -34,6 +34,7 @@ var (
 )
 
 func main() {
+	collectLess()
 	// The job must go on if the program that reads its output, such as head, exits.
 	signal.Ignore(syscall.SIGPIPE)
 	// net/http reports servers that misbehave to the standard logger. The URL's failure says that already.

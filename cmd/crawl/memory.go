@@ -32,6 +32,13 @@ func memoryBudget(p *configs.Profile) (bytes int64, growth float64) {
 	return 44 << 20, 1.4
 }
 
+// collectLess spares a short command, such as get, the collections that would be a tenth of its time.
+func collectLess() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+}
+
 // tuneMemory trades memory for speed, up to a budget, until ctx ends. It leaves a
 // process alone that was given GOGC or GOMEMLIMIT.
 func tuneMemory(ctx context.Context, p *configs.Profile) {
