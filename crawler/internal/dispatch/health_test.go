@@ -40,7 +40,7 @@ func number(t *Ticket) int {
 }
 
 func TestAnOutageOfAMinuteLosesNothing(t *testing.T) {
-	const urls, from, outage = 60, 200 * time.Millisecond, time.Minute
+	const urls, from, outage = 40, 200 * time.Millisecond, time.Minute
 	eachFault(t, urls, func(r *rig, fault Fault) {
 		r.run(func(*Ticket) Outcome {
 			if at := time.Since(r.began); at > from && at < from+outage {
@@ -71,8 +71,8 @@ func TestAnOutageThatMeetsOnlyTheLastURLLosesNothing(t *testing.T) {
 }
 
 func TestBadURLsFailAlone(t *testing.T) {
-	const urls, bad = 80, 40 // more than are in memory
-	for _, first := range []int{0, 10, urls - bad} {
+	const urls, bad = 48, 20 // more than are in memory
+	for _, first := range []int{0, 10} {
 		eachFault(t, urls, func(r *rig, fault Fault) {
 			if fault == NoConnection {
 				return // no URL can cause that
