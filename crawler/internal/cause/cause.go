@@ -1,7 +1,6 @@
-// Package cause says why a URL or a job has failed. It names the groups that failed and skipped
-// URLs fall into. Users see
-// the names in summaries and give them to crawl retry, so they do not change. The
-// causes of package fetch stand beside them.
+// Package cause says why a URL or a job has failed. It names the groups that failed and skipped URLs fall into.
+// Users see the names in summaries and give them to crawl retry, so they do not change. Package fetch has more
+// causes, for the faults of a transfer.
 package cause
 
 import (
@@ -12,45 +11,45 @@ import (
 
 // Why a URL was skipped.
 const (
-	OutOfScope  = "out-of-scope"
-	TooDeep     = "too-deep"
-	NoFollow    = "nofollow"
-	Trap        = "trap"
-	Robots      = "robots"
-	Excluded    = "excluded"
-	NotAccepted = "not-accepted"
-	NotWanted   = "not-wanted"
-	Filtered    = "filtered"
-	OptedOut    = "opted-out"
-	Cancelled   = "cancelled"
-	Absent      = "absent"
-	Unlinked    = "unlinked"
-	Removed     = "removed"
-	Duplicate   = "duplicate"
-	Blank       = "blank"
-	UnsafeLink  = "unsafe-link"
-	Unverified  = "unverified"
+	OutOfScope  frontier.Cause = "out-of-scope"
+	TooDeep     frontier.Cause = "too-deep"
+	NoFollow    frontier.Cause = "nofollow"
+	Trap        frontier.Cause = "trap"
+	Robots      frontier.Cause = "robots"
+	Excluded    frontier.Cause = "excluded"
+	NotAccepted frontier.Cause = "not-accepted"
+	NotWanted   frontier.Cause = "not-wanted"
+	Filtered    frontier.Cause = "filtered"
+	OptedOut    frontier.Cause = "opted-out"
+	Cancelled   frontier.Cause = "cancelled"
+	Absent      frontier.Cause = "absent"
+	Unlinked    frontier.Cause = "unlinked"
+	Removed     frontier.Cause = "removed"
+	Duplicate   frontier.Cause = "duplicate"
+	Blank       frontier.Cause = "blank"
+	UnsafeLink  frontier.Cause = "unsafe-link"
+	Unverified  frontier.Cause = "unverified"
 )
 
 // Why a URL failed.
 const (
-	BadInput          = "bad-input"
-	RobotsUnavailable = "robots-unavailable"
-	RateLimited       = "rate-limited"
-	Redirects         = "redirects"
-	Checksum          = "checksum"
-	Credentials       = "credentials"
-	Timeout           = "timeout"
-	TooLarge          = "too-large"
-	Page              = "page"
-	Render            = "render"
-	NotImage          = "not-an-image"
-	Image             = "image"
-	Fetcher           = "fetcher"
-	Step              = "step"
-	Placeholder       = "placeholder"
-	Suspect           = "suspect"
-	Crash             = "crash"
+	BadInput          frontier.Cause = "bad-input"
+	RobotsUnavailable frontier.Cause = "robots-unavailable"
+	RateLimited       frontier.Cause = "rate-limited"
+	Redirects         frontier.Cause = "redirects"
+	Checksum          frontier.Cause = "checksum"
+	Credentials       frontier.Cause = "credentials"
+	Timeout           frontier.Cause = "timeout"
+	TooLarge          frontier.Cause = "too-large"
+	Page              frontier.Cause = "page"
+	Render            frontier.Cause = "render"
+	NotImage          frontier.Cause = "not-an-image"
+	Image             frontier.Cause = "image"
+	Fetcher           frontier.Cause = "fetcher"
+	Step              frontier.Cause = "step"
+	Placeholder       frontier.Cause = "placeholder"
+	Suspect           frontier.Cause = "suspect"
+	Crash             frontier.Cause = "crash"
 )
 
 // HTTP returns the cause for an answer with an unwelcome status, such as http-404.

@@ -35,7 +35,7 @@ func (r *Run) prepareRetry(ctx context.Context, f *frontier.Frontier) (err error
 		return err
 	}
 	states := []frontier.State{frontier.Failed}
-	if slices.Contains(r.Retry.Causes, cause.Cancelled) {
+	if slices.Contains(r.Retry.Causes, string(cause.Cancelled)) {
 		if len(r.Retry.Hosts) > 0 {
 			return cause.Usagef("a retry of the cause %s takes back every cancel, and cannot be narrowed to a host",
 				cause.Cancelled)

@@ -35,7 +35,7 @@ func (p *Packer) leaveOutPlaceholders(ctx context.Context, shard int64, samples 
 	for i := range samples {
 		s := &samples[i]
 		if target, redirects := targets[s.entry.ID]; redirects && common[target] && s.output != nil {
-			s.Status, s.Error = dataset.FailedToDownload, cause.Placeholder
+			s.Status, s.Error = dataset.FailedToDownload, string(cause.Placeholder)
 		}
 	}
 	return err
@@ -85,7 +85,7 @@ func (p *Packer) leaveOutDuplicates(ctx context.Context, shard int64, samples []
 	for i := range samples {
 		s := &samples[i]
 		if original, isCopy := originals[s.Row]; isCopy {
-			s.Status, s.Error = dataset.Duplicate, cause.Duplicate
+			s.Status, s.Error = dataset.Duplicate, string(cause.Duplicate)
 			s.DuplicateOf, s.originalURL = dataset.Key(original, p.settings.ShardSize), urls[original]
 		}
 	}

@@ -89,7 +89,7 @@ func (s *sample) describe() {
 	// The statistics count rows by this text, so it is the cause and not the reason, which differs from URL to URL.
 	s.Status, s.Error = dataset.FailedToDownload, string(cmp.Or(result.Cause, cause.NotWanted))
 	if len(result.Outputs) > 0 && s.Columns.WithRole(table.Checksum).Text != "" {
-		s.Error = cause.Checksum // Another row with this URL had the right one.
+		s.Error = string(cause.Checksum) // Another row with this URL had the right one.
 	}
 	if slices.Contains([]frontier.Cause{cause.Image, cause.NotImage, cause.Filtered, cause.Crash}, result.Cause) {
 		s.Status = dataset.FailedToResize

@@ -74,7 +74,7 @@ func pageOf(s *summary.Summary) *report.Page {
 	}
 	page.Notices, page.Rendered = causesOf(s.Notices), s.Rendered
 	for _, group := range s.Failures {
-		if group.Cause == cause.Suspect {
+		if group.Cause == string(cause.Suspect) {
 			page.Suspects = group.Count
 		}
 	}

@@ -31,7 +31,7 @@ func Verdict(p *policy.Policy, s *summary.Summary) (shortfalls []string) {
 		shortfalls = append(shortfalls, summary.Plural(s.SkippedSeeds, "seed")+" could not be taken")
 	}
 	for _, group := range s.Failures {
-		if group.Cause == cause.Suspect { // however many failures are allowed
+		if group.Cause == string(cause.Suspect) { // however many failures are allowed
 			shortfalls = append(shortfalls, summary.Plural(group.Count, "suspect answer")+
 				" replaced nothing; if the site has really changed so, run again with accept_changes")
 		}
