@@ -58,8 +58,8 @@ func savePages(tx Tx, completions []Completion) error {
 			items = append(items, numbered{place, position, ending.Entry.ID, item})
 		}
 	}
-	err := execEach(tx, `INSERT INTO linkss (url_id, links) VALUES ($1, $2)
-		ON CONFLICT (url_id) DO UPDATE SET links = excluded.links`,
+	err := execEach(tx, `INSERT INTO outlines (url_id, outline) VALUES ($1, $2)
+		ON CONFLICT (url_id) DO UPDATE SET outline = excluded.outline`,
 		linksd, func(e Completion) []any { return []any{e.Entry.ID, e.SavedLinks} })
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func savePages(tx Tx, completions []Completion) error {
 // SavedLinks returns what was kept of an entry's links, or nil.
 func (f *Frontier) SavedLinks(ctx context.Context, id int64) (links []byte, err error) {
 	err = f.db.Read(ctx, func(tx Tx) error {
-		return query(tx, `SELECT links FROM linkss WHERE url_id = $1`,
+		return query(tx, `SELECT outline FROM outlines WHERE url_id = $1`,
 			func(r Scanner) error { return r.Scan(&links) }, id)
 	})
 	return links, err
