@@ -35,7 +35,7 @@ const (
 func (r *reader) guessSitemaps() {
 	for _, path := range []string{robotsPath, "/sitemap.xml"} {
 		reach := frontier.Reach{Roles: frontier.Feed | frontier.Guess, Root: seedsScope}
-		r.tell(r.target(weburl.Trusted(r.from.URL.Origin()+path)), reach, cause.Failure{})
+		r.addLink(r.target(weburl.Trusted(r.from.URL.Origin()+path)), reach, cause.Failure{})
 	}
 }
 
@@ -71,9 +71,9 @@ func (d *Discoverer) readFeed(ctx context.Context, r *reader, t *task.Task) erro
 		onSite := scope.Within(scope.Domain, t.Final, 0, entry.URL)
 		switch {
 		case entry.Kind == links.KindAsset:
-			r.refer(target, policy.ViaAsset)
+			r.addReference(target, policy.ViaAsset)
 		case entry.Kind == links.KindFeed && onSite:
-			r.tellHop(target, nested, r.from.FeedSkip())
+			r.addHop(target, nested, r.from.FeedSkip())
 		default:
 			// A site may keep its sitemaps on another host.
 			if host := entry.URL.Host(); !hosts[host] && len(hosts) < mostListedHosts && fault == nil {
@@ -82,7 +82,7 @@ func (d *Discoverer) readFeed(ctx context.Context, r *reader, t *task.Task) erro
 				hosts[host], roots = true, append(roots, more...)
 			}
 			reach, skip := r.listed(entry, roots, nested.Root == ownScope && onSite)
-			r.tell(target, reach, skip)
+			r.addLink(target, reach, skip)
 		}
 	})
 	if err != nil && (!errors.Is(err, links.ErrNotFeed) || !t.Roles.Has(frontier.Guess)) {
@@ -131,7 +131,7 @@ func (r *reader) readRobots(body io.Reader) error {
 	text, err := io.ReadAll(io.LimitReader(body, robots.MaxSize+1))
 	for _, line := range robots.Parse(text, "").Sitemaps() {
 		if target := r.resolver.Resolve(r.from.URL, []byte(line)); target.Err == nil {
-			r.tellHop(target, frontier.Reach{Roles: frontier.Feed, Root: seedsScope}, r.from.FeedSkip())
+			r.addHop(target, frontier.Reach{Roles: frontier.Feed, Root: seedsScope}, r.from.FeedSkip())
 		}
 	}
 	return err

@@ -75,7 +75,7 @@ func (r *reader) scanBody(t *task.Task, reading policy.Reading, document links.D
 		r.judgeLinks(t)
 	}
 	for _, link := range r.links {
-		r.refer(link.target, link.via)
+		r.addReference(link.target, link.via)
 	}
 	if r.saved != nil {
 		r.saveLinks()

@@ -74,8 +74,8 @@ func (r *reader) uses(via policy.Via) bool {
 	return r.policy.Uses(via) && (chosen || !r.policy.VisitsOnly)
 }
 
-// refer handles one reference of the current document.
-func (r *reader) refer(target *links.Target[inbox.Sent], via policy.Via) {
+// addReference handles one reference of the current document.
+func (r *reader) addReference(target *links.Target[inbox.Sent], via policy.Via) {
 	if target.Err != nil || !r.uses(via) {
 		return
 	}
@@ -86,25 +86,25 @@ func (r *reader) refer(target *links.Target[inbox.Sent], via policy.Via) {
 	r.followsLinks = r.followsLinks || via == policy.ViaPicture
 	switch {
 	case r.from.IsHop(via):
-		r.tellHop(target, reach, skip)
+		r.addHop(target, reach, skip)
 	case via != policy.ViaListing:
-		r.tell(target, reach, skip)
+		r.addLink(target, reach, skip)
 	case r.countReference(target, reach, skip):
 		r.found = append(r.found, r.policy.ListedLink(r.id, target.URL, reach, skip))
 	}
 }
 
-// tellHop is tell for the next link of a chain that adds no depth.
-func (r *reader) tellHop(target *links.Target[inbox.Sent], reach frontier.Reach, skip cause.Failure) {
+// addHop is addLink for the next link of a chain that adds no depth.
+func (r *reader) addHop(target *links.Target[inbox.Sent], reach frontier.Reach, skip cause.Failure) {
 	before := len(r.found)
-	r.tell(target, reach, skip)
+	r.addLink(target, reach, skip)
 	if len(r.found) > before {
 		r.found[before].Hops = r.from.Hops + 1
 	}
 }
 
-// tell adds a link to those found, if it says anything new.
-func (r *reader) tell(target *links.Target[inbox.Sent], reach frontier.Reach, skip cause.Failure) {
+// addLink adds a link to those found, if it says anything new.
+func (r *reader) addLink(target *links.Target[inbox.Sent], reach frontier.Reach, skip cause.Failure) {
 	if r.countReference(target, reach, skip) {
 		r.found = append(r.found, r.link(target.URL, reach, skip))
 	}
@@ -140,7 +140,7 @@ func (r *reader) save(ref savedlinks.Ref) bool {
 // follow handles a reference whose URL is resolved already.
 func (r *reader) follow(ref savedlinks.Ref) {
 	if ref.Request == nil && ref.URL.Route() == "" {
-		r.refer(r.target(ref.URL), ref.Via)
+		r.addReference(r.target(ref.URL), ref.Via)
 		return
 	}
 	if ref.Request == nil && !r.uses(ref.Via) {
