@@ -14,7 +14,7 @@ import (
 type Request struct {
 	// URL is where it goes. It may hold a range such as {1..40}.
 	URL string `yaml:"url" jsonschema:"required"`
-	// Method is GET, POST, PUT, QUERY or another that asks for data. Default POST with a body, and GET without.
+	// Method is GET, POST, PUT, QUERY, REPORT, PROPFIND or SEARCH. Default POST with a body, and GET without.
 	Method string `yaml:"method"`
 	// JSON is a value to send as JSON.
 	JSON JSON `yaml:"json"`

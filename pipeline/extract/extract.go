@@ -49,8 +49,8 @@ type Found struct {
 	Problems []Problem
 	// Matched holds those of [Extractor.Selectors] that matched.
 	Matched []string
-	// Covered names the rules whose match key covers the page, and Empty those of them that gave no item.
-	Covered, Empty []string
+	// Empty names the rules whose match key covers the page and that gave no item.
+	Empty []string
 }
 
 // Item is one record.

@@ -21,7 +21,8 @@ const pageURL = "https://shop.example/a/list.html"
 
 func newPage(contentType, body string) *extract.Page {
 	return &extract.Page{
-		URL: weburl.Trusted(pageURL), Status: http.StatusOK, Header: http.Header{"Content-Type": {contentType}}, Body: []byte(body),
+		URL: weburl.Trusted(pageURL), Status: http.StatusOK, Header: http.Header{"Content-Type": {contentType}},
+		Body: []byte(body),
 	}
 }
 
@@ -97,9 +98,11 @@ func TestRules(t *testing.T) {
 		{"nested", `fields: {all: {css: .product, list: true, fields: {name: h2, colours: {css: li, list: true}}}}`,
 			`"all":[{"name":"Kettle \"XL\"","colours":["red","blue"]},{"name":"Cup & saucer","colours":[]}]`},
 		{"own element", `each: li, fields: {colour: {}}`, `"colour":"red"` + "\n" + `"colour":"blue"`},
-		{"xpath", `each: "//div[a]", fields: {site: //title, href: ./a/@href, n: {xpath: "count(.//li) div 16 + 1", type: number}, t: ./a/text()}`,
+		{"xpath", `each: "//div[a]", fields: {site: //title, href: ./a/@href, ` +
+			`n: {xpath: "count(.//li) div 16 + 1", type: number}, t: ./a/text()}`,
 			`"site":"Shop","href":"kettle#buy","n":1.125,"t":"SKU 71"`},
-		{"json-ld", `jsonld: Product, fields: {name: name, image: {path: image, type: url}, prices: {path: offers.price, type: number, list: true}, offer: offers}`,
+		{"json-ld", `jsonld: Product, fields: {name: name, image: {path: image, type: url}, ` +
+			`prices: {path: offers.price, type: number, list: true}, offer: offers}`,
 			`"name":"Kettle XL","image":"https://shop.example/p/k.jpg","prices":[1.234,19.90],"offer":{"price":1.234}`},
 		{"whole json-ld", `jsonld: website`, `"data":{"@type":"WebSite","name":"Shop"}`},
 		{"all json-ld", `jsonld: "*", fields: {kind: {path: "@type"}}`, `"kind":"WebSite"` + "\n" + `"kind":"ItemList"`},
@@ -117,7 +120,8 @@ func TestRules(t *testing.T) {
 }
 
 func TestUnreadableValuesAreNullAndReported(t *testing.T) {
-	rules := parseRules(t, `[{name: r, each: p, fields: {a: {type: number}, b: {type: number, decimal: ","}}}, {name: j, jsonld: Product}]`)
+	rules := parseRules(t,
+		`[{name: r, each: p, fields: {a: {type: number}, b: {type: number, decimal: ","}}}, {name: j, jsonld: Product}]`)
 	found := run(t, extract.Config{Rules: rules},
 		newPage("text/html", `<p>1.234<p>$19<sup>99</sup></p><script type="application/ld+json">{a}</script>`))
 	if got, want := members(t, found), `"a":null,"b":1234`+"\n"+`"a":null,"b":null`; got != want {
@@ -151,7 +155,8 @@ func TestEncodings(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		found := run(t, extract.Config{Rules: parseRules(t, `[{name: r, fields: {t: "head > title"}}]`)}, newPage(c.contentType, body))
+		found := run(t, extract.Config{Rules: parseRules(t, `[{name: r, fields: {t: "head > title"}}]`)},
+			newPage(c.contentType, body))
 		if got := members(t, found); got != `"t":"`+c.text+`"` {
 			t.Errorf("%s: got %s", c.name, got)
 		}
@@ -168,20 +173,22 @@ func TestFollow(t *testing.T) {
 }
 
 func TestPictures(t *testing.T) {
-	for body, want := range map[string]string{
-		`<img src=/a><img src=/a><img src=""><img src="data:image/gif,x">`:                                                          "/a",
-		`<img src=/s srcset="/w_1,h_2/l 1200w, /m 600w,/n 900w">`:                                                                   "/w_1,h_2/l",
-		`<img src=/s srcset="/a, /b 2x, /c 1.5x">`:                                                                                  "/b",
-		`<img src=/s srcset="/half 0.5x">`:                                                                                          "/s",
-		`<img src=/blank data-src=/real><noscript><img src=/small></noscript>`:                                                      "/real",
-		`<img srcset="data:image/gif;base64,AA 900w" data-src=/real>`:                                                               "/real",
-		`<img src=/blank srcset="/blur 20w" data-src=/m data-srcset="/m 500w, /l 900w">`:                                            "/l",
-		`<noscript><img src=/only><img src=/count width=1 height=1></noscript>`:                                                     "/only",
-		`<picture><source srcset="/l 900w"><source srcset="/m 500w"><img src=/s></picture>`:                                         "/l",
-		`<picture><source media="(min-width: 900px)" srcset=/l><source media="(min-width: 500px)" srcset=/m><img src=/s></picture>`: "/l",
-		`<picture><source type=image/jxl srcset=/a.jxl><img src=/a.jpg></picture>`:                                                  "/a.jpg",
-		`<meta property=og:image content=/og><meta property=og:image:width content=600>`:                                            "/og",
+	for _, c := range []struct{ body, want string }{
+		{`<img src=/a><img src=/a><img src=""><img src="data:image/gif,x">`, "/a"},
+		{`<img src=/s srcset="/w_1,h_2/l 1200w, /m 600w,/n 900w">`, "/w_1,h_2/l"},
+		{`<img src=/s srcset="/a, /b 2x, /c 1.5x">`, "/b"},
+		{`<img src=/s srcset="/half 0.5x">`, "/s"},
+		{`<img src=/blank data-src=/real><noscript><img src=/small></noscript>`, "/real"},
+		{`<img srcset="data:image/gif;base64,AA 900w" data-src=/real>`, "/real"},
+		{`<img src=/blank srcset="/blur 20w" data-src=/m data-srcset="/m 500w, /l 900w">`, "/l"},
+		{`<noscript><img src=/only><img src=/count width=1 height=1></noscript>`, "/only"},
+		{`<picture><source srcset="/l 900w"><source srcset="/m 500w"><img src=/s></picture>`, "/l"},
+		{`<picture><source media="(min-width: 900px)" srcset=/l>` +
+			`<source media="(min-width: 500px)" srcset=/m><img src=/s></picture>`, "/l"},
+		{`<picture><source type=image/jxl srcset=/a.jxl><img src=/a.jpg></picture>`, "/a.jpg"},
+		{`<meta property=og:image content=/og><meta property=og:image:width content=600>`, "/og"},
 	} {
+		body, want := c.body, c.want
 		if got := paths(run(t, extract.Config{Pictures: true}, newPage("text/html", body)).Pictures); got != want {
 			t.Errorf("%s: got %q, want %q", body, got, want)
 		}
@@ -212,7 +219,8 @@ func TestCompileNamesTheKey(t *testing.T) {
 // Fields that are merged in come after those written out.
 func TestColumnsKeepTheirOrder(t *testing.T) {
 	rules := parseRules(t, `[{name: r, fields: {z: h2, <<: {m: //p}, a: {list: true, fields: {y: b, x: i}}}}]`)
-	if diff := cmp.Diff([]string{"page_url", "z", "a", "m"}, compile(t, extract.Config{Rules: rules}).Columns("r")); diff != "" {
+	if diff := cmp.Diff([]string{"page_url", "z", "a", "m"},
+		compile(t, extract.Config{Rules: rules}).Columns("r")); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -238,7 +246,8 @@ func TestLimits(t *testing.T) {
 }
 
 func TestConcurrentRuns(t *testing.T) {
-	x := compile(t, extract.Config{Rules: parseRules(t, `[{name: r, each: "//div[h2]", fields: {n: {xpath: "count(.//li[1])"}}}]`)})
+	x := compile(t,
+		extract.Config{Rules: parseRules(t, `[{name: r, each: "//div[h2]", fields: {n: {xpath: "count(.//li[1])"}}}]`)})
 	page := newPage("text/html", shop)
 	var group sync.WaitGroup
 	for range 16 {
@@ -253,7 +262,9 @@ func TestConcurrentRuns(t *testing.T) {
 }
 
 func BenchmarkRun(b *testing.B) {
-	x := compile(b, extract.Config{Rules: parseRules(b, `[{name: r, each: .product, fields: {title: h2, price: {css: .price, type: number}}}]`)})
+	x := compile(b, extract.Config{
+		Rules: parseRules(b, `[{name: r, each: .product, fields: {title: h2, price: {css: .price, type: number}}}]`),
+	})
 	_, products, _ := strings.Cut(shop, "<body>")
 	body := "<body>" + strings.Repeat(products, 200)
 	b.SetBytes(int64(len(body)))

@@ -48,8 +48,7 @@ func (r *reading) readRule(rule *rule) {
 
 // addItem writes one item, unless it has no value at all or lacks a required one.
 func (r *reading) addItem(rule *rule, from source) {
-	out := append(r.buffer[:0], r.itemStart...)
-	out, outcome := r.appendFields(out, rule.fields, from)
+	out, outcome := r.appendFields(append(r.buffer[:0], r.itemStart...), rule.fields, from)
 	r.buffer = out
 	if outcome.lacks != nil {
 		r.addProblem(outcome.lacks.fieldContext, outcome.lacks.label(), "", ErrRequired)
@@ -84,6 +83,10 @@ func (r *reading) appendFields(out []byte, fields []*field, from source) (_ []by
 	for _, f := range fields {
 		if out[len(out)-1] != '{' {
 			out = append(out, ',')
+		}
+		if r.firstItemOnly && outcome.hasValue && !f.Required { // only whether there is an item matters
+			out = append(append(out, f.key...), "null"...)
+			continue
 		}
 		var found bool
 		out, found = r.appendField(append(out, f.key...), f, from)

@@ -67,8 +67,8 @@ func checkSize(text []byte) error {
 	return nil
 }
 
-// largePageBytes is the size from which a page's tree counts against a [TreeBudget].
-const largePageBytes = 256 << 10
+// A page counts against a [TreeBudget] if it has both this many bytes and this many nodes.
+const largePageBytes, largePageNodes = 256 << 10, MaxNodes / 5
 
 // TreeBudget makes large pages wait for each other, so that their trees together stay within [MaxNodes].
 type TreeBudget struct{ nodes *semaphore.Weighted }
@@ -90,6 +90,9 @@ func (b *TreeBudget) Admit(ctx context.Context, page *Page) (release func(), err
 		weight += 2*bytes.Count(page.Body, []byte("<")) + bytes.Count(page.Body, []byte("="))
 	case page.isXML():
 		weight = MaxNodes // it may be packed, and is held as two trees
+	}
+	if weight < largePageNodes {
+		return func() {}, nil
 	}
 	weight = min(weight, MaxNodes)
 	if err := b.nodes.Acquire(ctx, int64(weight)); err != nil {

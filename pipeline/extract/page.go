@@ -31,7 +31,7 @@ type Page struct {
 	Depth int
 	// Rendered is set if Body is what a browser made of the page. Its links then keep their script routes.
 	Rendered bool
-	// Request is what was sent to URL. The zero value is a GET.
+	// Request is what was sent, before any redirect. The zero value is a GET.
 	Request Request
 	// IsDetail is set for a page that is known to be an item's detail page. DetailOnly is set if it was fetched for
 	// that alone, and so gives no items or links itself.

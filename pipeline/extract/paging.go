@@ -68,14 +68,23 @@ func (r *reading) paginate(p *paging) {
 			r.addNext(link)
 		}
 	case !isEnd:
-		next := r.page.Request
-		next.URL = r.page.URL
+		next := r.sameRequest()
 		r.stop(next.set(p.Set, value))
 		r.found.Next = append(r.found.Next, next)
 	}
 	if len(r.found.Next) > before {
 		r.found.Matched = append(r.found.Matched, p.label())
 	}
+}
+
+// sameRequest returns the request that would give this page again.
+// A POST goes where it went, even if it was redirected.
+func (r *reading) sameRequest() Request {
+	same := r.page.Request
+	if same.Method == "" || same.URL.IsZero() {
+		same.URL = r.page.URL
+	}
+	return same
 }
 
 // hasPlaceFor reports whether the JSON answer has what f selects, even if that is null, as on a last page.
@@ -89,9 +98,9 @@ func (r *reading) hasPlaceFor(f *field) bool {
 
 // addNext asks for a next page by its URL. A search that was sent in a body is sent again if the path is the same.
 func (r *reading) addNext(link weburl.URL) {
-	var next Request
-	if link.WithoutQuery() == r.page.URL.WithoutQuery() {
-		next = r.page.Request
+	next := r.sameRequest()
+	if link.WithoutQuery() != next.URL.WithoutQuery() {
+		next = Request{}
 	}
 	next.URL = link
 	r.found.Next = append(r.found.Next, next)

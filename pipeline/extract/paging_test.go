@@ -19,6 +19,8 @@ func TestPaging(t *testing.T) {
 	const hostile = `{"next": "a&b=\"} #", "n": 12345678901234567890, "url": "?p=2", "other": "/more", "end": false}`
 	asJSON := extract.Request{Method: "POST", ContentType: "application/json", Body: []byte(`{"v":{"after":null},"q":1}`)}
 	asForm := extract.Request{Method: "POST", ContentType: "application/x-www-form-urlencoded", Body: []byte("c=0&q=1")}
+	redirected := asForm
+	redirected.URL = weburl.Trusted("https://shop.example/search")
 	for _, c := range []struct {
 		rule, answer, link string
 		sent               extract.Request
@@ -26,9 +28,14 @@ func TestPaging(t *testing.T) {
 	}{
 		{rule: "{next: $.url}", want: "/api?p=2"},
 		{rule: "{next: $.url}", sent: asForm, want: "POST /api?p=2 c=0&q=1"},
+		{rule: "{next: $.url}", sent: redirected, want: "/api?p=2"},
+		{rule: "{next: $.n, set: c}", sent: redirected, want: "POST /search c=12345678901234567890&q=1"},
 		{rule: "{next: $.other}", sent: asForm, want: "/more"},
 		{rule: "{next: $.next, set: c}", want: "/api?c=a%26b%3D%22%7D+%23&z=/"},
-		{rule: "{next: $.n, set: v.after}", sent: asJSON, want: `POST /api?c=0&z=/ {"v":{"after":12345678901234567890},"q":1}`},
+		{
+			rule: "{next: $.n, set: v.after}", sent: asJSON,
+			want: `POST /api?c=0&z=/ {"v":{"after":12345678901234567890},"q":1}`,
+		},
 		{rule: "{next: $.next, set: v.after}", sent: asJSON, want: `POST /api?c=0&z=/ {"v":{"after":"a&b=\"} #"},"q":1}`},
 		{rule: "{next: $.next, set: c}", sent: asForm, want: "POST /api?c=0&z=/ c=a%26b%3D%22%7D+%23&q=1"},
 		{rule: "{next: $.end, set: c}"},

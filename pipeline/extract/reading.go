@@ -178,11 +178,9 @@ func (r *reading) applyRule(rule *rule) bool {
 		r.readRule(rule)
 	}
 	// HTML where JSON was expected counts too: it is how a login page or an error looks.
-	if rule.Match != "" && (applies || r.page.IsHTML() && rule.formatsIn(r.page) != formats{}) {
-		r.found.Covered = append(r.found.Covered, rule.Name)
-		if len(r.found.Items) == before {
-			r.found.Empty = append(r.found.Empty, rule.Name)
-		}
+	covers := applies || r.page.IsHTML() && rule.formatsIn(r.page) != formats{}
+	if rule.Match != "" && covers && len(r.found.Items) == before {
+		r.found.Empty = append(r.found.Empty, rule.Name)
 	}
 	if rule.detail != nil && formatsOf(rule.detail.kind).overlaps(r.format) {
 		r.readDetail(rule)

@@ -237,8 +237,9 @@ func (m *rowMaker) write() (_ []byte, err error) {
 			}
 		}
 	}
-	m.out = append(out, '}')
-	return m.out, nil
+	out = append(out, '}')
+	m.out = out
+	return out, nil
 }
 
 func (m *rowMaker) finish() RowCounts {

@@ -46,12 +46,13 @@ func TestJSONAnswers(t *testing.T) {
 }
 
 func TestJSONInsideAPage(t *testing.T) {
-	checkRules(t, "text/html", `<h1>Oars</h1><script>go()</script><script id=s>{"p": {"all": [{"n": 1}, {"n": 2}]}}</script>
+	checkRules(t, "text/html",
+		`<h1>Oars</h1><script>go()</script><script id=s>{"p": {"all": [{"n": 1}, {"n": 2}]}}</script>
 		<script>window.STATE = {"town": "Malm\u00f6"};</script><div data-v='{"sku": "A&amp;1"}'></div>`, []ruleCase{
-		{`fields: {n: {css: "#s", path: p.all.n, list: true}, t: {css: script, path: $.town}}`, `"n":[1,2],"t":"Malmö"`},
-		{`fields: {sku: {css: div, attr: data-v, path: sku}}`, `"sku":"A&1"`},
-		{`each: "#s", path: p.all, fields: {n: n, h: {css: h1}}`, `"n":1,"h":"Oars"` + "\n" + `"n":2,"h":"Oars"`},
-	})
+			{`fields: {n: {css: "#s", path: p.all.n, list: true}, t: {css: script, path: $.town}}`, `"n":[1,2],"t":"Malmö"`},
+			{`fields: {sku: {css: div, attr: data-v, path: sku}}`, `"sku":"A&1"`},
+			{`each: "#s", path: p.all, fields: {n: n, h: {css: h1}}`, `"n":1,"h":"Oars"` + "\n" + `"n":2,"h":"Oars"`},
+		})
 }
 
 func TestJSONLDValues(t *testing.T) {
@@ -127,6 +128,7 @@ func TestPagesWithHugeTreesAreRefused(t *testing.T) {
 		"paragraphs": "<body>" + strings.Repeat("<p>x", 800_000),
 		"end tags":   "<body>" + strings.Repeat("</p>", 1_600_000),
 		"reopened":   "<p><b><i><u><s><em><tt>" + strings.Repeat("<p>x", 50_000),
+		"merged":     "<body " + strings.Repeat("x=1 ", 2000) + ">" + strings.Repeat("<body>", 2000),
 		"attributes": "<p><a " + strings.Repeat("x=1 ", 2000) + ">" + strings.Repeat("<p>x", 2000),
 	} {
 		_, err := newPage("text/html", body).Document()

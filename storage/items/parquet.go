@@ -140,7 +140,7 @@ const rowGroupBytes = 32 << 20
 
 type parquetWriter struct {
 	splitter
-	file      *parquet.Writer
+	file      *parquet.GenericWriter[any]
 	types     []columnType
 	row       parquet.Row
 	unflushed int
@@ -171,7 +171,7 @@ func newParquetWriter(out io.Writer, columns []string, items Items) (*parquetWri
 	fields := group.Fields()
 	slices.SortFunc(fields, func(a, b parquet.Field) int { return w.index[a.Name()] - w.index[b.Name()] })
 	schema := parquet.NewSchema("item", orderedGroup{group, fields})
-	w.file = parquet.NewWriter(out, schema, parquet.Compression(&parquet.Snappy))
+	w.file = parquet.NewGenericWriter[any](out, schema, parquet.Compression(&parquet.Snappy))
 	return w, nil
 }
 

@@ -138,7 +138,8 @@ func (s *step) Run(ctx context.Context, doc *part.Document, _ []part.PlannedOutp
 	if err != nil {
 		return result, s.fail(ctx, doc.URL, err)
 	}
-	if !c.handlers.WantsEveryResponse() && !(policy.IsHTML(doc.ContentType) && doc.Roles.Has(frontier.Page)) {
+	isPage := policy.IsHTML(doc.ContentType) && doc.Roles.Has(frontier.Page)
+	if !isPage && !c.handlers.WantsEveryResponse() {
 		return result, nil
 	}
 	if doc.Body.Size > int64(s.policy.Limits.MaxPageSize) {

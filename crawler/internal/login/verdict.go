@@ -40,6 +40,8 @@ func (s *session) judge(u weburl.URL, r *fetch.Response) verdict {
 		return doubtIf(r.Status/100 == 4 && r.Status != http.StatusTooManyRequests)
 	case !policy.IsHTML(r.MediaType):
 		return signedIn
+	case r.Declined:
+		return unsure
 	}
 	page := pageOf(u, r)
 	if f.marker != nil && f.marker.On(page) {

@@ -46,7 +46,9 @@ func TestSelectors(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", source, got, want)
 		}
 	}
-	for _, source := range []string{"", "a,", "a >", ":has()", ":is(a", "a[", `a\`, ":nth-child(x of a)", "a::text", ":no"} {
+	for _, source := range []string{
+		"", "a,", "a >", ":has()", ":is(a", "a[", `a\`, ":nth-child(x of a)", "a::text", ":no",
+	} {
 		if _, err := Compile(source); err == nil {
 			t.Errorf("%q was accepted", source)
 		}

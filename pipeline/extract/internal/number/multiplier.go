@@ -7,6 +7,8 @@ import (
 )
 
 // Words that multiply the number before them, in lower case.
+//
+//nolint:misspell // they are not all English
 const (
 	multiplierWords = `k bn mn mln mld mlrd mio mrd mia tn trn tsd tys mil mill bil md mds mdr mkr tkr cr lac lacs
 		dozen dozens hundred hundreds mille mila bin rb ribu jt juta nghìn ngàn triệu tỷ ezer millió

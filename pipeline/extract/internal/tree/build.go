@@ -28,32 +28,41 @@ type builder struct {
 	depth int
 	// The open elements that change what a start tag means.
 	paragraphs, links, forms, buttons, selects, tables int
+	hasNoscript                                        bool
 	// trailer takes comments once the body has been closed.
 	trailer *html.Node
 }
 
 // parseWellNested returns the document in src, or nil if it needs error recovery.
-func parseWellNested(src string) *html.Node {
+// It also returns the part of the document that holds all its <noscript> elements.
+func parseWellNested(src string) (doc, withNoscripts *html.Node) {
 	if strings.IndexByte(src, 0) >= 0 {
-		return nil
+		return nil, nil
 	}
 	if strings.IndexByte(src, '\r') >= 0 {
 		src = strings.ReplaceAll(strings.ReplaceAll(src, "\r\n", "\n"), "\r", "\n")
 	}
 	bodyStart := strings.Index(src, "<body")
 	if bodyStart < 0 {
-		return nil
+		return nil, nil
 	}
 	b := builder{scanner: newScanner(src[bodyStart:])}
 	var body tag
 	if b.Next() != markup.StartTag || !b.startTag(&body) || body.atom != atom.Body {
-		return nil
+		return nil, nil
 	}
-	doc := b.parseHead(src[:bodyStart+b.Position()])
+	doc = b.parseHead(src[:bodyStart+b.Position()])
 	if doc == nil || !b.parseBody() {
-		return nil
+		return nil, nil
 	}
-	return doc
+	if b.hasNoscript {
+		return doc, doc
+	}
+	head := b.body.PrevSibling
+	for head.DataAtom != atom.Head {
+		head = head.PrevSibling
+	}
+	return doc, head
 }
 
 // parseHead has x/net/html parse head, which ends with the body's start tag. A comment placed after that tag proves,

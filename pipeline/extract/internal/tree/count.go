@@ -35,8 +35,9 @@ func CountNodes(src []byte) int {
 
 type counter struct {
 	markup.Tokenizer
-	src   []byte
-	nodes int
+	src    []byte
+	nodes  int
+	merged int // the nodes of <html> and <body> tags
 
 	unclosed map[atom.Atom][]formattingTag // innermost last
 	alike    map[string]int                // how many unclosed tags are written this way
@@ -65,6 +66,10 @@ func (c *counter) startTag() {
 		c.open(a, formattingTag{nodes: nodes})
 	case isFormatting(a):
 		c.open(a, formattingTag{string(c.src[c.Start:c.Position()]), nodes})
+	case a == atom.Body || a == atom.Html:
+		// The parser merges each of these tags into the first, and reads all their attributes again to do so.
+		c.nodes += c.merged
+		c.merged += nodes
 	case a == atom.Table:
 		c.nodes += 2 // a <tbody> and a <tr> may be implied
 	case isBlock(a) || isHeading(a) || isTablePart(a) || a == atom.Button || a == atom.Option:

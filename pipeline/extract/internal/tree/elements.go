@@ -18,6 +18,7 @@ func (b *builder) start(t *tag) bool {
 		b.push(t)
 		b.pop()
 	case atom.Iframe, atom.Noscript, atom.Script, atom.Style, atom.Textarea:
+		b.hasNoscript = b.hasNoscript || t.atom == atom.Noscript
 		text, ok := b.rawText()
 		if t.atom == atom.Textarea {
 			text = html.UnescapeString(text)

@@ -21,7 +21,7 @@ var ErrTooComplex = errors.New("the page nests elements more than 512 deep or le
 //
 // It refuses a page for which error recovery would make more than [MaxNodesFor] nodes.
 func Parse(src string) (*html.Node, error) {
-	doc := parseWellNested(src)
+	doc, withNoscripts := parseWellNested(src)
 	if doc == nil {
 		if CountNodes([]byte(src)) > MaxNodesFor(len(src)) {
 			return nil, ErrTooComplex
@@ -31,10 +31,9 @@ func Parse(src string) (*html.Node, error) {
 		if err != nil {
 			return nil, errors.Join(ErrTooComplex, err)
 		}
+		withNoscripts = doc
 	}
-	if strings.Contains(src, "</noscript") || strings.Contains(src, "</NOSCRIPT") {
-		parseNoscripts(doc)
-	}
+	parseNoscripts(withNoscripts)
 	return doc, nil
 }
 

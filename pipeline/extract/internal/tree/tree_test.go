@@ -31,7 +31,7 @@ func sameTree(a, b *html.Node) bool {
 // agrees fails the test unless the builder declines src or builds what x/net/html builds.
 func agrees(t *testing.T, src string) (accepted bool) {
 	t.Helper()
-	got := parseWellNested(src)
+	got, _ := parseWellNested(src)
 	if got == nil {
 		return false
 	}

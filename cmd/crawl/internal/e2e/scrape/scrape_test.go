@@ -15,9 +15,11 @@ func TestMain(m *testing.M) { e2e.Main(m) }
 
 func shop() e2e.Pages {
 	return e2e.Pages{
-		"/shop/": `<title>Shop</title><h2>=Sale</h2><div class=product><h2>Kettle</h2><b class=price>£19.90</b><a href=/product/1>more</a></div>
+		"/shop/": `<title>Shop</title><h2>=Sale</h2><div class=product><h2>Kettle</h2><b class=price>£19.90</b>
+			<a href=/product/1>more</a></div>
 			<a class=next href="/list?page=2&utm_medium=x">next</a><a href=about>about</a><iframe src=ad></iframe>`,
-		"/list?page=2": `<div class=product><h2>Pot</h2><b class=price>1.234,50 €</b><a href=product/2>more</a></div><a class=next href=/shop/>first</a>`,
+		"/list?page=2": `<div class=product><h2>Pot</h2><b class=price>1.234,50 €</b>
+			<a href=product/2>more</a></div><a class=next href=/shop/>first</a>`,
 	}
 }
 
@@ -45,7 +47,8 @@ func TestTitlesExample(t *testing.T) {
 	t.Parallel()
 	site, d := e2e.NewSite(t, shop()), e2e.NewDir(t)
 	d.Run(0, "-p", example(t, "titles"), "--exclude", "*/a*", site.URL+"/shop/")
-	e2e.Equal(t, "table", d.Read("items/page.csv"), "\uFEFFpage_url,title,headings\r\n"+site.URL+"/shop/,Shop,\"'=Sale\r\nKettle\"\r\n")
+	e2e.Equal(t, "table", d.Read("items/page.csv"),
+		"\uFEFFpage_url,title,headings\r\n"+site.URL+"/shop/,Shop,\"'=Sale\r\nKettle\"\r\n")
 }
 
 func TestMembersAreaExample(t *testing.T) {
@@ -70,7 +73,9 @@ func TestMembersAreaExample(t *testing.T) {
 
 func TestResponsiveImagesExample(t *testing.T) {
 	t.Parallel()
-	site := e2e.NewSite(t, e2e.Pages{"/": "<img src=a.png><img src=icon.png>", "/a.png": e2e.Picture(400, 100), "/icon.png": e2e.Picture(16, 16)})
+	site := e2e.NewSite(t, e2e.Pages{
+		"/": "<img src=a.png><img src=icon.png>", "/a.png": e2e.Picture(400, 100), "/icon.png": e2e.Picture(16, 16),
+	})
 	d := e2e.NewDir(t)
 	d.Write("pages.txt", site.URL+"\n")
 	d.Run(0, "-p", example(t, "responsive-images"), "pages.txt")
