@@ -41,11 +41,11 @@ func savePages(tx Tx, completions []Completion) error {
 		id       int64
 		Item
 	}
-	var linksd, extracted []Completion
+	var withLinks, extracted []Completion
 	var items []numbered
 	for _, ending := range completions {
 		if ending.SavedLinks != nil {
-			linksd = append(linksd, ending)
+			withLinks = append(withLinks, ending)
 		}
 		if ending.ReplaceItems {
 			extracted = append(extracted, ending)
@@ -60,7 +60,7 @@ func savePages(tx Tx, completions []Completion) error {
 	}
 	err := execEach(tx, `INSERT INTO outlines (url_id, outline) VALUES ($1, $2)
 		ON CONFLICT (url_id) DO UPDATE SET outline = excluded.outline`,
-		linksd, func(e Completion) []any { return []any{e.Entry.ID, e.SavedLinks} })
+		withLinks, func(e Completion) []any { return []any{e.Entry.ID, e.SavedLinks} })
 	if err != nil {
 		return err
 	}
