@@ -14,11 +14,11 @@ linters:
           deny:
             - {pkg: example.com/crawl/cmd, desc: the library does not know the command}
         # Below the crawler, all may use fetch/weburl. Beyond that, fetch uses the generic
-        # pipeline, and configs the rules of pipeline/extract.
+        # pipeline and the HTML tokenizer, and configs the rules of pipeline/extract.
         fetch:
           files: ["**/fetch/**", "!$test"]
           list-mode: lax
-          allow: [example.com/crawl/fetch, example.com/crawl/pipeline$, example.com/crawl/pipeline/scheduler$]
+          allow: [example.com/crawl/fetch, example.com/crawl/pipeline$, example.com/crawl/pipeline/scheduler$, example.com/crawl/pipeline/markup$]
           deny:
             - {pkg: example.com/crawl, desc: "fetch knows no profile, process step or storage"}
         pipeline:

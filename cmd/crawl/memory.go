@@ -29,7 +29,7 @@ func memoryBudget(p *configs.Profile) (bytes int64, growth float64) {
 	case p.Mirror || p.WARC || p.Kind == configs.KindCheck:
 		return 96 << 20, 1.75
 	}
-	return 44 << 20, 1.4
+	return 56 << 20, 1.5
 }
 
 // collectLess spares a short command, such as get, the collections that would be a tenth of its time.

@@ -21,8 +21,8 @@ const (
 // A page with scripts is a shell if it has no text or pictures, if its application's root or its main content is
 // empty or holds a placeholder, or if it has little prose and a script of its own fills an element or redirects.
 func IsShell(page []byte) bool {
-	s, t := &outline{}, &tagScanner{rest: page}
-	for s.prose < enoughProse && t.next() {
+	s, t := &outline{}, newTagScanner(page)
+	for s.prose < enoughProse && !s.hasRefresh && t.next() {
 		s.add(t)
 	}
 	return s.isShell()
@@ -30,7 +30,7 @@ func IsShell(page []byte) bool {
 
 // HasScripts reports whether a page has a script that a browser would run.
 func HasScripts(page []byte) bool {
-	t := &tagScanner{rest: page}
+	t := newTagScanner(page)
 	for t.next() {
 		if t.is("script") && !t.closing && isProgram(t) {
 			return true
@@ -41,7 +41,7 @@ func HasScripts(page []byte) bool {
 
 // HasPictures reports whether a page has an <img>.
 func HasPictures(page []byte) bool {
-	t := &tagScanner{rest: page}
+	t := newTagScanner(page)
 	for t.next() {
 		if t.is("img") {
 			return true
@@ -171,40 +171,24 @@ func (s *outline) addContainer(t *tagScanner) {
 	}
 	s.depth++
 	c := container{depth: s.depth, text: s.text, prose: s.prose, pictures: s.pictures, placeholders: s.placeholders}
-	id, role, class, busy := containerAttributes(t)
-	c.id = id
+	c.id = t.attribute("id")
 	// React sends late content further down the same page, where it can be read without scripts.
 	s.streamed = s.streamed || bytes.HasPrefix(c.id, []byte("S:"))
 	if s.furniture > 0 {
 		return
 	}
 	c.isRoot = isRootName(c.id) || isRootName(t.name)
-	c.isMain = t.is("main") || t.is("article") || string(role) == "main" ||
+	c.isMain = t.is("main") || t.is("article") || string(t.attribute("role")) == "main" ||
 		string(c.id) == "content" || string(c.id) == "main"
 	if c.isRoot || c.isMain || len(c.id) > 0 {
 		s.open = append(s.open, c)
 	}
 	// The names lack their first letter, which may be a capital.
-	if string(busy) == "true" || containsAny(class, "keleton", "pinner", "himmer") {
+	if string(t.attribute("aria-busy")) == "true" || containsAny(t.attribute("class"), "keleton", "pinner", "himmer") {
 		s.placeholders++
 	}
 }
 
-func containerAttributes(t *tagScanner) (id, role, class, busy []byte) {
-	for name, value := range t.eachAttribute {
-		switch string(name) {
-		case "id", "ID":
-			id = value
-		case "role":
-			role = value
-		case "class":
-			class = value
-		case "aria-busy":
-			busy = value
-		}
-	}
-	return id, role, class, busy
-}
 
 func (s *outline) closeContainer() {
 	if last := len(s.open) - 1; last >= 0 && s.open[last].depth == s.depth {

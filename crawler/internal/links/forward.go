@@ -60,9 +60,16 @@ func OnlyForwards(doc Document) bool {
 	return err == nil && has(KindForward) && !has(KindAsset)
 }
 
+// noteLocation notes whether a part of a small page mentions the location, as every script that forwards does.
+func (s *Scanner) noteLocation(part span) {
+	if len(s.text) <= maxStubSize && bytes.Contains(s.text[part.start:part.end], []byte("location")) {
+		s.mayForward = true
+	}
+}
+
 // findScriptForward looks for a forward in the scripts of a page that shows next to nothing itself.
 func (s *Scanner) findScriptForward() {
-	if len(s.text) > maxStubSize || !bytes.Contains(s.text, []byte("location")) || s.TextLength() > maxStubText {
+	if !s.mayForward || s.TextLength() > maxStubText {
 		return
 	}
 	z := markup.NewTokenizer(s.text)

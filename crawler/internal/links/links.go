@@ -109,6 +109,8 @@ type Scanner struct {
 	decoded  []byte    // backs the text of references that needed decoding
 	shifts   []shift   // and their shifts
 	label    []byte    // reused by Label
+	// mayForward is set once a script or the body's tag has mentioned the page's location.
+	mayForward bool
 	// lineCount is how many line breaks Line has counted before an offset.
 	lineCount struct{ offset, breaks int }
 }

@@ -102,6 +102,9 @@ func (s *Scanner) startTag(z *markup.Tokenizer) {
 	case string(name) == "script":
 		source := z.RawText()
 		s.inlineScript(span{source.Start, source.End})
+		s.noteLocation(span{source.Start, source.End})
+	case string(name) == "body":
+		s.noteLocation(span{z.Start, z.Position()})
 	case string(name) == "title" && s.title == span{}:
 		title := z.RawText()
 		s.title = span{title.Start, title.End}
