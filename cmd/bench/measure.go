@@ -150,6 +150,7 @@ func (l *lab) arguments(command, site, out string) []string {
 func command(ctx context.Context, dir string, argv []string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Dir(dir)}
+	cmd.Cancel = func() error { return killTree(cmd.Process) }
 	cmd.WaitDelay = time.Second
 	return cmd
 }

@@ -23,7 +23,7 @@ type treeUsage struct {
 // their peak memory in m. Memory that they share counts once.
 func watchTree() (stop func(m *measure)) {
 	const interval, samplesPerMemorySample = 100 * time.Millisecond, 5
-	usage := &treeUsage{servers: descendants(), cpu: map[int]time.Duration{}}
+	usage := &treeUsage{servers: descendants(os.Getpid()), cpu: map[int]time.Duration{}}
 	done, ended := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -48,7 +48,7 @@ func watchTree() (stop func(m *measure)) {
 
 func (u *treeUsage) sample(withMemory bool) {
 	var memory int64
-	for pid, cpu := range descendants() {
+	for pid, cpu := range descendants(os.Getpid()) {
 		if _, isServer := u.servers[pid]; isServer {
 			continue
 		}
@@ -60,8 +60,18 @@ func (u *treeUsage) sample(withMemory bool) {
 	u.peak = max(u.peak, memory)
 }
 
-// descendants returns the CPU time of each process below this one.
-func descendants() map[int]time.Duration {
+// killTree ends a process and all below it.
+func killTree(root *os.Process) error {
+	for pid := range descendants(root.Pid) {
+		if process, err := os.FindProcess(pid); err == nil {
+			_ = process.Kill() // it may have ended with its parent
+		}
+	}
+	return root.Kill()
+}
+
+// descendants returns the CPU time of each process below root.
+func descendants(root int) map[int]time.Duration {
 	const tick = 10 * time.Millisecond
 	parents, cpu := map[int]int{}, map[int]time.Duration{}
 	files, _ := filepath.Glob("/proc/[0-9]*/stat")
@@ -78,7 +88,7 @@ func descendants() map[int]time.Duration {
 		cpu[pid] = time.Duration(user+system) * tick
 	}
 	for pid, ancestor := range parents {
-		for ancestor != 0 && ancestor != os.Getpid() {
+		for ancestor != 0 && ancestor != root {
 			ancestor = parents[ancestor]
 		}
 		if ancestor == 0 {
