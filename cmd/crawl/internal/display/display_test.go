@@ -133,7 +133,7 @@ func TestOpeningNamesListsAsLists(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := reach(p); got != want {
+		if got := describeScope(p); got != want {
 			t.Errorf("%s: got %q, want %q", profile, got, want)
 		}
 	}
