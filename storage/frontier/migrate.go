@@ -68,6 +68,8 @@ type OldResult struct {
 	Result
 	// Archived was set in version 1 when the exchange was in a WARC file.
 	Archived bool `json:"archived"`
+	// EntryID is that of the entry which has the result.
+	EntryID int64 `json:"-"`
 }
 
 // RewriteResults lets edit change the result of every entry that has one, given its items.
@@ -108,7 +110,7 @@ func rewriteResults(tx Tx, page []*rawEntry, edit func(*OldResult, []Item)) erro
 	}
 	var changed []*rawEntry
 	for i, e := range page {
-		var old OldResult
+		old := OldResult{EntryID: e.ID}
 		if err := decode(e.result, &old); err != nil {
 			return err
 		}

@@ -85,6 +85,8 @@ type Copy struct {
 	IsLogin bool `json:"is_login,omitempty"`
 	// Text stands for the words of a page that cannot be read again from Path, so that a refresh can compare them.
 	Text string `json:"text,omitempty"`
+	// Refused stands for the latest answer that was suspect for being one of many alike.
+	Refused string `json:"refused,omitempty"`
 	// Items is a digest of the items that the answer gave. It is empty if it gave none.
 	Items string `json:"items,omitempty"`
 }

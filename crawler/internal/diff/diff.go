@@ -13,6 +13,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"example.com/crawl/crawler/internal/previous"
+	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/storage/files"
 	"example.com/crawl/storage/frontier"
 )
@@ -64,7 +65,7 @@ func (j Job) Write(ctx context.Context, w io.Writer, e *frontier.Entry) (bool, e
 // changedFiles returns those to show. Where a page has Markdown or items, its markup would only be noise.
 func changedFiles(c *frontier.Copy) (changed []frontier.Output) {
 	for _, output := range c.Outputs {
-		if output.Changed {
+		if output.Changed && !state.IsInternal(output.Path) { // as a sample is, which has no file of its own
 			changed = append(changed, output)
 		}
 	}

@@ -19,15 +19,11 @@ const (
 // watchGate lets the tasks at the gate go on whenever no other answer is on its way, until
 // drained is closed. If the run has been interrupted by then, they are left for the next.
 func (e *Engine) watchGate(ctx context.Context, drained <-chan struct{}, send func(*task.Task)) error {
-	var tick <-chan time.Time
-	if e.Env.Policy.Round > 1 { // nothing waits in a first crawl
-		ticker := time.NewTicker(gateInterval)
-		defer ticker.Stop()
-		tick = ticker.C
-	}
+	ticker := time.NewTicker(gateInterval)
+	defer ticker.Stop()
 	for busy := time.Now(); ; {
 		select {
-		case <-tick:
+		case <-ticker.C:
 		case <-drained:
 			for _, t := range e.gate.Open() {
 				if e.Stopper.Reason() == summary.Stopped {

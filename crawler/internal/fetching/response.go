@@ -2,6 +2,8 @@ package fetching
 
 import (
 	"cmp"
+	"context"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/robots"
+	"example.com/crawl/storage/files"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -32,7 +35,7 @@ func (s *Stage) wantBody(t *task.Task, r *fetch.Response) (maxBytes int64, read 
 }
 
 // received takes in a 2xx answer.
-func (s *Stage) received(t *task.Task) error {
+func (s *Stage) received(ctx context.Context, t *task.Task) error {
 	p, r := s.Policy, t.Response
 	switch {
 	case r.Declined && !p.Accepts(t.Subject()):
@@ -50,6 +53,9 @@ func (s *Stage) received(t *task.Task) error {
 	same := t.Previous.Round > 0 && sum == t.Previous.SHA256
 	if same { // so is all that was made of it
 		fresh = t.Previous
+		if t.Options.Checksum != "" && fresh.Path != "" && !s.savedFileMatches(ctx, &fresh) {
+			fresh.Path = "" // so that it is saved again
+		}
 	}
 	fresh.Bytes, fresh.SHA256, fresh.Round = r.Body.Size, sum, p.Round
 	fresh.ContentType, fresh.Charset = r.MediaType, r.Charset
@@ -70,6 +76,13 @@ func (s *Stage) received(t *task.Task) error {
 		return nil
 	}
 	return s.verify(t)
+}
+
+// savedFileMatches reports whether a copy's file is still as it was served.
+func (s *Stage) savedFileMatches(ctx context.Context, c *frontier.Copy) bool {
+	hash := sha256.New()
+	err := files.Output{Store: s.Steps.Store}.Copy(ctx, hash, c.Path)
+	return err == nil && hex.EncodeToString(hash.Sum(nil)) == c.SHA256
 }
 
 // adopt makes a copy the task's, and notes how it compares with the one before.

@@ -111,7 +111,7 @@ func (s *Stage) request(ctx context.Context, ticket *dispatch.Ticket, t *task.Ta
 		t.SetBody(response.Body, nil)
 		if response.Status/100 == 2 {
 			s.history.lastBody.Store(time.Now().UnixMilli())
-			return s.received(t)
+			return s.received(ctx, t)
 		}
 		if err := s.record(t); err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/scope"
 	"example.com/crawl/crawler/internal/seeds"
+	"example.com/crawl/crawler/internal/suspect"
 	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/retry"
 	"example.com/crawl/fetch/weburl"
@@ -170,6 +171,9 @@ func (g *Getter) fetchWhole(
 	if refusal == nil && !response.Declined {
 		d.report(response.Body.Size, response.Body.Size)
 		refusal = verify(d.checksum, response.Body)
+		if suspect.StandsInForFile(d.url, response) {
+			refusal = errors.New("it answers with a login page or a notice, and not with a file")
+		}
 	}
 	if refusal != nil {
 		return nil, errors.Join(refusal, response.Body.Close())

@@ -29,6 +29,8 @@ const (
 	batchSize = 2048
 	// rememberedNames is how many link targets need no look at the frontier.
 	rememberedNames = 65536
+	// sizeNote is the frontier's note with the total size of the copies, by which a cut one shows.
+	sizeNote = "mirror_size"
 )
 
 // Mirror writes the copy.
@@ -38,6 +40,7 @@ type Mirror struct {
 	output   files.Output
 	names    *lru.Cache[weburl.URL, string] // "" for a URL that was not saved
 	scanners sync.Pool
+	written  int64 // the total size of the copies so far
 }
 
 // New returns the mirror of a job.
@@ -86,30 +89,43 @@ func (m *Mirror) Write(ctx context.Context) (index string, err error) {
 	if err := m.writeBatch(ctx, batch); err != nil {
 		return "", err
 	}
+	if err := frontier.SaveNote(ctx, m.frontier, sizeNote, m.written); err != nil {
+		return "", err
+	}
 	return m.writeIndex(ctx, entrances.best())
 }
 
-// IsWhole reports whether each saved file has its copy in the mirror.
+// IsWhole reports whether each saved file has its copy in the mirror, and none of those is cut.
 func (m *Mirror) IsWhole(ctx context.Context) (bool, error) {
-	empty := true
-	for record, err := range m.frontier.Records(ctx, frontier.Done) {
+	var size int64
+	for record, err := range m.frontier.Records(ctx, frontier.Done, frontier.Failed, frontier.Skipped) {
 		if err != nil {
 			return false, err
 		}
 		if !isMirrored(record.Entry) {
 			continue
 		}
-		empty = false
-		if !m.has(ctx, m.Name(ctx, &record.Result.Copy)) {
+		copied, found := m.sizeOf(ctx, m.Name(ctx, &record.Result.Copy))
+		if !found && record.State == frontier.Done {
 			return false, nil
 		}
+		size += copied
 	}
-	return empty || m.has(ctx, indexName), nil
+	written, err := frontier.LoadNote[int64](ctx, m.frontier, sizeNote)
+	return size == written && (size == 0 || m.has(ctx, indexName)), err
 }
 
 func (m *Mirror) has(ctx context.Context, name string) bool {
-	_, err := m.output.Store.Stat(ctx, name)
-	return err == nil
+	_, found := m.sizeOf(ctx, name)
+	return found
+}
+
+func (m *Mirror) sizeOf(ctx context.Context, name string) (size int64, found bool) {
+	info, err := m.output.Store.Stat(ctx, name)
+	if err != nil {
+		return 0, false
+	}
+	return info.Size(), true
 }
 
 func (m *Mirror) writeBatch(ctx context.Context, batch []*frontier.Entry) error {
@@ -128,6 +144,7 @@ func (m *Mirror) writeBatch(ctx context.Context, batch []*frontier.Entry) error 
 			mu.Lock()
 			defer mu.Unlock()
 			placements = append(placements, &files.Placement{File: file, Name: name, Owner: owner})
+			m.written += file.Size
 			return err
 		})
 	}

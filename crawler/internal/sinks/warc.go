@@ -2,7 +2,9 @@ package sinks
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/state"
@@ -52,6 +54,18 @@ func NewWARC(ctx context.Context, env *part.Env) (part.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
+	warnOfMissingArchives(ctx, env, lengths)
 	archive, err := warc.Open(filepath.Join(p.Output, warcFolder), int64(p.WARCSize), lengths)
 	return appendedArchive{archive}, err
+}
+
+// warnOfMissingArchives names the first file that is gone. It may have been moved away on purpose.
+func warnOfMissingArchives(ctx context.Context, env *part.Env, lengths map[string]int64) {
+	for _, name := range slices.Sorted(maps.Keys(lengths)) {
+		path := warcFolder + "/" + name
+		if _, err := env.Output.Store.Stat(ctx, path); err != nil && lengths[name] > 0 {
+			env.Warn(path + " is no longer in the output folder; a record of the past cannot be made again")
+			return
+		}
+	}
 }

@@ -22,11 +22,13 @@ import (
 const (
 	// many is how many URLs must have become alike.
 	many = 3
-	// A changed answer waits until waitFor later ones have come, or while those that wait hold under mostWeight.
-	waitFor    = 64
-	mostWeight = 32 << 20
-	// remembered is how many of the latest changes an answer is compared with.
-	remembered = 256
+	// A changed answer waits until waitFor later answers have come. A doubtful one waits much longer, since the
+	// part of a site that is down may be thinly spread.
+	waitFor, doubtfulWaitFor = 64, 1 << 16
+	// Past these bounds on all that wait, the oldest go on, the doubtful ones last.
+	mostWaiting, mostWeight = 96, 32 << 20
+	// remembered is how many of the latest changes an answer is compared with, and how many doubtful ones besides.
+	remembered = 128
 )
 
 // Gate stands before the process stage. It is safe for concurrent use.
@@ -38,7 +40,8 @@ type Gate struct {
 	arrived int64
 	waiting []waiter // the oldest first
 	weight  int64
-	changes []*change // the latest last
+	// These hold the latest changes, the latest last.
+	ordinary, doubtful []*change
 }
 
 type waiter struct {
@@ -57,11 +60,11 @@ func (g *Gate) Admit(ctx context.Context, t *task.Task) ([]*task.Task, error) {
 		return []*task.Task{t}, nil
 	}
 	v, err := g.judge(ctx, t)
-	if g.policy.AcceptChanges || g.policy.Round == 1 && v.reason == "" {
+	if g.policy.AcceptChanges || !hasCopy(t) && v.reason == "" {
 		return []*task.Task{t}, err
 	}
 	if v.reason != "" {
-		hold(t, v.reason)
+		t.Fail(failure(v.reason))
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -72,43 +75,69 @@ func (g *Gate) Admit(ctx context.Context, t *task.Task) ([]*task.Task, error) {
 	t.Parsed = nil // a tree is large, and can be made again
 	w := waiter{t, v.change, g.arrived, t.Weight()}
 	g.waiting, g.weight = append(g.waiting, w), g.weight+w.weight
-	held := g.holdAlike(v.change)
-	g.changes = append(g.changes[max(len(g.changes)-remembered+1, 0):], v.change)
+	var held []*task.Task
+	// The others that answered so may have recovered, or belong to an earlier run.
+	if t.Previous.Refused == v.change.key() || g.isOneOfMany(v.change) {
+		held = g.holdAlike(v.change)
+	}
+	g.remember(v.change)
 	return append(g.overdue(), held...), err
 }
 
-// holdAlike fails the waiting tasks that have changed as latest has, if many have, and returns them.
-func (g *Gate) holdAlike(latest *change) (held []*task.Task) {
-	befores := []uint64{latest.before.digest}
-	for _, earlier := range g.changes {
-		if len(befores) < many && latest.alike(earlier) && !slices.Contains(befores, earlier.before.digest) {
-			befores = append(befores, earlier.before.digest)
+func (g *Gate) remember(c *change) {
+	list := &g.ordinary
+	if c.doubtful {
+		list = &g.doubtful
+	}
+	*list = append((*list)[max(len(*list)-remembered+1, 0):], c)
+}
+
+func (g *Gate) isOneOfMany(latest *change) bool {
+	befores := []uint64{latest.before}
+	for _, earlier := range slices.Concat(g.doubtful, g.ordinary) {
+		if !slices.Contains(befores, earlier.before) && latest.alike(earlier) {
+			befores = append(befores, earlier.before)
+		}
+		if len(befores) == many {
+			return true
 		}
 	}
-	if len(befores) < many {
-		return nil
-	}
+	return false
+}
+
+// holdAlike fails the waiting tasks that have changed as latest has, and returns them.
+func (g *Gate) holdAlike(latest *change) (held []*task.Task) {
 	reason := "many URLs that differed now have the same content"
 	if latest.landing != "" {
 		reason = "many URLs that differed now lead to " + strings.TrimSuffix(latest.landing, "?")
 	}
 	g.waiting = slices.DeleteFunc(g.waiting, func(w waiter) bool {
-		same := w.change.landing == latest.landing && w.change.now.digest == latest.now.digest
-		if !same && !w.change.alike(latest) {
+		if !w.change.sameAnswer(latest) && !w.change.alike(latest) {
 			return false
 		}
-		hold(w.task, reason)
+		w.task.Previous.Refused = w.change.key()
+		w.task.Fail(failure(reason))
 		held, g.weight = append(held, w.task), g.weight-w.weight
 		return true
 	})
 	return held
 }
 
-// overdue returns the tasks that have waited long enough.
+// overdue returns the tasks that have waited long enough, or for which there is no room.
 func (g *Gate) overdue() (tasks []*task.Task) {
-	for len(g.waiting) > 0 && (g.arrived-g.waiting[0].arrival >= waitFor || g.weight > mostWeight) {
-		tasks, g.weight = append(tasks, g.waiting[0].task), g.weight-g.waiting[0].weight
-		g.waiting = slices.Delete(g.waiting, 0, 1)
+	isOrdinary := func(w waiter) bool { return !w.change.doubtful }
+	for len(g.waiting) > 0 {
+		i := slices.IndexFunc(g.waiting, isOrdinary)
+		switch {
+		case len(g.waiting) > mostWaiting || g.weight > mostWeight:
+			i = max(i, 0)
+		case g.arrived-g.waiting[0].arrival >= doubtfulWaitFor:
+			i = 0
+		case i < 0 || g.arrived-g.waiting[i].arrival < waitFor:
+			return tasks
+		}
+		tasks, g.weight = append(tasks, g.waiting[i].task), g.weight-g.waiting[i].weight
+		g.waiting = slices.Delete(g.waiting, i, i+1)
 	}
 	return tasks
 }
@@ -124,6 +153,12 @@ func (g *Gate) Waiting() int {
 func (g *Gate) Open() (tasks []*task.Task) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	// Two are many where they are all.
+	if g.arrived == 2 && len(g.waiting) == 2 {
+		if first, second := g.waiting[0].change, g.waiting[1].change; first.doubtful && first.alike(second) {
+			tasks = g.holdAlike(first)
+		}
+	}
 	for _, w := range g.waiting {
 		tasks = append(tasks, w.task)
 	}
@@ -134,5 +169,3 @@ func (g *Gate) Open() (tasks []*task.Task) {
 func failure(reason string) cause.Failure {
 	return cause.Failure{Cause: cause.Suspect, Reason: reason, Temporary: true}
 }
-
-func hold(t *task.Task, reason string) { t.Fail(failure(reason)) }

@@ -1,26 +1,28 @@
 package suspect
 
 import (
+	"bytes"
 	"context"
 	"slices"
+	"strings"
 
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/scope"
 	"example.com/crawl/crawler/internal/steps"
 	"example.com/crawl/crawler/internal/task"
+	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/frontier"
 )
 
-// largestNotice is the size of the largest answer that could be a notice, a placeholder or a login page.
-const largestNotice = 1 << 20
-
-// change is how a URL's answer differs from its copy, in the terms by which answers are compared with each other.
-type change struct {
-	before, now text
-	// landing is where the URL now redirects to, if it does.
-	landing string
-}
+const (
+	// largestNotice is the size of the largest answer that could be a notice, a placeholder or a login page.
+	largestNotice = 1 << 20
+	// largestMessage is the size of the largest error that a server sends as data.
+	largestMessage = 2 << 10
+	// largestReread is the size of the largest saved page that is read again for its text.
+	largestReread = 8 << 20
+)
 
 // verdict is what one answer shows by itself.
 type verdict struct {
@@ -48,8 +50,8 @@ func (g *Gate) judge(ctx context.Context, t *task.Task) (verdict, error) {
 		if namesLogin(t.RedirectsTo) && !namesLogin(t.Requested) {
 			return verdict{reason: "it now leads to a login page"}, nil
 		}
-		before := g.textBefore(ctx, t)
-		return verdict{change: &change{before: before, landing: landingPlace(t.Requested, t.RedirectsTo)}}, nil
+		landing := landingPlace(t.Requested, t.RedirectsTo)
+		return verdict{change: &change{before: g.textBefore(ctx, t).digest, landing: landing, doubtful: true}}, nil
 	case t.State == frontier.Skipped && t.Result.Cause == cause.NotWanted && gaveSomething(&t.Previous):
 		return verdict{reason: "it now answers with something that the job can make nothing of"}, nil
 	}
@@ -61,6 +63,9 @@ func gaveSomething(c *frontier.Copy) bool {
 }
 
 func (g *Gate) judgeAnswer(ctx context.Context, t *task.Task) (v verdict, err error) {
+	if t.Options.Checksum != "" {
+		return verdict{}, nil // it has matched
+	}
 	old := &t.Previous
 	differs := hasCopy(t) && (t.Result.SHA256 != old.SHA256 || t.Rendering != nil)
 	isPage := policy.IsHTML(t.Result.ContentType) || looksLikePage(t.Body.Head())
@@ -72,24 +77,51 @@ func (g *Gate) judgeAnswer(ctx context.Context, t *task.Task) (v verdict, err er
 	}
 	t.Result.IsPage = isPage && !policy.IsHTML(t.Result.ContentType)
 
-	now := textOfFile(t.Result.SHA256)
-	if isPage && (differs || g.mustRead(t)) {
-		now, v.reason, err = g.judgePage(ctx, t, differs)
+	c := change{now: textOfFile(&t.Result.Copy).digest, doubtful: t.Body.Size < old.Bytes/2}
+	var before text
+	if differs {
+		before = g.textBefore(ctx, t)
+		c.before = before.digest
+	}
+	switch {
+	case isPage && (differs || g.mustRead(t)):
+		var p page
+		p, v.reason, err = g.judgePage(t, before)
+		c.now = p.digest
+		if p.edit.mayBeNotice() {
+			c.edit, c.doubtful = p.edit, true
+		}
+	case differs && c.doubtful && t.Body.Size < largestMessage && isText(t.Result.ContentType):
+		if !isText(old.ContentType) {
+			return verdict{reason: "it was a file (" + old.ContentType + "), and is now a short message"}, nil
+		}
+		err = t.Body.View(func(body []byte) { c.now = digestOfMessage(body, t.Requested) })
 	}
 	switch {
 	case err != nil || v.reason != "" || !differs:
-	case stoppedGiving(t):
-		v.reason = "it gave items or links to follow, and now gives neither"
-	case t.Body.Size < largestNotice:
-		v.change = &change{before: g.textBefore(ctx, t), now: now}
+	case stoppedGiving(t) && !t.Result.FollowsLinks:
+		v.reason = reasonGivesNeither
+	case t.Body.Size < largestNotice && c.now != c.before:
+		v.change = &c
 	}
 	return v, err
 }
 
+func isText(mediaType string) bool {
+	return strings.HasPrefix(mediaType, "text/") || strings.HasSuffix(mediaType, "json") ||
+		strings.HasSuffix(mediaType, "/xml")
+}
+
+// digestOfMessage is the digest of an error in JSON, XML or plain text, less its IDs.
+func digestOfMessage(body []byte, requested weburl.URL) uint64 {
+	words := bytes.FieldsFunc(body, func(r rune) bool { return strings.ContainsRune(`"<>`, r) })
+	return readPage(bytes.Join(words, []byte(" ")), requested, text{}).digest
+}
+
 // mustRead reports whether a page that replaces no copy is read all the same. Most need not be.
 func (g *Gate) mustRead(t *task.Task) bool {
-	const mostChallengeLinks = 4
-	return g.storesText(t) || t.Hops > 0 || g.meantAsFile(t) || t.LinksFound <= mostChallengeLinks && t.Body.Size < largestNotice
+	hasFewLinks := t.LinksFound <= mostChallengeLinks && t.Body.Size < largestNotice
+	return g.storesText(t) || t.Hops > 0 || g.meantAsFile(t) || hasFewLinks
 }
 
 // storesText reports whether a page's text could not be read again from its saved file.
@@ -105,20 +137,24 @@ func (g *Gate) meantAsFile(t *task.Task) bool {
 	return scope.NamesFile(t.Requested) || g.policy.LongTransfers() && t.Final != t.Requested
 }
 
-func (g *Gate) judgePage(ctx context.Context, t *task.Task, differs bool) (now text, reason string, err error) {
+// judgePage reads a page. Before is the text of the copy that it differs from, if there is one.
+func (g *Gate) judgePage(t *task.Task, before text) (p page, reason string, err error) {
 	read := func(body []byte) {
-		p := readPage(body, t.Requested)
-		now = p.text
-		t.Result.IsLogin = p.isLogin(t.Final)
+		p = readPage(body, t.Requested, before)
+		redirected := t.Final != t.Requested
+		unexpected := redirected || t.Hops > 0 || scope.NamesDocument(t.Requested) || g.policy.LongTransfers()
+		t.Result.IsLogin = p.isLogin(t.Final, unexpected)
 		switch {
 		case p.isChallenge(t.Response.Header, body):
-			reason = "it answers with a challenge for robots"
+			reason = reasonChallenge
 		case t.Result.IsLogin && g.meantAsFile(t) && !namesLogin(t.Requested):
 			reason = reasonFileLeadsToLogin
-		case t.Result.IsLogin && differs && t.Final != t.Requested && t.Previous.FinalURL != t.Final.String():
+		case scope.NamesDocument(t.Requested) && t.Roles != frontier.Guess && p.isUnavailable():
+			reason = "it is the address of a file, and a page says that it is not available"
+		case t.Result.IsLogin && before.digest != 0 && redirected && t.Previous.FinalURL != t.Final.String():
 			reason = "it now leads to a login page"
-		case t.Result.IsLogin && differs && p.hasPassword && !t.Previous.IsLogin && g.textBefore(ctx, t).mostlyLostIn(now):
-			reason = "it now shows a login page"
+		case before.digest != 0:
+			reason = judgeEdit(t, &p, before)
 		}
 	}
 	if t.Rendering != nil {
@@ -127,21 +163,45 @@ func (g *Gate) judgePage(ctx context.Context, t *task.Task, differs bool) (now t
 		err = t.Body.View(read)
 	}
 	if g.storesText(t) {
-		t.Result.Text = now.String()
+		t.Result.Text = p.String()
 	}
-	return now, reason, err
+	return p, reason, err
 }
 
-const reasonFileLeadsToLogin = "it is the address of a file, and leads to a login page"
+// judgeEdit returns why a page is suspect for what has taken the place of its content, or "".
+func judgeEdit(t *task.Task, p *page, before text) string {
+	if !p.edit.replacesContent() || t.Previous.IsLogin {
+		return ""
+	}
+	isShort := p.edit.gained <= noticeWords
+	switch {
+	case p.hasPassword && !before.hasPassword, isShort && saysSignIn(p.edit.added):
+		return "it now shows a login page"
+	case isShort && saysChallenge(p.edit.added):
+		return reasonChallenge
+	case isShort && saysUnavailable(p.edit.added):
+		return "it now says only that it is not available"
+	case p.wasEmptied() && stoppedGiving(t):
+		return reasonGivesNeither
+	}
+	return ""
+}
 
-// stoppedGiving reports whether a page gave items or links and now, read in the same way, gives neither.
+const (
+	reasonChallenge        = "it answers with a challenge for robots"
+	reasonFileLeadsToLogin = "it is the address of a file, and leads to a login page"
+	reasonGivesNeither     = "it gave items or links to follow, and now gives neither"
+)
+
+// stoppedGiving reports whether a page gave items or links and now, read in the same way, gives no items.
 func stoppedGiving(t *task.Task) bool {
 	old := &t.Previous
 	readAlike := t.Result.Recipe == old.Recipe && !slices.ContainsFunc(t.Result.Marks, func(mark frontier.Mark) bool {
 		return mark.Slot == steps.ExtractSlot && !slices.Contains(old.Marks, mark)
 	})
-	gave := old.FollowsLinks || old.Items != "" && len(t.Result.Marks) > 0 // steps that have not run yet may give items too
-	return readAlike && gave && len(t.Items) == 0 && !t.Result.FollowsLinks
+	// Steps that have not run yet may give items too.
+	gave := old.FollowsLinks || old.Items != "" && len(t.Result.Marks) > 0
+	return readAlike && gave && len(t.Items) == 0
 }
 
 // textBefore returns the text of the copy that a task would replace.
@@ -150,27 +210,10 @@ func (g *Gate) textBefore(ctx context.Context, t *task.Task) text {
 	if stored := parseText(old.Text); stored.digest != 0 {
 		return stored
 	}
-	if policy.IsHTML(old.ContentType) && old.Path != "" && old.Bytes < largestNotice {
+	if policy.IsHTML(old.ContentType) && old.Path != "" && old.Bytes < largestReread {
 		if body, err := g.output.Read(ctx, old.Path); err == nil {
-			return readPage(body, t.Requested).text
+			return readPage(body, t.Requested, text{}).text
 		}
 	}
-	return textOfFile(old.SHA256)
-}
-
-// alike reports whether two URLs that differed now answer the same way.
-func (c *change) alike(other *change) bool {
-	const nearlySame, different = 0.8, 0.6
-	switch {
-	case c.before.digest == other.before.digest:
-		return false
-	case c.landing != "" || other.landing != "":
-		return c.landing == other.landing
-	case c.now.digest == other.now.digest:
-		return true
-	}
-	// A redesign can make pages much alike too, but each keeps what it said.
-	_, sharedNow := c.now.overlap(other.now)
-	_, sharedBefore := c.before.overlap(other.before)
-	return sharedNow >= nearlySame && sharedBefore < different && c.before.mostlyLostIn(c.now)
+	return textOfFile(old)
 }

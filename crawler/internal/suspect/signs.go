@@ -10,8 +10,12 @@ import (
 	"example.com/crawl/pipeline/markup"
 )
 
-// noticeWords is the most words of a page that is only a notice, with a site's menus left out.
-const noticeWords = 80
+const (
+	// noticeWords is the most words of a page that is only a notice, with a site's menus left out.
+	noticeWords = 80
+	// mostChallengeLinks is the most links of a page that only asks for proof of being human.
+	mostChallengeLinks = 4
+)
 
 // isChallenge reports whether a page only asks its reader to prove that they are no robot.
 func (p *page) isChallenge(header http.Header, body []byte) bool {
@@ -19,27 +23,56 @@ func (p *page) isChallenge(header http.Header, body []byte) bool {
 	if header.Get("Cf-Mitigated") == "challenge" || header.Get("X-Amzn-Waf-Action") != "" {
 		return true
 	}
-	if p.words > noticeWords {
+	if p.length > noticeWords {
 		return false
-	}
-	phrases := []string{
-		"you are human", "you are a human", "you're human", "you're a human", "are you a robot", "are you human",
-		"not a robot", "not a bot", "checking your browser", "just a moment...", "unusual traffic",
-		"enable javascript and cookies to continue",
 	}
 	// The scripts of the common services. Ordinary pages load some of them too, but have more to say.
 	scripts := []string{
 		"_cf_chl_opt", "captcha-delivery.com", "px-captcha", "anubis_challenge", "/.well-known/sgcaptcha",
 		"Incapsula incident",
 	}
-	return containsAny(p.opening, phrases) || containsAny(body, scripts)
+	hasMoreToOffer := p.links > mostChallengeLinks || p.asksForMessage
+	return !hasMoreToOffer && saysChallenge(p.opening) || containsAny(body, scripts...)
 }
 
-// isLogin reports whether a page is there for signing in. A form in the margin of a long page does not make it so.
-func (p *page) isLogin(at weburl.URL) bool {
+func saysChallenge(excerpt []byte) bool {
+	return containsAny(excerpt, "you are human", "you are a human", "you're human", "you're a human", "are you a robot",
+		"are you human", "not a robot", "not a bot ", "checking your browser", " just a moment  ", "unusual traffic",
+		"enable javascript and cookies to continue")
+}
+
+func saysSignIn(excerpt []byte) bool {
+	return containsAny(excerpt, " sign in ", " log in ", " login ", " sign-in ", " signed in ", " logged in ")
+}
+
+// saysUnavailable reports whether an excerpt has the words in which sites turn a visitor away for a while.
+func saysUnavailable(excerpt []byte) bool {
+	return containsAny(excerpt, " maintenance  ", "for maintenance", "under maintenance", "scheduled maintenance",
+		"maintenance mode", "back soon", "back shortly", "be right back", "temporarily unavailable", "service unavailable",
+		"try again later", "too many requests", "rate limit", "access denied", "session expired", "session has expired",
+		"database connection", "internal server error", "something went wrong", "account has been suspended",
+		"wartungsarbeiten", "wartungsmodus", "en maintenance", "en mantenimiento", "in manutenzione", "em manutenção",
+		"メンテナンス中", "维护中")
+}
+
+// isUnavailable reports whether a page only turns its reader away for a while.
+func (p *page) isUnavailable() bool { return p.length <= noticeWords && saysUnavailable(p.opening) }
+
+// isLogin reports whether a page is there for signing in. A form in the margin of a page does not make it
+// so, and one in a long page only if something else was expected.
+func (p *page) isLogin(at weburl.URL, unexpected bool) bool {
 	const wordsWithMenus = 400
-	asks := p.hasPassword || p.words <= noticeWords && containsAny(p.opening, []string{"sign in", "log in", "login"})
-	return asks && p.words <= wordsWithMenus || p.hasPassword && namesLogin(at)
+	if p.length <= noticeWords {
+		return p.hasPassword || saysSignIn(p.opening) && (unexpected || p.links <= 1)
+	}
+	return p.hasPassword && (namesLogin(at) || unexpected && (p.length <= wordsWithMenus || saysSignIn(p.opening)))
+}
+
+// wasEmptied reports whether a page that held a list has only a few other words left between its menus.
+func (p *page) wasEmptied() bool {
+	const listLength = 10
+	return p.links == 0 && p.length <= noticeWords/2 && p.edit.replacesContent() && len(p.edit.added) > 0 &&
+		countFalse(p.edit.keptBlocks) >= listLength && countFalse(p.edit.keptBlocks) >= 3*len(p.blocks)
 }
 
 // namesLogin reports whether an address looks like that of a login page.
@@ -61,7 +94,7 @@ func looksLikePage(head []byte) bool {
 	return markup.HasPrefixFold(head, "<!doctype html") || markup.HasPrefixFold(head, "<html")
 }
 
-func containsAny(text []byte, parts []string) bool {
+func containsAny(text []byte, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return bytes.Contains(text, []byte(part)) })
 }
 
@@ -69,8 +102,13 @@ func containsAny(text []byte, parts []string) bool {
 func landingPlace(from, to weburl.URL) string {
 	kept := slices.DeleteFunc(strings.Split(to.Query(), "&"), func(parameter string) bool {
 		name, value, _ := strings.Cut(weburl.Unescape(parameter), "=")
-		perVisit := name == "state" || name == "nonce"
-		return perVisit || strings.Contains(value, weburl.Unescape(from.Path()))
+		switch name {
+		case "state", "nonce":
+			return true
+		case "path", "page", "p", "q", "id", "title", "file", "route", "doc": // which say what to show
+			return false
+		}
+		return strings.Contains(value, weburl.Unescape(from.Path()))
 	})
 	return to.WithoutQuery().String() + "?" + strings.Join(kept, "&")
 }

@@ -36,7 +36,12 @@ func Recipes(ctx context.Context, f *frontier.Frontier) error {
 		if err != nil {
 			return fmt.Errorf("%w: its profile: %s", frontier.ErrDamaged, err.Error())
 		}
-		if err := f.RewriteResults(ctx, translator{old, p, p.ImageRecipe(), p.ExtractRecipe()}.translate); err != nil {
+		parents, err := findParents(ctx, f)
+		if err != nil {
+			return err
+		}
+		t := translator{old: old, policy: p, image: p.ImageRecipe(), extract: p.ExtractRecipe(), parents: parents}
+		if err := f.RewriteResults(ctx, t.translate); err != nil {
 			return err
 		}
 		settings = p.Fingerprint()
@@ -44,10 +49,25 @@ func Recipes(ctx context.Context, f *frontier.Frontier) error {
 	return f.UpdateJob(ctx, func(job *frontier.Job) { job.Settings, job.RecipesMigrated = settings, true })
 }
 
+// findParents returns the entries whose links have led to a page of the job.
+func findParents(ctx context.Context, f *frontier.Frontier) (map[int64]bool, error) {
+	parents := map[int64]bool{}
+	for record, err := range f.Records(ctx, frontier.Done) {
+		if err != nil {
+			return nil, err
+		}
+		if record.Roles.Has(frontier.Page) && record.Hops == 0 {
+			parents[record.Parent] = true
+		}
+	}
+	return parents, nil
+}
+
 type translator struct {
 	old            version1
 	policy         *policy.Policy
 	image, extract string
+	parents        map[int64]bool
 }
 
 func (t translator) translate(result *frontier.OldResult, items []frontier.Item) {
@@ -63,6 +83,7 @@ func (t translator) translate(result *frontier.OldResult, items []frontier.Item)
 			result.Outputs[i].Recipe = t.image
 		}
 	}
+	result.FollowsLinks = t.parents[result.EntryID]
 	result.Items = task.ItemsDigest(items)
 	result.Temporary = mayPass(result.Cause)
 }

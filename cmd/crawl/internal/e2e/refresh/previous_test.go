@@ -100,9 +100,22 @@ func TestAChecksumIsHeldAgainstTheFileOnDisk(t *testing.T) {
 	site, d := start(t, e2e.Pages{"/a.txt": "right"})
 	d.Write("SUMS", fmt.Sprintf("%x  a.txt\n", sha256.Sum256([]byte("right"))))
 	d.Run(0, "-p", "download", site.URL+"/a.txt")
-	for range 2 { // when the checksum is new to the job, and when it is not
+	// When the checksum is new to the job, when it is not, and when the server sends the whole file again.
+	site.Handle("/a.txt", e2e.Serve("text/plain", "right"))
+	for _, flag := range []string{"--refresh=false", "--refresh=false", "--refresh"} {
 		d.Write(e2e.Out+"/files/a.txt", "wrong")
-		d.Run(0, "-p", "download", "--checksums", "SUMS", site.URL+"/a.txt")
+		d.Run(0, "-p", "download", flag, "--checksums", "SUMS", site.URL+"/a.txt")
 		d.Saved(site.URL+"/a.txt", "right")
 	}
+}
+
+func TestACutPageOfAMirrorIsWrittenAgain(t *testing.T) {
+	t.Parallel()
+	site, d := start(t, library())
+	d.Run(0, "-p", "mirror", site.URL)
+	whole := d.Tree("mirror")
+	must(t, os.Truncate(inOutput(d, "mirror/"+site.Host()+"/index.html"), 10))
+	d.Run(0, "-p", "mirror", site.URL)
+	e2e.Equal(t, "the mirror", d.Tree("mirror"), whole)
+	d.Run(0, "-p", "mirror", site.URL).Says("already complete")
 }

@@ -60,6 +60,9 @@ func TestSuspectAnswersReplaceNothing(t *testing.T) {
 		"a notice differs in a word": {"markdown", "/a/%d", "the same content", func(i int, _ string) http.HandlerFunc {
 			return html(fmt.Sprintf("%s<main><h1>Busy</h1><p>You are number %d in line. %s</main>", menu, i, subject(20)))
 		}},
+		"a notice keeps each title": {"markdown", "/a/%d", "the same content", func(i int, _ string) http.HandlerFunc {
+			return html(fmt.Sprintf("<title>Article %d</title>%s", i, article(i, "Nur für Abonnenten.")))
+		}},
 		"pages land on one": {"p.yaml", "/a/%d", "now lead to", func(_ int, path string) http.HandlerFunc {
 			return e2e.Redirect("/?from=" + url.QueryEscape(path))
 		}},
@@ -101,7 +104,9 @@ func TestSuspectAnswersReplaceNothing(t *testing.T) {
 func TestRealChangesNeedNoFlag(t *testing.T) {
 	t.Parallel()
 	for name, edition := range map[string]func(i int) string{
-		"new articles": func(i int) string { return article(i, subject(i+10)) },
+		"new articles":   func(i int) string { return article(i, subject(i+10)) },
+		"a banner":       func(i int) string { return "<p>Scheduled maintenance on Sunday</p>" + article(i, subject(i)) },
+		"a word in each": func(i int) string { return article(i, subject(i)+"updated") },
 		"a redesign": func(i int) string {
 			return strings.Repeat(subject(20)+subject(21)+subject(22), 2) + article(i, subject(i))
 		},
