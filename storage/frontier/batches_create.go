@@ -54,7 +54,11 @@ func (s *Session) CreateBatches(ctx context.Context, now time.Time, limit int, e
 		}
 		n = len(ids)
 		tx := c.Tx.(*postgresTx)
-		return enqueue(tx.ctx, tx.native, ids)
+		native, err := tx.native()
+		if err != nil {
+			return err
+		}
+		return enqueue(tx.ctx, native, ids)
 	})
 	return n, err
 }

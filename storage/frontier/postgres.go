@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/singleflight"
 )
@@ -117,38 +118,53 @@ func (db *Postgres) Schema() string { return db.schema }
 // String names the server, the database and the schema.
 func (db *Postgres) String() string { return db.address + " (schema " + db.schema + ")" }
 
+const (
+	beginWrite = "BEGIN ISOLATION LEVEL READ COMMITTED"
+	beginRead  = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+)
+
+// errAlreadyWritten ends an attempt at a write whose receipt exists.
+var errAlreadyWritten = errors.New("the write has been committed before")
+
 // Write implements [DB]. It makes the writes of all other processes wait, so it is for rare changes.
 func (db *Postgres) Write(ctx context.Context, fn func(Tx) error) error {
 	// Every write begins with its receipt, so locking that table keeps them all out.
-	return db.write(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED; LOCK TABLE receipts IN EXCLUSIVE MODE", fn)
+	return db.write(ctx, []string{beginWrite, "LOCK TABLE receipts IN EXCLUSIVE MODE"}, fn)
 }
 
 // writeConcurrently is Write for a function that locks the rows that it reads and then changes. It overlaps with
 // other such writes.
 func (db *Postgres) writeConcurrently(ctx context.Context, fn func(Tx) error) error {
-	return db.write(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED", fn)
+	return db.write(ctx, []string{beginWrite}, fn)
 }
 
 // write leaves a receipt, by which the next attempt knows whether a COMMIT whose answer was lost took effect.
-func (db *Postgres) write(ctx context.Context, begin string, fn func(Tx) error) error {
+func (db *Postgres) write(ctx context.Context, begin []string, fn func(Tx) error) error {
 	db.writing.Lock()
 	defer db.writing.Unlock()
 	if !db.hasReceipts {
-		if err := db.transact(ctx, writes, "BEGIN ISOLATION LEVEL READ COMMITTED", db.createSchema); err != nil {
+		if err := db.transact(ctx, writes, []string{beginWrite}, db.createSchema); err != nil {
 			return err
 		}
 		db.hasReceipts = true
 	}
 	db.serial++
-	return db.transact(ctx, writes, begin, func(tx Tx) error {
-		isNew, err := changes(tx, `INSERT INTO receipts (writer, serial) VALUES ($1, $2)
+	err := db.transact(ctx, writes, begin, func(tx Tx) error {
+		// The receipt goes with fn's first statement, which fails if it exists.
+		tx.(*postgresTx).queue(`INSERT INTO receipts (writer, serial) VALUES ($1, $2)
 			ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial WHERE receipts.serial < excluded.serial`,
-			db.writer, db.serial)
-		if !isNew {
-			return err
-		}
+			[]any{db.writer, db.serial}).Exec(func(tag pgconn.CommandTag) error {
+			if tag.RowsAffected() == 0 {
+				return errAlreadyWritten
+			}
+			return nil
+		})
 		return fn(tx)
 	})
+	if errors.Is(err, errAlreadyWritten) {
+		return nil
+	}
+	return err
 }
 
 // createSchema creates what a write needs. It asks first, since a role that was given a schema may have no right to
@@ -172,7 +188,7 @@ func (db *Postgres) createSchema(tx Tx) error {
 
 // Read implements [DB].
 func (db *Postgres) Read(ctx context.Context, fn func(Tx) error) error {
-	return db.transact(ctx, reads, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", fn)
+	return db.transact(ctx, reads, []string{beginRead}, fn)
 }
 
 // autocommit runs statements outside a transaction, which saves two round trips. They must do no harm if run twice.
@@ -182,19 +198,18 @@ func (db *Postgres) autocommit(ctx context.Context, mode accessMode, fn func(Tx)
 	})
 }
 
-func (db *Postgres) transact(ctx context.Context, mode accessMode, begin string, fn func(Tx) error) error {
+func (db *Postgres) transact(ctx context.Context, mode accessMode, begin []string, fn func(Tx) error) error {
 	return db.retry(ctx, mode, func(ctx context.Context, conn *pgxpool.Conn) error {
-		native, err := conn.Conn().BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
-		if err != nil {
-			return err // the pool closes a connection that is left in a transaction
+		tx := &postgresTx{ctx: ctx, conn: conn}
+		for _, statement := range begin {
+			tx.queue(statement, nil) // to be sent with fn's first
 		}
-		tx := &postgresTx{ctx: ctx, conn: conn, native: native}
-		err = fn(tx)
+		err := fn(tx)
 		if err == nil {
 			err = tx.commit()
 		}
 		if err != nil {
-			_ = native.Rollback(ctx) // if this fails, it closes the connection
+			tx.rollBack()
 		}
 		return err
 	})

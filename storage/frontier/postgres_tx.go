@@ -10,9 +10,8 @@ import (
 
 // postgresTx sends each call as one pipeline. It passes strings as bytes, as their columns hold them.
 type postgresTx struct {
-	ctx    context.Context
-	conn   *pgxpool.Conn
-	native pgx.Tx // nil outside a transaction
+	ctx  context.Context
+	conn *pgxpool.Conn
 
 	queued pgx.Batch
 	// holding is set while calls only queue their statements, to be sent along with the next ones.
@@ -46,6 +45,28 @@ func (tx *postgresTx) commit() error {
 	tx.holding = false
 	tx.queue("COMMIT", nil)
 	return tx.send()
+}
+
+// runScript runs statements without parameters, which may depend on each other's tables, in one round trip.
+func (tx *postgresTx) runScript(statements string) error {
+	if err := tx.send(); err != nil {
+		return err
+	}
+	_, err := tx.conn.Exec(tx.ctx, statements)
+	return err
+}
+
+// rollBack ends the transaction, if it has begun. Should that fail, the pool closes the connection.
+func (tx *postgresTx) rollBack() {
+	const idle = 'I'
+	if tx.conn.Conn().PgConn().TxStatus() != idle {
+		_, _ = tx.conn.Exec(tx.ctx, "ROLLBACK")
+	}
+}
+
+// native returns the transaction in pgx's own type, which is not to be committed.
+func (tx *postgresTx) native() (pgx.Tx, error) {
+	return tx.conn.Conn().BeginTx(tx.ctx, pgx.TxOptions{BeginQuery: "-- it has begun"})
 }
 
 // sendWithCommit makes PostgreSQL get the rest of a transaction together with its COMMIT. The rows that the rest

@@ -111,6 +111,7 @@ func (f *Frontier) define(tx Tx, statements, shared string) error {
 			"request_key TEXT NOT NULL UNIQUE", "request_key BYTEA NOT NULL, EXCLUDE USING hash (request_key WITH =)",
 			"TEXT", "BYTEA", "BLOB", "BYTEA", "INTEGER", "BIGINT", " WITHOUT ROWID", "",
 		).Replace(statements)
+		return tx.(*postgresTx).runScript(statements)
 	}
 	for statement := range strings.SplitSeq(statements, ";") {
 		if err := exec(tx, statement); err != nil {

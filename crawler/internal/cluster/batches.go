@@ -76,7 +76,8 @@ func (r *batchRunner) step(ctx context.Context) error {
 	if err := r.saveProgress(ctx); err != nil {
 		return err
 	}
-	if err := r.supplier.refill(ctx, r.dispatcher.Room(), len(r.running)); err != nil {
+	room, reserve := r.dispatcher.Room()
+	if err := r.supplier.refill(ctx, room, reserve, len(r.running)); err != nil {
 		return err
 	}
 	return r.pollWaits(ctx)

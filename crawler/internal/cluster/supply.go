@@ -36,35 +36,36 @@ type supplier struct {
 	reportedLoad atomic.Int64
 
 	polled, fetched time.Time
-	lastRoom        int
+	lastWanted      int
 }
 
-// refill is given the number of batches that the worker could add, and the number that it has.
-func (s *supplier) refill(ctx context.Context, room, load int) error {
-	room = min(room, maxBatches-load)
-	hasMoreRoom := room > s.lastRoom
-	s.lastRoom = room
+// refill is given what [dispatch.Dispatcher.Room] returns, and the number of batches that the worker has.
+func (s *supplier) refill(ctx context.Context, room, reserve, load int) error {
+	s.reportedLoad.Store(int64(load))
 	if room <= 0 {
 		s.reportedLoad.Store(fullLoad)
+	}
+	wanted := min(room+reserve, maxBatches-load)
+	wantsMore := wanted > s.lastWanted
+	s.lastWanted = wanted
+	if wanted <= 0 {
 		s.gate.allow(0)
 		return nil
 	}
-	s.reportedLoad.Store(int64(load))
 	now := time.Now()
 	queuesChanged := s.queuesChanged.Swap(false)
-	if !hasMoreRoom && !queuesChanged && now.Sub(s.polled) < pollInterval {
+	if !wantsMore && !queuesChanged && now.Sub(s.polled) < pollInterval {
 		return nil
 	}
 	s.polled = now
-	unstarted, err := s.stock(ctx, room)
+	unstarted, err := s.stock(ctx, wanted)
 	if err != nil {
 		return err
 	}
-	wanted := min(room, unstarted)
-	if unstarted < room { // there is not enough for all, so this worker leaves some to those that have less
-		wanted = min(wanted, fairShare(*s.workers.Load(), s.session.ID, load, unstarted)-load)
+	if unstarted < wanted { // work is scarce, so this worker leaves some to those that have less
+		wanted = min(wanted, room, unstarted, fairShare(*s.workers.Load(), s.session.ID, load, unstarted)-load)
 	}
-	if now.Sub(s.fetched) > rescuedInterval {
+	if room > 0 && now.Sub(s.fetched) > rescuedInterval {
 		s.fetched = now
 		wanted = max(wanted, 1)
 	}
@@ -72,13 +73,13 @@ func (s *supplier) refill(ctx context.Context, room, load int) error {
 	return nil
 }
 
-// stock creates batches until room of them wait to be started, if it can, and returns how many do.
-func (s *supplier) stock(ctx context.Context, room int) (int, error) {
+// stock creates batches until n of them wait to be started, if it can, and returns how many do.
+func (s *supplier) stock(ctx context.Context, n int) (int, error) {
 	supply, err := s.session.Supply(ctx, time.Now())
-	if err != nil || !supply.CanCreate || supply.Unstarted >= room {
+	if err != nil || !supply.CanCreate || supply.Unstarted >= n {
 		return supply.Unstarted, err
 	}
-	created, err := s.session.CreateBatches(ctx, time.Now(), room-supply.Unstarted, s.enqueue)
+	created, err := s.session.CreateBatches(ctx, time.Now(), n-supply.Unstarted, s.enqueue)
 	return supply.Unstarted + created, err
 }
 

@@ -141,17 +141,18 @@ func (d *Dispatcher) Delay(waits []frontier.Host) {
 }
 
 // Room returns how many more batches a shared dispatcher could use now. A batch whose host must be waited for takes none.
-func (d *Dispatcher) Room() int {
+// If work is plentiful, room plus reserve keep its slots busy while the next batches are on their way.
+func (d *Dispatcher) Room() (room, reserve int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.ended || d.offline {
-		return 0
+		return 0, 0
 	}
 	room, now := d.slotCount(), time.Now()
 	for _, h := range d.sharing.hosts {
 		room -= d.slotsUsedBy(h, now)
 	}
-	return room
+	return room, d.Concurrency / 3
 }
 
 // slotsUsedBy leaves out a batch's last request unless it turns out long, so that the next batch arrives in time.

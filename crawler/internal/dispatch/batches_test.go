@@ -77,7 +77,8 @@ func TestAWorkerThatIsFullOfLongTransfersLeavesOtherWorkToOthers(t *testing.T) {
 		progress := r.ReviewBatches()
 		same(r, "given back", len(progress.Unrequested), 2)
 		same(r, "finished", progress.Finished, []int64{2})
-		same(r, "room", r.Room(), 0)
+		room, _ := r.Room()
+		same(r, "room", room, 0)
 	})
 }
 
@@ -86,7 +87,8 @@ func TestWaitsPassBetweenWorkers(t *testing.T) {
 		r.addBatch(1, "a", 1)
 		r.Delay([]frontier.Host{{Name: "a", Due: time.Now().Add(10 * time.Second)}})
 		r.startAll(0)
-		same(r, "room during a wait", r.Room(), 8)
+		room, _ := r.Room()
+		same(r, "room during a wait", room, 8)
 		time.Sleep(10 * time.Second)
 		progress := r.ReviewBatches()
 		same(r, "given back during the wait", progress.Unrequested, nil)
