@@ -34,6 +34,18 @@ type Server struct {
 // New starts a server that lasts as long as the test. It skips the test where PostgreSQL is not installed.
 func New(t testing.TB) *Server {
 	t.Helper()
+	s := LaunchOrSkip(t)
+	t.Cleanup(func() {
+		if err := s.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return s
+}
+
+// LaunchOrSkip is New for a server that the caller closes.
+func LaunchOrSkip(t testing.TB) *Server {
+	t.Helper()
 	s, err := Launch()
 	if errors.Is(err, errNotInstalled) {
 		t.Skip(err)
@@ -41,11 +53,6 @@ func New(t testing.TB) *Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() {
-		if err := s.Close(); err != nil {
-			t.Error(err)
-		}
-	})
 	return s
 }
 
@@ -129,7 +136,7 @@ func (s *Server) URL() string {
 func (s *Server) Start() error {
 	host, port, _ := net.SplitHostPort(s.Address)
 	process, err := s.command("postgres", "-h", host, "-p", port, "-k", "", "-F",
-		"-c", "max_connections=200", "-c", "shared_buffers=32MB")
+		"-c", "max_connections=500", "-c", "shared_buffers=32MB")
 	if err != nil {
 		return err
 	}

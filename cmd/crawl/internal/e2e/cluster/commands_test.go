@@ -18,6 +18,7 @@ import (
 
 	"example.com/crawl/cmd/crawl/internal/e2e"
 	"example.com/crawl/crawler"
+	"example.com/crawl/storage/frontier/postgrestest"
 )
 
 func TestCtlReachesTheWorkers(t *testing.T) {
@@ -149,7 +150,7 @@ func (r *rig) connect() *pgx.Conn {
 
 func TestMistakesGetClearMessages(t *testing.T) {
 	t.Parallel()
-	r, site := newRig(t), newFarm(t, 1, 0, e2e.Links())
+	r, site := newRigOn(t, postgrestest.New(t)), newFarm(t, 1, 0, e2e.Links())
 	seed := site.origins[0] + "/"
 	r.Run(2, "worker").Says("--cluster")
 	r.Run(2, r.on("status")...).Says("no job has been submitted")

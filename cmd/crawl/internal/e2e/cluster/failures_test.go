@@ -16,6 +16,7 @@ import (
 
 	"example.com/crawl/cmd/crawl/internal/e2e"
 	"example.com/crawl/crawler"
+	"example.com/crawl/storage/frontier/postgrestest"
 	"example.com/crawl/storage/manifest"
 )
 
@@ -32,7 +33,7 @@ func allDone(t *testing.T, lines map[string]manifest.Line, want []string) {
 func TestCrawlOutlivesKillFreezeAndRestart(t *testing.T) {
 	t.Parallel()
 	const perHost = 2
-	r, site := newRig(t), newChains(t, 12)
+	r, site := newRigOn(t, postgrestest.New(t)), newChains(t, 12)
 	r.Write("seeds.txt", site.seeds(2*perHost))
 	r.Write("job.yaml", titleRule)
 	job := r.Start(r.on("-p", "job.yaml", "--warc", "--per-host", fmt.Sprint(perHost),
@@ -82,7 +83,7 @@ func TestCrawlOutlivesKillFreezeAndRestart(t *testing.T) {
 func TestDatasetOnS3OutlivesKillFreezeAndRestart(t *testing.T) {
 	t.Parallel()
 	const rows, shardSize = 300, 50
-	r := newRig(t)
+	r := newRigOn(t, postgrestest.New(t))
 	bucket := newBucket(t, r.Dir)
 	// Each answer takes a ticket, so that the job cannot end before the test has done its worst.
 	tickets := make(chan struct{}, rows)

@@ -19,6 +19,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -41,9 +42,33 @@ type rig struct {
 	url    string
 }
 
+// commonServer serves the tests that do not stop their database, for as long as any of them runs.
+var commonServer struct {
+	sync.Mutex
+	*postgrestest.Server
+	users int
+}
+
 func newRig(t testing.TB) *rig {
-	r := &rig{Dir: e2e.NewDir(t), t: t, server: postgrestest.New(t)}
-	r.url = r.server.URL()
+	commonServer.Lock()
+	defer commonServer.Unlock()
+	if commonServer.users == 0 {
+		commonServer.Server = postgrestest.LaunchOrSkip(t)
+	}
+	commonServer.users++
+	t.Cleanup(func() {
+		commonServer.Lock()
+		defer commonServer.Unlock()
+		commonServer.users--
+		if commonServer.users == 0 {
+			must(t, commonServer.Close())
+		}
+	})
+	return newRigOn(t, commonServer.Server)
+}
+
+func newRigOn(t testing.TB, server *postgrestest.Server) *rig {
+	r := &rig{Dir: e2e.NewDir(t), t: t, server: server, url: server.URL()}
 	r.Env = []string{"WORKER=submitter"}
 	return r
 }

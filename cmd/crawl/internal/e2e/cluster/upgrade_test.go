@@ -8,8 +8,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"example.com/crawl/cmd/crawl/internal/e2e"
@@ -27,9 +27,9 @@ func TestJobOfVersion1GoesOn(t *testing.T) {
 	})
 	dump, err := os.ReadFile("testdata/version1/dump.sql")
 	must(t, err)
-	_, err = r.connect().Exec(t.Context(), string(dump))
+	_, schema, _ := strings.Cut(r.url, "search_path=")
+	_, err = r.connect().Exec(t.Context(), strings.ReplaceAll(string(dump), "job1", schema))
 	must(t, err)
-	r.url = regexp.MustCompile(`search_path=\w+`).ReplaceAllString(r.url, "search_path=job1")
 	output := filepath.Join(r.Path, "moved")
 	must(t, os.CopyFS(output, os.DirFS("testdata/version1/output")))
 	r.Write("job.yaml", titleRule)
