@@ -50,7 +50,8 @@ func (d gatedDriver) GetExecutor() riverdriver.Executor {
 	return gatedExecutor{d.Driver.GetExecutor(), d.gate}
 }
 
-// SupportsListenNotify keeps River from announcing inserts. PostgreSQL commits transactions with a NOTIFY one at a time.
+// SupportsListenNotify keeps River from announcing inserts. PostgreSQL commits transactions with a NOTIFY one at a
+// time.
 func (gatedDriver) SupportsListenNotify() bool { return false }
 
 type gatedExecutor struct {

@@ -182,7 +182,9 @@ func (w *Worker) runPipeline(ctx context.Context, current *session, s *state.Sta
 		_, err := packer.Pack(ctx, shard)
 		return err
 	}
-	serveMetrics := func(ctx context.Context) error { return status.ServeMetrics(ctx, j.Policy.Metrics, j.Log, e.Progress) }
+	serveMetrics := func(ctx context.Context) error {
+		return status.ServeMetrics(ctx, j.Policy.Metrics, j.Log, e.Progress)
+	}
 	w.options.Log.Info().Str("kind", string(j.Policy.Kind)).Str("output", j.Policy.Output).Msg("Working on the job")
 	err = e.Run(ctx, current.run, engine.Must(serveMetrics))
 	return job.Explain(errors.Join(err, e.Close()), j.Policy.Profile)

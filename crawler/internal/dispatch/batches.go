@@ -52,7 +52,8 @@ type hostShare struct {
 	reported frontier.HostProgress
 }
 
-// hasPermit reports whether the host may get one more request. One that has no batch here is asked only through Acquire.
+// hasPermit reports whether the host may get one more request. One that has no batch here is asked only through
+// Acquire.
 func (h *host) hasPermit() bool {
 	if len(h.share.batches) == 0 {
 		return true
@@ -140,7 +141,8 @@ func (d *Dispatcher) Delay(waits []frontier.Host) {
 	}
 }
 
-// Room returns how many more batches a shared dispatcher could use now. A batch whose host must be waited for takes none.
+// Room returns how many more batches a shared dispatcher could use now. A batch whose host must be waited for takes
+// none.
 // If work is plentiful, room plus reserve keep its slots busy while the next batches are on their way.
 func (d *Dispatcher) Room() (room, reserve int) {
 	d.mu.Lock()

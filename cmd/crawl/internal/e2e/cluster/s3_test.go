@@ -54,13 +54,16 @@ func newBucket(t *testing.T, dir *e2e.Dir) *bucket {
 	}))
 	t.Cleanup(fake.Close)
 	endpoint := cmp.Or(os.Getenv("CRAWL_TEST_S3"), fake.Listener.Addr().String())
-	client, err := minio.New(endpoint, &minio.Options{Creds: credentials.NewStaticV4("crawl", "crawl-secret", ""), Region: "us-east-1"})
+	client, err := minio.New(endpoint,
+		&minio.Options{Creds: credentials.NewStaticV4("crawl", "crawl-secret", ""), Region: "us-east-1"})
 	must(t, err)
 	b := &bucket{t: t, dir: dir, client: client, name: strings.ToLower(rand.Text()), scratch: t.TempDir()}
 	b.address = "s3://" + b.name + "/" + prefix
 	must(t, client.MakeBucket(t.Context(), b.name, minio.MakeBucketOptions{}))
-	dir.Env = append(dir.Env, "AWS_ENDPOINT_URL_S3=http://"+endpoint, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=crawl", "AWS_SECRET_ACCESS_KEY=crawl-secret",
-		"AWS_SESSION_TOKEN=", "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull, "AWS_EC2_METADATA_DISABLED=true", "AWS_WEB_IDENTITY_TOKEN_FILE=",
+	dir.Env = append(dir.Env, "AWS_ENDPOINT_URL_S3=http://"+endpoint, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=crawl",
+		"AWS_SECRET_ACCESS_KEY=crawl-secret",
+		"AWS_SESSION_TOKEN=", "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull, "AWS_EC2_METADATA_DISABLED=true",
+		"AWS_WEB_IDENTITY_TOKEN_FILE=",
 		"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI=", "AWS_CONTAINER_CREDENTIALS_FULL_URI=", "TMPDIR="+b.scratch)
 	return b
 }
@@ -86,7 +89,8 @@ func (b *bucket) download() {
 // sums lists the files of an output that do not tell the time, each with its digest.
 func sums(dir *e2e.Dir) (list []string) {
 	for name, sum := range dir.Tree(".") {
-		if first, _, _ := strings.Cut(name, "/"); !slices.Contains([]string{".crawl", "warc", "report.html", "manifest.jsonl"}, first) {
+		first, _, _ := strings.Cut(name, "/")
+		if !slices.Contains([]string{".crawl", "warc", "report.html", "manifest.jsonl"}, first) {
 			list = append(list, name+" "+sum)
 		}
 	}
@@ -96,7 +100,8 @@ func sums(dir *e2e.Dir) (list []string) {
 func TestS3GetsWhatAFolderGets(t *testing.T) {
 	t.Parallel()
 	site := e2e.NewServer(t, e2e.Routes{
-		"/":      e2e.Serve("text/html", `<h1>home</h1><p><a href="a b+c%25/é.html?q=1">odd</a><a href="big.bin">big</a><img src="p.png">`),
+		"/": e2e.Serve("text/html",
+			`<h1>home</h1><p><a href="a b+c%25/é.html?q=1">odd</a><a href="big.bin">big</a><img src="p.png">`),
 		"*":      e2e.Serve("text/html", `<h1>odd</h1><p><a href="/">home</a>`),
 		"/p.png": picture, "/robots.txt": e2e.Status(404),
 		"/big.bin": e2e.Serve("application/octet-stream", strings.Repeat("0123456789abcdef", 1<<20+1)), // more than one part
@@ -113,7 +118,8 @@ func TestS3GetsWhatAFolderGets(t *testing.T) {
 	dir.Run(0, args...).Says(b.address + "/manifest.jsonl")
 	b.download()
 	once(t, "files", sums(dir), sums(folder))
-	once(t, "WARC responses", archived(t, dir.Read("warc/crawl-00000.warc.gz")+dir.Read("warc/crawl-00001.warc.gz")), archived(t, folder.Read("warc/crawl-00000.warc.gz")))
+	once(t, "WARC responses", archived(t, dir.Read("warc/crawl-00000.warc.gz")+dir.Read("warc/crawl-00001.warc.gz")),
+		archived(t, folder.Read("warc/crawl-00000.warc.gz")))
 	if _, err := os.Stat(filepath.Join(dir.Path, e2e.Out, ".crawl")); err == nil {
 		t.Error("a job on one machine keeps files of its own in the bucket")
 	}
@@ -123,12 +129,14 @@ func TestS3GetsWhatAFolderGets(t *testing.T) {
 	dir.Run(0, append(args, "--size", "8")...) // from the originals in the bucket
 	dir.Run(0, "status", "-o", b.address).Says("complete")
 	dir.Run(0, "report", "-o", b.address)
-	if b.download(); len(dir.Tree("images/8")) != 1 || len(site.Targets()) != requests {
+	b.download()
+	if len(dir.Tree("images/8")) != 1 || len(site.Targets()) != requests {
 		t.Errorf("another size took the requests %v and made %v", site.Targets()[requests:], dir.Tree("images"))
 	}
 
 	dir.Run(2, append(args, "--state", "elsewhere")...).Says("manifest.jsonl exists")
-	dir.Run(2, append(args, "-o", b.address+"2", "--state", filepath.Join("crawl-state", b.name, prefix))...).Says("whose output is " + b.address)
+	dir.Run(2, append(args, "-o", b.address+"2", "--state",
+		filepath.Join("crawl-state", b.name, prefix))...).Says("whose output is " + b.address)
 }
 
 func TestDatasetOnS3(t *testing.T) {
@@ -136,7 +144,8 @@ func TestDatasetOnS3(t *testing.T) {
 	site, dir := newFarm(t, 1, 0, picture), e2e.NewDir(t)
 	b := newBucket(t, dir)
 	dir.Write("rows.csv", fmt.Sprintf("url,caption\n%s/a.png,a\n%[1]s/b.png,b\n", site.origins[0]))
-	dir.Run(0, "-p", "dataset", "--allow-private", "--caption-column", "caption", "-o", b.address, "--state", "state", "rows.csv")
+	dir.Run(0, "-p", "dataset", "--allow-private", "--caption-column", "caption", "-o", b.address, "--state", "state",
+		"rows.csv")
 	b.download()
 	once(t, "samples", captions(t, dir.Read("dataset/00000.tar")), []string{"a", "b"})
 }
