@@ -3,24 +3,23 @@ package mdsite
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"example.com/crawl/pipeline/markdown"
 )
 
 // findCopies sets the original of each page that is a copy. A page is a copy of a better one that has the same content,
-// or that has the same canonical URL and nearly the same content.
+// or that has the same canonical URL and nearly the same content. The pages are sorted best first.
 func (s Site) findCopies(ctx context.Context, pages []*page) error {
-	slices.SortFunc(pages, bestFirst)
 	byContent := map[markdown.Fingerprint]*page{}
 	byCanonical := map[string]*page{}
 	for _, p := range pages {
-		if p.empty {
+		if p.empty || !p.current {
 			continue
 		}
 		p.original = byContent[p.fingerprint]
-		if candidate := byCanonical[p.canonical]; p.original == nil && candidate != nil {
+		candidate := byCanonical[p.canonical]
+		if p.original == nil && candidate != nil && candidate.title == p.title {
 			repeats, err := s.repeats(ctx, p, candidate)
 			if err != nil {
 				return err
@@ -31,11 +30,27 @@ func (s Site) findCopies(ctx context.Context, pages []*page) error {
 		}
 		kept := cmp.Or(p.original, p)
 		byContent[p.fingerprint] = kept
-		if byCanonical[p.canonical] == nil {
+		if candidate == nil {
 			byCanonical[p.canonical] = kept
 		}
 	}
 	return nil
+}
+
+// keepFormerCopies leaves with its original each copy that is no longer part of the site, even if the original has
+// changed since. Only if the original has no file any more does such a page get its own back.
+func keepFormerCopies(pages []*page) {
+	bySource := map[string]*page{}
+	for _, p := range pages {
+		if p.current || !p.isSetAside() {
+			bySource[p.source] = cmp.Or(p.original, p)
+		}
+	}
+	for _, p := range pages {
+		if !p.current && p.standIn != nil {
+			p.original = bySource[p.standIn.DuplicateOf]
+		}
+	}
 }
 
 // bestFirst puts first the pages that are their own canonical page, then those without a query, then short URLs.

@@ -6,124 +6,38 @@ import (
 	"encoding/hex"
 	"io"
 	"slices"
+	"strings"
 
-	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/state"
-	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/storage/files"
 	"example.com/crawl/storage/frontier"
 )
 
-// batchSize is how many files are moved, and how many entries stored, at a time.
-const batchSize = 256
+const (
+	// batchSize is how many files are moved, and how many entries stored, at a time.
+	batchSize = 1024
+	// movingNote is the frontier's note that lists the old names of the files that are being moved.
+	//
+	// A file is written under its new name, then its entry is changed, and only then is the old name removed. So an entry
+	// always lists a file that exists. After a kill the next run makes the same move again, or removes the old name.
+	movingNote = "markdown-moving"
+)
 
 // moveFiles leaves the originals in markdown/ and the copies in the state folder.
-//
-// A file leaves markdown/ before its entry says so. After a kill in between, the next run finds it missing and makes
-// it again, so markdown/ never holds a file that the job has forgotten.
 func (s Site) moveFiles(ctx context.Context, pages []*page) error {
-	var newCopies, misplaced []*page
-	newName := map[*page]string{}
-	for _, p := range pages {
-		inState := state.IsInternal(p.output.Path)
-		switch {
-		case p.original == nil && inState:
-			newName[p] = policy.MarkdownName(weburl.Trusted(p.source))
-			misplaced = append(misplaced, p)
-		case p.original != nil && !inState:
-			newCopies = append(newCopies, p)
-			// If /index.html came before /, it took the name index.md and the original got a suffix.
-			if newName[p.original] == "" && files.IsVariant(p.original.output.Path, p.output.Path) {
-				newName[p.original] = p.output.Path
-				misplaced = append(misplaced, p.original)
-			}
-		}
-	}
-	for batch := range slices.Chunk(newCopies, batchSize) {
-		if err := s.setAside(ctx, batch); err != nil {
+	toSetAside, toPlace := planMoves(pages, s.Frontier.Job())
+	for batch := range slices.Chunk(toSetAside, batchSize) {
+		if err := s.move(ctx, batch, s.setAside); err != nil {
 			return err
 		}
 	}
-	for batch := range slices.Chunk(misplaced, batchSize) {
-		if err := s.rename(ctx, batch, newName); err != nil {
+	for batch := range slices.Chunk(toPlace, batchSize) {
+		if err := s.move(ctx, batch, s.place); err != nil {
 			return err
 		}
 	}
-	return s.pointCopiesAtOriginals(ctx, pages)
-}
-
-// setAside moves the files of copies to the state folder, and frees their names.
-func (s Site) setAside(ctx context.Context, copies []*page) error {
-	var moves []files.Move
-	var oldNames []string
-	for _, p := range copies {
-		staged, err := s.stage(ctx, p)
-		if err != nil {
-			return err
-		}
-		oldNames = append(oldNames, p.output.Path)
-		sum := sha256.Sum256([]byte(p.key))
-		p.output.Path = state.Folder + "/copies/" + hex.EncodeToString(sum[:16]) + ".txt"
-		p.output.StandIn = standInFor(p)
-		moves = append(moves, files.Move{File: staged, Name: p.output.Path})
-	}
-	if err := s.Output.Store.Publish(ctx, moves); err != nil {
-		return err
-	}
-	if err := s.Output.Placer.Release(ctx, oldNames); err != nil {
-		return err
-	}
-	return s.store(ctx, copies)
-}
-
-// rename gives the files of originals new names in markdown/.
-func (s Site) rename(ctx context.Context, pages []*page, newName map[*page]string) error {
-	var placements []*files.Placement
-	var oldNames []string
-	for _, p := range pages {
-		staged, err := s.stage(ctx, p)
-		if err != nil {
-			return err
-		}
-		placements = append(placements, &files.Placement{File: staged, Name: newName[p], Owner: p.key})
-		if !state.IsInternal(p.output.Path) { // an entry takes a file in the state folder to be there, so that one stays
-			oldNames = append(oldNames, p.output.Path)
-		}
-	}
-	if err := s.Output.Placer.Place(ctx, placements); err != nil {
-		return err
-	}
-	for i, p := range pages {
-		p.output.Path = placements[i].Name
-		p.output.StandIn = nil
-	}
-	oldNames = slices.DeleteFunc(oldNames, func(name string) bool {
-		return slices.ContainsFunc(pages, func(p *page) bool { return p.output.Path == name })
-	})
-	if err := s.Output.Placer.Release(ctx, oldNames); err != nil {
-		return err
-	}
-	return s.store(ctx, pages)
-}
-
-func (s Site) stage(ctx context.Context, p *page) (files.Staged, error) {
-	return s.Output.Spool.Write(func(w io.Writer) error { return s.Output.Copy(ctx, w, p.output.Path) })
-}
-
-// pointCopiesAtOriginals has the manifest list, for each copy, the file that its original now has.
-func (s Site) pointCopiesAtOriginals(ctx context.Context, pages []*page) error {
-	var changed []*page
-	for _, p := range pages {
-		if p.original == nil {
-			continue
-		}
-		old, standIn := p.output.StandIn, standInFor(p)
-		if old == nil || old.Path != standIn.Path || old.Bytes != standIn.Bytes || old.Note != standIn.Note {
-			p.output.StandIn = standIn
-			changed = append(changed, p)
-		}
-	}
-	for batch := range slices.Chunk(changed, batchSize) {
+	outdated := slices.DeleteFunc(slices.Clone(pages), (*page).hasRightStandIn)
+	for batch := range slices.Chunk(outdated, batchSize) {
 		if err := s.store(ctx, batch); err != nil {
 			return err
 		}
@@ -131,23 +45,98 @@ func (s Site) pointCopiesAtOriginals(ctx context.Context, pages []*page) error {
 	return nil
 }
 
-func standInFor(p *page) *frontier.Output {
-	original := p.original
-	return &frontier.Output{
-		Path: original.output.Path, Bytes: original.output.Bytes,
-		Note: "a copy of " + original.source, DuplicateOf: original.source,
+// publisher writes the staged files of pages under new names, and sets the pages' paths.
+type publisher func(ctx context.Context, pages []*page, staged []files.Staged) error
+
+func (s Site) move(ctx context.Context, pages []*page, publish publisher) error {
+	var oldNames []string
+	for _, p := range pages {
+		oldNames = append(oldNames, p.path)
 	}
+	if err := frontier.SaveNote(ctx, s.Frontier, movingNote, oldNames); err != nil {
+		return err
+	}
+	staged := make([]files.Staged, len(pages))
+	err := files.ForEach(s.Output.Store, len(pages), func(i int) (err error) {
+		staged[i], err = s.Output.Spool.Write(func(w io.Writer) error { return s.Output.Copy(ctx, w, oldNames[i]) })
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := publish(ctx, pages, staged); err != nil {
+		return err
+	}
+	if err := s.store(ctx, pages); err != nil {
+		return err
+	}
+	return s.removeUnlisted(ctx, oldNames, pages)
 }
 
-// store records the pages' outputs in their entries.
+// setAside is the publisher for the state folder.
+func (s Site) setAside(ctx context.Context, pages []*page, staged []files.Staged) error {
+	moves := make([]files.Move, len(pages))
+	for i, p := range pages {
+		sum := sha256.Sum256([]byte(p.key))
+		p.path = state.Folder + "/copies/" + hex.EncodeToString(sum[:16]) + ".txt"
+		moves[i] = files.Move{File: staged[i], Name: p.path}
+	}
+	return s.Output.Store.Publish(ctx, moves)
+}
+
+// place is the publisher for markdown/. A page whose name is taken gets a suffix.
+func (s Site) place(ctx context.Context, pages []*page, staged []files.Staged) error {
+	placements := make([]*files.Placement, len(pages))
+	for i, p := range pages {
+		placements[i] = &files.Placement{File: staged[i], Name: p.plainName(), Owner: p.key}
+	}
+	if err := s.Output.Placer.Place(ctx, placements); err != nil {
+		return err
+	}
+	for i, p := range pages {
+		p.path = placements[i].Name
+	}
+	return nil
+}
+
+// removeUnlisted deletes the files under those of the names that none of the pages has, and ends the batch.
+func (s Site) removeUnlisted(ctx context.Context, names []string, pages []*page) error {
+	unlisted := map[string]bool{}
+	for _, name := range names {
+		unlisted[strings.ToLower(name)] = true
+	}
+	for _, p := range pages {
+		delete(unlisted, strings.ToLower(p.path))
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !unlisted[strings.ToLower(name)] })
+	if err := s.Output.Placer.Release(ctx, names); err != nil {
+		return err
+	}
+	return frontier.SaveNote(ctx, s.Frontier, movingNote, []string{})
+}
+
+// removeSpareFiles clears up after a run that was killed while it moved files.
+func (s Site) removeSpareFiles(ctx context.Context, pages []*page) error {
+	names, err := frontier.LoadNote[[]string](ctx, s.Frontier, movingNote)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	return s.removeUnlisted(ctx, names, pages)
+}
+
+// store records in the pages' entries where their files are, and which file the manifest lists for each copy.
 func (s Site) store(ctx context.Context, pages []*page) error {
 	var ids []int64
-	outputs := map[int64]frontier.Output{}
+	byID := map[int64]*page{}
 	for _, p := range pages {
+		p.standIn = p.wantedStandIn()
 		ids = append(ids, p.id)
-		outputs[p.id] = p.output
+		byID[p.id] = p
 	}
 	return s.Frontier.Update(ctx, ids, func(e *frontier.Entry) {
-		e.Result.SetOutputs([]frontier.Output{outputs[e.ID]})
+		if output, ok := e.Result.Output(Slot); ok {
+			output.Path, output.StandIn = byID[e.ID].path, byID[e.ID].standIn
+			e.Result.SetOutputs([]frontier.Output{output})
+		}
 	})
 }

@@ -20,16 +20,7 @@ func NewMarkdown(_ context.Context, env *part.Env) (part.Sink, error) {
 }
 
 func (s *markdownSink) Finish(ctx context.Context, end *part.RunEnd) error {
-	if !end.Over && s.site.Frontier.Job().Pass > 1 {
-		return nil // a later pass that was stopped has not reached all pages, so the earlier index is the better one
-	}
 	written, err := s.site.Finish(ctx)
-	for _, file := range written {
-		end.Summary.Files = append(end.Summary.Files, file.Path)
-	}
+	end.Summary.Files = append(end.Summary.Files, written...)
 	return err
-}
-
-func (s *markdownSink) Repair(ctx context.Context) (intact bool, err error) {
-	return s.site.IndexIsIntact(ctx)
 }

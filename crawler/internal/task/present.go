@@ -51,8 +51,14 @@ func (in inventory) has(ctx context.Context, slot, recipe string) bool {
 }
 
 // Intact reports whether an output is still in the store, at its size. One that was
-// committed to the state folder is a sink's to look after.
+// committed to the state folder is a sink's to look after, unless another file stands in for it:
+// then both must be there.
 func Intact(ctx context.Context, store files.Store, output frontier.Output) bool {
+	if output.StandIn != nil {
+		_, errOwn := store.Stat(ctx, output.Path)
+		_, errStandIn := store.Stat(ctx, output.StandIn.Path) // its size is the other URL's concern
+		return errOwn == nil && errStandIn == nil
+	}
 	if state.IsInternal(output.Path) {
 		return true
 	}

@@ -27,48 +27,39 @@ type Site struct {
 	Output   files.Output
 }
 
-// page is what is kept in memory of one page's Markdown.
-type page struct {
-	id     int64
-	key    string
-	output frontier.Output
-	// source is the page's URL. canonical is the URL that it gives as its own, or else source.
-	source, canonical string
-	fingerprint       markdown.Fingerprint
-	empty             bool
-	// original is the page that this one is a copy of, or nil.
-	original *page
-}
-
-// Finish sets copies aside and writes the index files. It returns those files.
-func (s Site) Finish(ctx context.Context) ([]IndexFile, error) {
+// Finish sets copies aside and writes the index files. It returns the names of those files.
+func (s Site) Finish(ctx context.Context) ([]string, error) {
 	pages, err := s.listPages(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.removeSpareFiles(ctx, pages); err != nil {
 		return nil, err
 	}
 	pages, err = s.describePages(ctx, pages)
 	if err != nil {
 		return nil, err
 	}
+	slices.SortFunc(pages, bestFirst)
 	if err := s.findCopies(ctx, pages); err != nil {
 		return nil, err
 	}
+	keepFormerCopies(pages)
 	if err := s.moveFiles(ctx, pages); err != nil {
 		return nil, err
 	}
-	return s.writeIndex(ctx, slices.DeleteFunc(pages, func(p *page) bool { return p.original != nil }))
+	return s.writeIndex(ctx, slices.DeleteFunc(pages, func(p *page) bool { return !p.current || p.original != nil }))
 }
 
-// listPages returns the pages that have Markdown and are still part of the site. One that failed in a refresh keeps
-// its Markdown, and counts.
+// listPages returns the pages that have Markdown, from this run or an earlier one.
 func (s Site) listPages(ctx context.Context) ([]*page, error) {
 	var pages []*page
-	for record, err := range s.Frontier.Records(ctx, frontier.Done, frontier.Failed) {
+	for record, err := range s.Frontier.Records(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		if output, ok := record.Result.Output(Slot); ok && record.Result.Change != frontier.Gone {
-			pages = append(pages, &page{id: record.ID, key: record.Key(), output: output, source: record.URL})
+		if output, ok := record.Result.Output(Slot); ok {
+			pages = append(pages, newPage(record.Entry, output))
 		}
 	}
 	return pages, nil
@@ -76,15 +67,9 @@ func (s Site) listPages(ctx context.Context) ([]*page, error) {
 
 // describePages fills in what the pages' files say. It leaves out the pages whose files are missing.
 func (s Site) describePages(ctx context.Context, pages []*page) ([]*page, error) {
-	var found []*page
+	found := make([]*page, 0, len(pages))
 	err := s.eachDocument(ctx, pages, func(p *page, doc *markdown.Document) error {
-		p.source = doc.Source
-		p.canonical = doc.Source
-		if doc.Canonical != "" {
-			p.canonical = doc.Canonical
-		}
-		p.fingerprint = doc.Fingerprint()
-		p.empty = len(doc.Body) == 0
+		p.describe(doc)
 		found = append(found, p)
 		return nil
 	})
@@ -95,7 +80,7 @@ func (s Site) describePages(ctx context.Context, pages []*page) ([]*page, error)
 func (s Site) eachDocument(ctx context.Context, pages []*page, visit func(*page, *markdown.Document) error) error {
 	paths := make([]string, len(pages))
 	for i, p := range pages {
-		paths[i] = p.output.Path
+		paths[i] = p.path
 	}
 	var ahead [][]byte
 	for i, p := range pages {
@@ -106,7 +91,7 @@ func (s Site) eachDocument(ctx context.Context, pages []*page, visit func(*page,
 		ahead = ahead[1:]
 		var err error
 		if file == nil { // read it again to learn why
-			file, err = s.Output.Read(ctx, p.output.Path)
+			file, err = s.Output.Read(ctx, p.path)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
