@@ -144,5 +144,14 @@ func NextElement(n *html.Node) *html.Node {
 	return next
 }
 
+// PreviousElement returns the element that comes before n under the same parent, or nil.
+func PreviousElement(n *html.Node) *html.Node {
+	previous := n.PrevSibling
+	for previous != nil && previous.Type != html.ElementNode {
+		previous = previous.PrevSibling
+	}
+	return previous
+}
+
 // OneLine trims the text and turns each run of white space into one space.
 func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

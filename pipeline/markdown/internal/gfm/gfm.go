@@ -89,6 +89,9 @@ func (w *writer) node(n *visible.Node) {
 	case visible.Formula:
 		w.paragraph.add(formulaPiece, "$"+safeTeX(n.Text)+"$", w.style)
 	default:
+		if n.Tag == atom.Div {
+			w.checkbox(n)
+		}
 		w.endParagraph()
 		w.block(n)
 		w.endParagraph()

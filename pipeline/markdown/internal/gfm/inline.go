@@ -12,6 +12,7 @@ import (
 )
 
 func (w *writer) inline(n *visible.Node) {
+	w.checkbox(n)
 	switch n.Tag {
 	case atom.A:
 		w.link(n)
@@ -41,15 +42,20 @@ func (w *writer) inline(n *visible.Node) {
 		} else {
 			w.children(n)
 		}
-	case atom.Input:
-		if n.Attr("type") == "checkbox" {
-			w.checkbox(dom.HasAttr(n.Source, "checked"))
-		}
 	case atom.Button, atom.Label: // these are boxes, so their words do not join their neighbours'
 		w.enclosed(" ", n, " ")
 	default:
-		w.children(n)
+		if isStruck(n) {
+			w.emphasised(n, struck)
+		} else {
+			w.children(n)
+		}
 	}
+}
+
+// isStruck recognises words that a style strikes out, such as a former price.
+func isStruck(n *visible.Node) bool {
+	return strings.Contains(dom.Style(n.Source, "text-decoration"), "line-through") || dom.HasClass(n.Source, "line-through")
 }
 
 func (w *writer) enclosed(before string, n *visible.Node, after string) {

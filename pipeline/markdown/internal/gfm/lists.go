@@ -66,9 +66,7 @@ func (l *listItems) write(w *writer, marker string, parts []*visible.Node) {
 // item had content.
 func (w *writer) item(marker string, parts ...*visible.Node) bool {
 	w.out.open(marker, strings.Repeat(" ", len(marker)))
-	if state := parts[0].Attr("data-checked"); state != "" {
-		w.out.checkbox = checkboxMark(state == "true") + " "
-	}
+	w.checkbox(parts[0])
 	w.children(parts[0])
 	for _, part := range parts[1:] {
 		w.node(part)
@@ -93,21 +91,21 @@ func numberOr(text string, fallback int) int {
 	return fallback
 }
 
-// checkbox writes the tick of a task list or of a table cell. Any other checkbox is a control, and is left out.
-func (w *writer) checkbox(checked bool) {
+// checkbox writes the tick of a node that is a checkbox: in a list, in a table cell, or disabled so that it only shows a
+// state. Any other checkbox is a control, and is left out.
+func (w *writer) checkbox(n *visible.Node) {
+	ticked, ok := n.Checkbox()
+	mark := "[ ] "
+	if ticked {
+		mark = "[x] "
+	}
 	switch {
-	case w.mode == blocksAsLines:
-		w.paragraph.addText(checkboxMark(checked)+" ", w.style)
-	case w.out.atItemStart() && w.paragraph.empty():
-		w.out.checkbox = checkboxMark(checked) + " "
+	case !ok:
+	case w.mode == blocksAllowed && w.out.atItemStart() && (w.paragraph.empty() || w.out.checkbox == ""):
+		w.out.checkbox = mark
+	case w.mode == blocksAsLines, dom.HasAttr(n.Source, "disabled"):
+		w.paragraph.addText(mark, w.style)
 	}
-}
-
-func checkboxMark(checked bool) string {
-	if checked {
-		return "[x]"
-	}
-	return "[ ]"
 }
 
 // definitions writes a <dl>. One that holds only terms and further lists is a table of contents or an index, and

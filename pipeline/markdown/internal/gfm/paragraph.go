@@ -96,6 +96,9 @@ func (p *paragraph) add(kind pieceKind, content string, s style) {
 		p.add(textPiece, "•", style{})
 		p.gap = space
 	}
+	if kind == formulaPiece && !p.empty() && p.pieces[len(p.pieces)-1].kind == formulaPiece {
+		p.addGap(space) // or their dollars would join
+	}
 	if !p.extendsLast(kind, s) {
 		if p.empty() || p.pieces[len(p.pieces)-1].style != s {
 			p.linkBytes += len(s.link)

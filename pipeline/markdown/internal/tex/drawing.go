@@ -45,8 +45,11 @@ func asMathML(n *html.Node) (name string, parts []*html.Node) {
 	case "span":
 		return fromKaTeX(n, parts)
 	}
-	return n.Data, parts
+	return withoutPrefix(n.Data), parts
 }
+
+// withoutPrefix returns "mfrac" for "mml:mfrac".
+func withoutPrefix(name string) string { return name[strings.IndexByte(name, ':')+1:] }
 
 // fromKaTeX is asMathML for KaTeX, which stacks the parts of a fraction or of scripts from the bottom up.
 func fromKaTeX(n *html.Node, parts []*html.Node) (string, []*html.Node) {

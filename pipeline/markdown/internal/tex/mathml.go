@@ -44,6 +44,13 @@ func (t *translator) node(n *html.Node) {
 		t.WriteString("}")
 	case "mspace":
 		t.WriteString(`\ `)
+		t.children(n) // HTML does not let <mml:mspace/> close itself
+	case "menclose":
+		t.WriteString(enclosure(dom.Attr(n, "notation")) + "{")
+		t.children(n)
+		t.WriteString("}")
+	case "apply":
+		t.apply(parts)
 	case "mfrac":
 		if thickness := dom.Attr(n, "linethickness"); thickness != "" && strings.Trim(thickness, "0.ptxem") == "" {
 			t.fill(`{{#} \atop {#}}`, parts)
@@ -168,62 +175,29 @@ func (t *translator) symbols(text string) {
 	}
 }
 
-func escape(c rune) string {
-	switch c {
-	case '{', '}', '%', '#', '&', '_', '$':
-		return `\` + string(c)
-	case '\\':
-		return `\backslash `
-	case '−':
-		return "-"
-	case '\u2061', '\u2062', '\u2063', '\u2064', '\u200b': // invisible operators and spaces
-		return ""
+// apply writes content MathML, which gives an operator and then its operands.
+func (t *translator) apply(parts []*html.Node) {
+	if len(parts) == 0 {
+		return
 	}
-	return string(c)
-}
-
-func fontCommand(variant string) string {
-	switch variant {
-	case "bold", "bold-italic":
-		return `\mathbf`
-	case "double-struck":
-		return `\mathbb`
-	case "script":
-		return `\mathcal`
-	case "fraktur":
-		return `\mathfrak`
+	operator, operands := withoutPrefix(parts[0].Data), parts[1:]
+	switch {
+	case operator == "divide":
+		t.fill(`\frac{#}{#}`, operands)
+		return
+	case operator == "power":
+		t.fill(`{#}^{#}`, operands)
+		return
+	case infix(operator) != "" && len(operands) > 1:
+		t.WriteString("(")
+		t.join(operands, infix(operator))
+	default:
+		t.WriteString(`\operatorname{`)
+		t.symbols(cmp.Or(strings.TrimSpace(characters(parts[0])), operator))
+		t.WriteString("}(")
+		t.join(operands, ",")
 	}
-	return ""
-}
-
-func accentAbove(mark string) string {
-	switch mark {
-	case "^", "ˆ", "\u0302":
-		return `\hat`
-	case "¯", "‾", "―", "_", "\u0304":
-		return `\overline`
-	case "→", "\u20d7":
-		return `\vec`
-	case "~", "˜", "\u0303":
-		return `\tilde`
-	case "˙", "\u0307":
-		return `\dot`
-	case "¨", "\u0308":
-		return `\ddot`
-	case "⏞":
-		return `\overbrace`
-	}
-	return ""
-}
-
-func accentBelow(mark string) string {
-	switch mark {
-	case "_", "¯", "‾", "―", "\u0332":
-		return `\underline`
-	case "⏟":
-		return `\underbrace`
-	}
-	return ""
+	t.WriteString(")")
 }
 
 func swapped(parts []*html.Node) []*html.Node {

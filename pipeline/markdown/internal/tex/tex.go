@@ -3,6 +3,7 @@
 package tex
 
 import (
+	"cmp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -22,40 +23,90 @@ type Formula struct {
 // FromElement returns the formula that an element shows. It returns false for any other element.
 func FromElement(n *html.Node) (Formula, bool) {
 	switch {
-	case n.DataAtom == atom.Math:
+	case isMath(n):
 		return fromMath(n), true
 	case n.DataAtom == atom.Script:
-		kind := dom.Attr(n, "type")
-		if !strings.HasPrefix(kind, "math/tex") {
-			return Formula{}, false
-		}
-		return Formula{TeX: dom.Text(n), Display: strings.Contains(kind, "display")}, true
+		return fromScript(n)
 	case n.DataAtom == atom.Img:
-		alt := dom.Attr(n, "alt")
-		return Formula{TeX: alt}, alt != "" && dom.HasClass(n, "latex", "tex", "math")
+		return fromPicture(n)
 	case n.Data == "mjx-container":
 		return fromTypeset(n, dom.Attr(n, "display") == "true"), true
 	}
-	class := dom.Attr(n, "class")
-	if !strings.Contains(class, "at") && !strings.Contains(class, "MJX") { // a quick test for the names below
-		return Formula{}, false
+	if source := cmp.Or(dom.Attr(n, "data-tex"), dom.Attr(n, "data-latex")); source != "" {
+		return Formula{TeX: source, Display: n.DataAtom == atom.Div}, true
 	}
+	class := dom.Attr(n, "class")
 	switch {
-	case dom.HasClass(n, "MathJax_Preview"):
-		return Formula{}, true
-	case dom.HasClass(n, "katex", "katex-display", "mwe-math-element"):
+	case class == "" && n.DataAtom != 0:
+	case dom.HasClass(n, "katex", "katex-display", "mwe-math-element") && dom.FirstElement(n) != nil:
 		return fromTypeset(n, dom.HasClass(n, "katex-display")), true
-	case strings.Contains(class, "MathJax") || dom.HasClass(n, "MJXc-display"):
-		// MathJax 2 keeps the source in a script after what it has typeset.
-		if next := dom.NextElement(n); next != nil && strings.HasPrefix(dom.Attr(next, "type"), "math/tex") {
-			return Formula{}, true
-		}
-	case dom.HasClass(n, "math", "arithmatex") && n.FirstChild != nil && n.FirstChild == n.LastChild:
-		if n.FirstChild.Type == html.TextNode {
-			return fromSource(n.FirstChild.Data, n.DataAtom == atom.Div || dom.HasClass(n, "display"))
+	case strings.Contains(class, "MathJax") || strings.Contains(class, "MJXc-display"):
+		return fromMathJax2(n)
+	case n.FirstChild != nil && n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode && IsMarked(n):
+		isDisplay := n.DataAtom == atom.Div || dom.HasClassWord(n, "display") || dom.HasAttr(n, "block")
+		return fromSource(n.FirstChild.Data, isDisplay)
+	}
+	return Formula{}, false
+}
+
+// IsMarked reports whether an element's name or class says that it holds TeX for a script to typeset.
+func IsMarked(n *html.Node) bool {
+	if n.DataAtom == 0 && (n.Data == "math-renderer" || n.Data == "d-math") {
+		return true
+	}
+	return dom.HasClass(n, "math", "arithmatex", "latex", "tex", "katex", "mathjax", "katex-eq", "math-tex",
+		"math-container", "math-inline", "math-display")
+}
+
+// isMath recognises <math>, also with the prefix that it has in pages made from XML.
+func isMath(n *html.Node) bool {
+	return n.DataAtom == atom.Math || (n.DataAtom == 0 && n.Type == html.ElementNode && strings.HasSuffix(n.Data, ":math"))
+}
+
+func fromScript(script *html.Node) (Formula, bool) {
+	kind := dom.Attr(script, "type")
+	switch {
+	case !strings.HasPrefix(kind, "math/"):
+		return Formula{}, false
+	case strings.HasPrefix(kind, "math/mml"):
+		return fromMathMLText(dom.Text(script))
+	}
+	return Formula{TeX: dom.Text(script), Display: strings.Contains(kind, "display")}, true
+}
+
+// fromPicture reads a picture of a formula, whose source is its alternative text.
+func fromPicture(img *html.Node) (Formula, bool) {
+	alt := dom.Attr(img, "alt")
+	inMarked := IsMarked(img.Parent) || (img.Parent.DataAtom == atom.P && IsMarked(img.Parent.Parent))
+	isNamed := inMarked || dom.HasClassWord(img, "math", "latex", "formula", "equation")
+	return Formula{TeX: withoutStyle(alt)}, alt != "" && (IsMarked(img) || (isNamed && looksLikeTeX(alt)))
+}
+
+// fromMathJax2 reads what MathJax 2 has typeset. It usually keeps the source in a script that follows.
+func fromMathJax2(n *html.Node) (Formula, bool) {
+	next := dom.NextElement(n)
+	if dom.HasClass(n, "MathJax_Preview") || (next != nil && strings.HasPrefix(dom.Attr(next, "type"), "math/")) {
+		return Formula{}, true
+	}
+	if source := dom.Attr(n, "data-mathml"); source != "" {
+		return fromMathMLText(source)
+	}
+	for _, child := range dom.Elements(n) {
+		if dom.HasClass(child, "MJX_Assistive_MathML") {
+			return fromTypeset(child, false), true
 		}
 	}
 	return Formula{}, false
+}
+
+// fromMathMLText reads MathML that is kept as text, in a script or an attribute.
+func fromMathMLText(source string) (Formula, bool) {
+	const maxBytes = 64 << 10 // the page's limits do not cover this tree
+	doc, err := html.Parse(strings.NewReader(source[:min(len(source), maxBytes)]))
+	if err != nil || firstMath(doc) == nil {
+		return Formula{}, false
+	}
+	return fromMath(firstMath(doc)), true
 }
 
 // fromTypeset reads a formula that a script or server has already drawn. The source is usually kept beside the drawing.
@@ -74,7 +125,7 @@ func fromTypeset(n *html.Node, display bool) Formula {
 
 func firstMath(n *html.Node) *html.Node {
 	for inner := range n.Descendants() {
-		if inner.DataAtom == atom.Math {
+		if isMath(inner) {
 			return inner
 		}
 	}
@@ -98,9 +149,9 @@ func firstAttr(n *html.Node, keys ...string) string {
 
 // fromMath prefers the TeX that a <math> element was made from to a translation of its MathML.
 func fromMath(math *html.Node) Formula {
-	formula := Formula{Display: dom.Attr(math, "display") == "block"}
+	formula := Formula{Display: dom.Attr(math, "display") == "block" || dom.Attr(math, "mode") == "display"}
 	for n := range math.Descendants() {
-		if n.Data == "annotation" && strings.Contains(strings.ToLower(dom.Attr(n, "encoding")), "tex") &&
+		if withoutPrefix(n.Data) == "annotation" && strings.Contains(strings.ToLower(dom.Attr(n, "encoding")), "tex") &&
 			!strings.HasPrefix(dom.Attr(n, "encoding"), "text/") {
 			formula.TeX = withoutStyle(dom.Text(n))
 			return formula

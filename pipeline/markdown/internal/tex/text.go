@@ -13,11 +13,11 @@ import (
 type Delimiters int
 
 const (
-	// DoubleDollars is for a page with no sign of a typesetter: only $$…$$ with a TeX command in it counts.
-	DoubleDollars Delimiters = iota
-	// Brackets adds the defaults of MathJax and KaTeX: \(…\), \[…\] and \begin{…}…\end{…}.
+	// NoTypesetter is for a page with no sign of MathJax or KaTeX. Only what is clearly TeX counts, whatever its marks.
+	NoTypesetter Delimiters = iota
+	// Brackets adds the defaults of MathJax and KaTeX: all in $$…$$, \(…\), \[…\] and \begin{…}…\end{…}.
 	Brackets
-	// SingleDollars adds $…$, which a page must ask for because prices use the same sign.
+	// SingleDollars adds all in $…$, which a page must ask for because prices use the same sign.
 	SingleDollars
 )
 
@@ -25,16 +25,19 @@ const (
 func DelimitersOf(n *html.Node) Delimiters {
 	address := strings.ToLower(dom.Attr(n, "src") + dom.Attr(n, "href"))
 	if strings.Contains(address, "mathjax") || strings.Contains(address, "katex") {
-		return Brackets
+		return max(Brackets, delimitersInScript(dom.Attr(n, "onload")))
 	}
 	const maxConfigBytes = 8 << 10 // a longer script is a program or data
 	if n.DataAtom != atom.Script || n.FirstChild == nil || len(n.FirstChild.Data) > maxConfigBytes {
-		return DoubleDollars
+		return NoTypesetter
 	}
-	script := n.FirstChild.Data
+	return delimitersInScript(n.FirstChild.Data)
+}
+
+func delimitersInScript(script string) Delimiters {
 	switch {
 	case !strings.Contains(script, "MathJax") && !strings.Contains(script, "renderMathInElement"):
-		return DoubleDollars
+		return NoTypesetter
 	case strings.Contains(script, `'$'`) || strings.Contains(script, `"$"`):
 		return SingleDollars
 	}
@@ -44,7 +47,7 @@ func DelimitersOf(n *html.Node) Delimiters {
 // Scanner finds the formulas in one text, from left to right.
 type Scanner struct {
 	delimiters Delimiters
-	// unclosed counts the searches that found no closing mark. Each reads the rest of the text, so they are limited.
+	// unclosed counts the searches that found no formula. Each may read the rest of the text, so they are limited.
 	unclosed int
 }
 
@@ -79,6 +82,9 @@ func (s *Scanner) Cut(text string) (before string, formula Formula, after string
 			}
 			return text[:at], Formula{TeX: source, Display: opening != "$" && opening != `\(`}, rest, true
 		}
+		if closed && opening != closing { // the next search may read as far again
+			s.unclosed++
+		}
 		at += len(opening)
 	}
 	return text, Formula{}, "", false
@@ -90,30 +96,45 @@ func (s *Scanner) marksAt(text string) (opening, closing string) {
 	switch {
 	case strings.HasPrefix(text, "$$"):
 		return "$$", "$$"
-	case s.delimiters == DoubleDollars:
-		return "", ""
 	case strings.HasPrefix(text, `\(`):
 		return `\(`, `\)`
 	case strings.HasPrefix(text, `\[`):
 		return `\[`, `\]`
-	case strings.HasPrefix(text, `\begin{`):
+	case strings.HasPrefix(text, `\begin{`) && s.delimiters != NoTypesetter:
 		if end := strings.IndexByte(text[:min(len(text), maxOpeningBytes)], '}'); end > 0 {
 			return text[:end+1], `\end` + text[len(`\begin`):end+1]
 		}
-	case text[0] == '$' && s.delimiters == SingleDollars:
+	case text[0] == '$':
 		return "$", "$"
 	}
 	return "", ""
 }
 
 func (s *Scanner) accepts(opening, source, rest string) bool {
+	trimmed := strings.TrimSpace(source)
+	isPrice := opening == "$" && rest != "" && '0' <= rest[0] && rest[0] <= '9' // "$5 or $10"
 	switch {
-	case strings.TrimSpace(source) == "":
+	case trimmed == "" || isPrice:
 		return false
-	case s.delimiters == DoubleDollars:
-		return strings.Contains(source, `\`)
-	case opening == "$": // "$5 or $10" is two prices
-		return rest == "" || rest[0] < '0' || rest[0] > '9'
+	case opening == "$$":
+		return s.delimiters != NoTypesetter || looksLikeTeX(source)
+	case opening != "$":
+		return s.delimiters != NoTypesetter || isClearlyTeX(source)
+	case s.delimiters == SingleDollars:
+		return true
 	}
-	return true
+	return trimmed == source && (isClearlyTeX(source) || (s.delimiters == Brackets && looksLikeTeX(source)))
+}
+
+// isClearlyTeX tells TeX from a regular expression, a path or a shell's variables, which use the same signs.
+func isClearlyTeX(source string) bool {
+	for _, sign := range [...]string{
+		"^{", "_{", `\frac`, `\sqrt`, `\sum`, `\int_`, `\left`, `\cdot`, `\times`, `\math`, `\text{`, `\begin{`, `\infty`,
+		`\partial`, `\alpha`, `\beta`, `\gamma`, `\delta`, `\theta`, `\lambda`, `\sigma`, `\omega`, `\epsilon`, `\leq`, `\geq`,
+	} {
+		if strings.Contains(source, sign) {
+			return true
+		}
+	}
+	return false
 }

@@ -29,7 +29,7 @@ type builder struct {
 	noscript   bool
 	delimiters tex.Delimiters
 	streamed   streamedBlocks
-	tabLists   []*Node
+	tabs       tabs
 	depth      int
 	formulas   int // how many have been found in text
 	inCode     int // how many inline code elements are open; TeX inside them is only text
@@ -38,6 +38,7 @@ type builder struct {
 // Build returns the visible tree of a page, measured.
 func Build(doc *html.Node, options Options) *Node {
 	b := builder{dropped: map[*html.Node]bool{}, noscript: options.Noscript, streamed: newStreamedBlocks()}
+	b.tabs.byID = map[string]*Node{}
 	for _, n := range options.Dropped {
 		b.dropped[n] = true
 	}
@@ -46,6 +47,7 @@ func Build(doc *html.Node, options Options) *Node {
 			continue
 		}
 		b.streamed.note(n)
+		b.tabs.note(n)
 		if n.DataAtom == atom.Script || n.DataAtom == atom.Link {
 			b.delimiters = max(b.delimiters, tex.DelimitersOf(n))
 		}
@@ -61,9 +63,7 @@ func Build(doc *html.Node, options Options) *Node {
 			b.addShown(&childList{parent: wrapper}, part)
 		}
 	}
-	for _, tabList := range b.tabLists {
-		labelPanels(tabList)
-	}
+	b.tabs.labelPanels()
 	root.Measure()
 	return root
 }
@@ -168,7 +168,10 @@ func addFormula(list *childList, source *html.Node, formula tex.Formula) {
 }
 
 func (b *builder) addElement(list *childList, n *html.Node) {
-	if !isHidden(n) && !isCodeDecoration(n) && !isPermalink(n) {
+	if isHidden(n) && !b.tabs.isPanel(n) && !isStateOfTask(n) {
+		return
+	}
+	if !isDecorationBesideCode(n) && !isPermalink(n) && !isIconName(n) {
 		b.addShown(list, n)
 	}
 }
@@ -178,11 +181,16 @@ func (b *builder) addShown(list *childList, n *html.Node) {
 		addFormula(list, n, formula)
 		return
 	}
+	if label := iconLabel(n); label != "" {
+		list.add(&Node{Kind: Text, Source: n, Text: label})
+		return
+	}
 	if isNeverContent(n) || (n.DataAtom == atom.Noscript && (!b.noscript || asksForScripts(n))) {
 		return
 	}
 	if isCodeBlock(n) {
-		list.add(&Node{Kind: Code, Source: n, Text: b.codeText(n)})
+		code := withoutHeader(n)
+		list.add(&Node{Kind: Code, Source: code, Text: b.codeText(code)})
 		return
 	}
 	if n.DataAtom == atom.Table && b.addCodeTable(list, n) {
@@ -199,9 +207,12 @@ func (b *builder) addShown(list *childList, n *html.Node) {
 		b.addChildren(&childList{parent: element}, n)
 		b.inCode--
 	default:
+		outer := b.delimiters
+		if tex.IsMarked(n) {
+			b.delimiters = tex.SingleDollars
+		}
 		b.addChildren(&childList{parent: element}, n)
+		b.delimiters = outer
 	}
-	if isTabList(element) {
-		b.tabLists = append(b.tabLists, element)
-	}
+	b.tabs.add(element)
 }

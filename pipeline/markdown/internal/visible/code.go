@@ -1,6 +1,7 @@
 package visible
 
 import (
+	"cmp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -26,13 +27,35 @@ func isCodeBlock(n *html.Node) bool {
 }
 
 func isCodeDiv(div *html.Node) bool {
+	if dom.HasClass(div, "CodeMirror-code", "view-lines", "ace_text-layer", "crayon-pre") {
+		return true
+	}
+	isMonospace := strings.Contains(dom.Style(div, "font-family"), "mono") || dom.HasClass(div, "font-mono")
 	first := dom.FirstElement(div)
 	hasLines := first != nil && dom.HasClass(first, "line", "code-line", "cm-line")
-	if !hasLines && dom.Style(div, "white-space") != "pre" {
-		return dom.HasClass(div, "CodeMirror-code")
+	switch {
+	case hasLines, dom.Style(div, "white-space") == "pre":
+		return isMonospace || dom.HasClassWord(div, "code", "fragment", "highlight", "cm")
+	case isMonospace:
+		return dom.Style(div, "white-space") == "pre-wrap" || dom.HasClass(div, "whitespace-pre", "whitespace-pre-wrap")
 	}
-	return dom.HasClassWord(div, "code", "fragment", "highlight", "cm") ||
-		strings.Contains(dom.Style(div, "font-family"), "mono")
+	return false
+}
+
+// withoutHeader returns the code of a <pre> that is a whole panel, with a header and buttons round the one element that
+// has been highlighted. Any other code block is returned as it is.
+func withoutHeader(block *html.Node) *html.Node {
+	var code *html.Node
+	for n := range block.Descendants() {
+		if n.DataAtom != atom.Code {
+			continue
+		}
+		if code != nil || n.Parent.DataAtom != atom.Div || !dom.HasClassWord(n, "language", "hljs") {
+			return block
+		}
+		code = n
+	}
+	return cmp.Or(code, block)
 }
 
 // hasLines reports whether a <code> element outside <pre> is shown as several lines.
@@ -57,9 +80,29 @@ func isCodeLine(n *html.Node) bool {
 		return true
 	case atom.Span, atom.Code:
 		return dom.HasAttr(n, "data-line") || dom.Style(n, "display") == "block" ||
-			dom.HasClass(n, "line", "code-line", "token-line", "codeline", "giallo-l", "highlight-line")
+			dom.HasClass(n, "block", "line", "code-line", "token-line", "codeline", "giallo-l", "highlight-line")
 	}
 	return false
+}
+
+// childrenAreLines recognises code that is nothing but spans of one class, which a style sheet puts on lines of their own.
+func childrenAreLines(parent *html.Node) bool {
+	count, firstClass := 0, ""
+	for n := range parent.ChildNodes() {
+		if n.Type == html.CommentNode || n.DataAtom == atom.Br || (n.Type == html.TextNode && strings.Trim(n.Data, "\n") == "") {
+			continue
+		}
+		class, _, _ := strings.Cut(dom.Attr(n, "class"), " ")
+		if count == 0 {
+			firstClass = class
+		}
+		isLine := dom.HasClassWord(n, "line", "row") || dom.HasClass(n, "block", "flex") || dom.Style(n, "display") == "flex"
+		if n.DataAtom != atom.Span || !isLine || class != firstClass {
+			return false
+		}
+		count++
+	}
+	return count > 1
 }
 
 // addCodeTable adds a table that has line numbers in one column and code in the next, as its title and one code
@@ -88,26 +131,15 @@ func (b *builder) addCodeTable(list *childList, table *html.Node) bool {
 	return true
 }
 
-func isNumberedCode(numbers, code *html.Node) bool {
-	if numbers.DataAtom != atom.Td || !hasOnlyNumbers(numbers) {
-		return false
-	}
-	if soleBlock(numbers) != nil {
-		return soleBlock(code) != nil
-	}
-	return isLineNumbers(numbers) && (soleBlock(code) != nil || dom.HasClassWord(code, "code", "content", "line"))
-}
-
-// soleBlock returns the <pre> that is the first thing in a cell, perhaps inside wrappers. It may return nil.
+// soleBlock returns the code block that is the first thing in a cell, perhaps inside wrappers. It may return nil.
 func soleBlock(cell *html.Node) *html.Node {
 	const maxWrappers = 3
 	for range maxWrappers {
-		inner := dom.Elements(cell)
-		if len(inner) == 0 {
+		cell = dom.FirstElement(cell)
+		if cell == nil {
 			return nil
 		}
-		cell = inner[0]
-		if cell.DataAtom == atom.Pre {
+		if isCodeBlock(cell) {
 			return cell
 		}
 	}

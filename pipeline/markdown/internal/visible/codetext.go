@@ -6,8 +6,6 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-
-	"example.com/crawl/pipeline/markdown/internal/dom"
 )
 
 // codeText returns the lines of code in the elements, each of which starts a line.
@@ -43,6 +41,7 @@ func (c *codeLines) addLine(line *html.Node) {
 }
 
 func (c *codeLines) addChildren(parent *html.Node) {
+	allAreLines := childrenAreLines(parent)
 	for n := range parent.ChildNodes() {
 		switch {
 		case n.Type == html.TextNode:
@@ -52,7 +51,7 @@ func (c *codeLines) addChildren(parent *html.Node) {
 		case n.Type != html.ElementNode || c.isLeftOut(n):
 		case n.DataAtom == atom.Br:
 			c.addText("\n")
-		case isCodeLine(n):
+		case allAreLines, isCodeLine(n):
 			c.addLine(n)
 		default:
 			c.addChildren(n)
@@ -61,17 +60,7 @@ func (c *codeLines) addChildren(parent *html.Node) {
 }
 
 func (c *codeLines) isLeftOut(n *html.Node) bool {
-	switch {
-	case c.dropped[n], n.DataAtom == atom.Button, n.DataAtom == atom.Textarea, isNeverContent(n), isHidden(n):
-		return true
-	case n.DataAtom == atom.Td && dom.NextElement(n) != nil && isNumberedCode(n, dom.NextElement(n)):
-		return true
-	case dom.Attr(n, "role") == "button", n.DataAtom == atom.A && dom.HasClassWord(n, "copy", "clipboard"):
-		return true
-	}
-	unselectable := dom.Style(n, "user-select") == "none" || dom.Style(n, "-webkit-user-select") == "none" ||
-		dom.HasClass(n, "select-none") || dom.HasAttr(n, "data-nosnippet")
-	return (unselectable && hasOnlyNumbers(n)) || isCodeDecoration(n) || dom.HasClass(n, "tooltip", "twoslash-popup-code")
+	return c.dropped[n] || isNeverContent(n) || isHidden(n) || isDecorationInCode(n)
 }
 
 // isSpaceBetweenBlocks recognises the white space that only indents the HTML round a <div> or a row.

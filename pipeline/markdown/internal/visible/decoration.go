@@ -9,67 +9,72 @@ import (
 	"example.com/crawl/pipeline/markdown/internal/dom"
 )
 
-// isCodeDecoration recognises what a highlighter adds to code: line numbers, a copy button, the language's name.
-func isCodeDecoration(n *html.Node) bool {
-	if isLineNumbers(n) {
+// isDecorationBesideCode recognises what a highlighter puts round a code block: line numbers, a copy button, the
+// language's name, and further renderings of the same code.
+func isDecorationBesideCode(n *html.Node) bool {
+	switch {
+	case isLineNumberColumn(n), isCopyButton(n), dom.HasClass(n, "CodeMirror-measure", "enlighter-default"):
 		return true
-	}
-	if dom.HasClass(n, "lang") {
-		next := dom.NextElement(n)
-		return next != nil && next.DataAtom == atom.Pre
-	}
-	class := dom.Attr(n, "class")
-	isCopier := strings.Contains(class, "opy") || strings.Contains(class, "lipboard")
-	isButton := strings.Contains(class, "btn") || strings.Contains(class, "utton") || dom.Attr(n, "role") == "button"
-	if !isCopier && !isButton {
+	case n.DataAtom != atom.Span && n.DataAtom != atom.Div:
 		return false
 	}
+	isLabel := n.FirstChild != nil && n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode &&
+		(isCopyLabel(n.FirstChild.Data) || dom.HasClass(n, "lang", "language"))
+	if !isLabel {
+		return false
+	}
+	inHeader := n.Parent.DataAtom == atom.Div && shortText(n.Parent) != "" && isBesideCode(n.Parent)
+	return inHeader || isBesideCode(n)
+}
+
+// isDecorationInCode recognises what a highlighter puts inside a code block: line numbers, buttons and tooltips.
+func isDecorationInCode(n *html.Node) bool {
+	switch {
+	case n.DataAtom == atom.Button, n.DataAtom == atom.Textarea, isCopyButton(n), isLineNumberInCode(n):
+		return true
+	case dom.Attr(n, "role") == "button", dom.Attr(n, "role") == "tooltip":
+		return true
+	case dom.HasClassWord(n, "copy", "clipboard"):
+		return n.DataAtom == atom.A || dom.HasClassWord(n, "btn", "button")
+	case dom.HasClass(n, "tooltip"): // with an element inside, it is the code that has the tooltip
+		return dom.FirstElement(n) == nil
+	}
+	return dom.HasClass(n, "tooltiptext", "twoslash-popup-code", "ttc", "hljs-button")
+}
+
+func isCopyButton(n *html.Node) bool {
+	if n.Data == "clipboard-copy" {
+		return true
+	}
+	isNamed := dom.Attr(n, "role") == "button" || dom.HasClassWord(n, "copy", "clipboard", "btn", "button")
+	return isNamed && isCopyLabel(shortText(n))
+}
+
+func isCopyLabel(text string) bool {
+	const maxBytes = 80
+	if len(text) > maxBytes {
+		return false
+	}
+	switch strings.ToLower(strings.Trim(text, "! \t\n")) {
+	case "copy", "copied", "copy code", "copy to clipboard", "kopieren", "copier", "copiar", "copia", "копировать",
+		"复制", "复制代码", "複製", "コピー", "복사":
+		return true
+	}
+	return false
+}
+
+// isBesideCode reports whether the element before or after n is a code block, or starts with one.
+func isBesideCode(n *html.Node) bool {
+	for _, neighbour := range [...]*html.Node{dom.NextElement(n), dom.PreviousElement(n)} {
+		if neighbour != nil && (isCodeBlock(neighbour) || soleBlock(neighbour) != nil) {
+			return true
+		}
+	}
+	return false
+}
+
+// shortText returns the text of an element that is small enough to be a label, or else "".
+func shortText(n *html.Node) string {
 	text, _ := dom.ShortText(n)
-	switch strings.ToLower(strings.TrimRight(text, "!")) {
-	case "copy", "copied", "copy code", "copy to clipboard":
-		return true
-	}
-	return false
-}
-
-// isLineNumbers recognises an element that is named as line numbers and holds nothing else.
-func isLineNumbers(n *html.Node) bool {
-	if n.DataAtom == atom.Pre { // code can be numbers too, so it must stand before other code and count its lines
-		next := dom.NextElement(n)
-		return next != nil && next.DataAtom == atom.Pre && hasOnlyNumbers(n) &&
-			strings.HasPrefix(dom.OneLine(dom.Text(n))+" ", "1 2 ") && dom.Attr(n, "class") != dom.Attr(next, "class")
-	}
-	for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
-		if isLineNumberClass(class) {
-			return n.DataAtom != atom.Code && !dom.HasClass(n, "line") && hasOnlyNumbers(n)
-		}
-	}
-	return false
-}
-
-func isLineNumberClass(class string) bool {
-	switch class {
-	case "ln", "lnt", "lnr", "gl", "gutter", "rouge-gutter", "blob-num", "crayon-nums", "hljs-ln-numbers", "giallo-ln":
-		return true
-	}
-	_, rest, found := strings.Cut(class, "ine") // of "line" or "Line"
-	rest = strings.TrimLeft(rest, "-_")
-	return found && (strings.HasPrefix(rest, "no") || strings.HasPrefix(rest, "num") || strings.HasPrefix(rest, "Num"))
-}
-
-func hasOnlyNumbers(n *html.Node) bool {
-	const maxDepth = 6 // keeps the cost low where such elements nest
-	var check func(n *html.Node, depth int) bool
-	check = func(n *html.Node, depth int) bool {
-		if n.Type == html.TextNode {
-			return strings.Trim(n.Data, "0123456789.:| \t\n\u00a0") == ""
-		}
-		for child := range n.ChildNodes() {
-			if depth == maxDepth || !check(child, depth+1) {
-				return false
-			}
-		}
-		return true
-	}
-	return check(n, 0)
+	return text
 }

@@ -1,6 +1,7 @@
 package visible
 
 import (
+	"cmp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -22,24 +23,68 @@ func isNeverContent(n *html.Node) bool {
 		case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Dt, atom.Th:
 			return dom.HasClassWord(n, "copy") || strings.Contains(dom.Attr(n, "id"), "copy")
 		}
-		return !dom.HasAttr(n, "aria-expanded") && dom.Attr(n, "role") != "tab" && !isNamedTabs(n.Parent)
+		return !dom.HasAttr(n, "aria-expanded") && dom.Attr(n, "role") != "tab" && !isNamedTabs(n.Parent) &&
+			panelID(n) == "" && !dom.HasAttr(n, "aria-checked") && !isBetweenWords(n)
 	}
 	return false
 }
 
-// asksForScripts recognises a <noscript> that only tells the reader to turn JavaScript on.
-func asksForScripts(noscript *html.Node) bool {
-	text, _ := dom.ShortText(noscript)
-	return strings.Contains(strings.ToLower(text), "javascript")
+// isBetweenWords recognises a button that a sentence names, as in "Press Save to keep it".
+func isBetweenWords(n *html.Node) bool {
+	isWords := func(n *html.Node) bool { return n != nil && n.Type == html.TextNode && strings.TrimSpace(n.Data) != "" }
+	return isWords(n.PrevSibling) && isWords(n.NextSibling)
 }
 
-// isHidden recognises what the page hides. A closed tab or accordion is not hidden, since the reader can open it.
+// isIconName recognises a word that a font draws as an icon.
+func isIconName(n *html.Node) bool {
+	class := dom.Attr(n, "class")
+	return (n.DataAtom == atom.Span || n.DataAtom == atom.I) &&
+		(strings.Contains(class, "material-icons") || strings.Contains(class, "material-symbols"))
+}
+
+// iconLabel returns the words for an icon that is all that a table cell holds, such as a tick for "Yes". It returns ""
+// for any other element.
+func iconLabel(n *html.Node) string {
+	isIcon := n.DataAtom == atom.Svg || (n.FirstChild == nil && (n.DataAtom == atom.I || n.DataAtom == atom.Span))
+	if !isIcon || n.Parent.DataAtom != atom.Td {
+		return ""
+	}
+	if text, short := dom.ShortText(n.Parent); !short || text != shortText(n) {
+		return ""
+	}
+	return cmp.Or(dom.Attr(n, "aria-label"), dom.Attr(n, "title"), shortText(n))
+}
+
+// asksForScripts recognises a <noscript> that only tells the reader to turn JavaScript on.
+func asksForScripts(noscript *html.Node) bool {
+	return strings.Contains(strings.ToLower(shortText(noscript)), "javascript")
+}
+
+// isHidden recognises what the page hides. A closed accordion is not hidden, since the reader can open it.
 func isHidden(n *html.Node) bool {
 	if n.DataAtom == atom.Html || n.DataAtom == atom.Body { // pages hide these until their styles have loaded
 		return false
 	}
+	if dom.HasAttr(n, "popover") || (n.DataAtom == atom.Span && dom.Style(n, "visibility") == "hidden") {
+		return true // a block is often invisible only until an animation shows it
+	}
 	hidden := (dom.HasAttr(n, "hidden") && dom.Attr(n, "hidden") != "until-found") || dom.Style(n, "display") == "none"
-	return hidden && !isTabPanel(n) && dom.Attr(n, "role") != "region"
+	return (hidden || hasHidingClass(n)) && dom.Attr(n, "role") != "region"
+}
+
+// hasHidingClass recognises the classes with which CSS frameworks hide an element, unless another class shows it again
+// on a wide screen or in some state, as "md:block" and "d-lg-flex" do.
+func hasHidingClass(n *html.Node) bool {
+	if !dom.HasClass(n, "hidden", "d-none") || n.DataAtom == atom.Img { // a picture is hidden until it has loaded
+		return false
+	}
+	for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
+		if strings.ContainsAny(class, ":!") || (strings.HasPrefix(class, "d-") && class != "d-none") {
+			return false
+		}
+	}
+	_, short := dom.ShortText(n) // a script may well show a large part
+	return short
 }
 
 // isPermalink recognises the sign beside a heading that links to the heading itself, or to its editor.
@@ -50,8 +95,7 @@ func isPermalink(n *html.Node) bool {
 	if n.DataAtom != atom.A || !strings.Contains(dom.Attr(n, "href"), "#") {
 		return false
 	}
-	text, _ := dom.ShortText(n)
-	switch text {
+	switch shortText(n) {
 	case "¶", "§", "#", "🔗", "\u200b", "\uf0c1":
 		return true
 	}
