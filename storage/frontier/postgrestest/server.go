@@ -170,7 +170,7 @@ func (s *Server) Stop() time.Duration {
 	if s.process.Process.Signal(syscall.SIGQUIT) != nil {
 		_ = s.process.Process.Kill() // it has ended, or this system has no signals
 	}
-	<-s.exited
+	<-s.exited //nolint:errcheck // a server that is made to crash exits with an error
 	ended := s.process.ProcessState
 	s.process = nil
 	return ended.UserTime() + ended.SystemTime()
