@@ -97,6 +97,7 @@ func TestFileOverridesOnlyWhatItNames(t *testing.T) {
 
 func TestMarshalledProfilesLoadAsThemselves(t *testing.T) {
 	t.Setenv("SITE_TOKEN", "x")
+	t.Setenv("PASSWORD", "x")
 	sources, _ := filepath.Glob("examples/*.yaml")
 	sources = append(sources, write(t, filepath.Join(t.TempDir(), "shop.yaml"), shop+`
 input: {url_column: "null", caption_column: "1.0", name: "{sku}-{size}"}

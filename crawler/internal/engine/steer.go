@@ -103,6 +103,9 @@ func (e *Engine) tickets(ctx context.Context) iter.Seq[*dispatch.Ticket] {
 				return
 			}
 			e.backlog.awaitRoom(ctx)
+			if e.Stopper.Reason() != "" {
+				e.Dispatcher.Stop() // watchStop does so too, but perhaps only after the next ticket
+			}
 		}
 	}
 }

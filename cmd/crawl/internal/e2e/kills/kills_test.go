@@ -88,8 +88,13 @@ type soak struct {
 	head, tail time.Duration
 }
 
-// someFail is the exit code of every job here, since the site has faults.
-const someFail = 3
+// exitCode is that of the job when it ends by itself. The site has a dead link, which only a mirror tolerates.
+func (s *soak) exitCode() int {
+	if slices.Contains(s.args, "mirror") {
+		return 0
+	}
+	return 3
+}
 
 // prepare returns a directory in which the job has not begun.
 func (s *soak) prepare() *e2e.Dir {
@@ -99,7 +104,7 @@ func (s *soak) prepare() *e2e.Dir {
 		defer putSecondEdition(s.site)
 	}
 	if s.earlier != "" || s.refresh != "" {
-		d.Run(someFail, append(slices.Clip(s.args), strings.Fields(s.earlier)...)...)
+		d.Run(s.exitCode(), append(slices.Clip(s.args), strings.Fields(s.earlier)...)...)
 		s.site.Hits()
 	}
 	return d
@@ -126,7 +131,7 @@ func (s *soak) runUnbroken(makes string) {
 		first = cmp.Or(first, last)
 	})
 	began := time.Now()
-	d.Run(someFail, s.command(d)...)
+	d.Run(s.exitCode(), s.command(d)...)
 	s.site.Watch(nil)
 	s.head, s.tail = first.Sub(began), time.Since(last)
 	s.want, s.paths = outcomeOf(s.t, d), s.site.Hits()
@@ -158,7 +163,7 @@ func (s *soak) runBroken(most int) (kills int) {
 			}
 		}
 	}
-	d.Run(someFail, s.command(d)...)
+	d.Run(s.exitCode(), s.command(d)...)
 	if diff := gocmp.Diff(s.want, outcomeOf(s.t, d)); diff != "" {
 		s.t.Errorf("killed %q (-unbroken +killed):\n%s", moments, diff)
 	}
@@ -211,7 +216,7 @@ func (s *soak) kill(d *e2e.Dir, unasked map[string]int) (moment string, killed b
 	p.Wait()
 	s.site.Watch(nil)
 	close(due)
-	if p.Code != -1 && p.Code != someFail {
+	if p.Code != -1 && p.Code != s.exitCode() {
 		s.t.Fatalf("exit code %d:\n%s%s", p.Code, p.Stderr, p.Stdout)
 	}
 	return moment, p.Code == -1
