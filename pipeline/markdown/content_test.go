@@ -46,9 +46,11 @@ func TestMainContent(t *testing.T) {
 			prose("KEEP", 9) + `</div></div><div class=z>` + prose("DROP", 2) + `</div>`,
 		"related": `<div>` +
 			text + `<div><h2>You may also like DROP</h2><a href=/a>DROP this and that</a></div></div>`,
-		"list of links": `<div>` + text + links("KEEP", 3) + `<h2>DROP</h2><div>` + links("DROP", 3) + `</div></div>`,
-		"index":         `<h1>KEEP</h1>` + prose("KEEP", 3) + `<div>` + links("KEEP", 40) + `</div>`,
-		"manual":        manual + `<div>` + text + `</div><div class=toc>` + links("KEEP", 3) + `</div>`,
+		"related, no box": `<div>` + text + `<h2>Ähnliche DROP</h2>` + links("DROP", 2) + prose("KEEP", 1) + `</div>`,
+		"list of links": `<div>` + text + links("KEEP", 3) +
+			`<h2>DROP</h2><div>` + links("DROP", 3) + `</div></div>`,
+		"index":  `<h1>KEEP</h1>` + prose("KEEP", 3) + `<div>` + links("KEEP", 40) + `</div>`,
+		"manual": manual + `<div>` + text + `</div><div class=toc>` + links("KEEP", 3) + `</div>`,
 		"notes": `<div>` +
 			text + `</div><aside class=footnote>KEEP</aside><blockquote>a<footer>KEEP</footer></blockquote>`,
 		"dateline": `<h1>KEEP</h1>` + prose("KEEP", 1) +
@@ -77,10 +79,13 @@ func TestMainContent(t *testing.T) {
 func TestFacts(t *testing.T) {
 	type facts = markdown.FrontMatter
 	for page, want := range map[string]facts{
-		`<title>Tides | Harbour News</title>`:                                       {Title: "Tides"},
-		`<title>Port - Tides</title><meta property=og:site_name content=Port>`:      {Title: "Tides"},
-		`<title>Ebb - flow</title><meta property=og:site_name content=Port>`:        {Title: "Ebb - flow"},
-		`<title>Ebb - flow - Port</title><h1><a href=/>Port</a></h1><h2>Ebb – flow`: {Title: "Ebb – flow"},
+		`<title>Tides | Harbour News</title>`:                                                  {Title: "Tides"},
+		`<title>Port - Tides</title><meta property=og:site_name content=Port>`:                 {Title: "Tides"},
+		`<title>Ebb - flow</title><meta property=og:site_name content=Port>`:                   {Title: "Ebb - flow"},
+		`<title>Ebb - flow - Port</title><h1><a href=/>Port</a></h1><h2>Ebb – flow`:            {Title: "Ebb – flow"},
+		`<title>Tides for the week - Notices - Port</title>`:                                   {Title: "Tides for the week"},
+		`<h1><span class=sr-only>Collection: </span>Ropes</h1>`:                                {Title: "Ropes"},
+		`<script type=application/ld+json>{"a":"b "c"","datePublished":"2021-03-04"}</script>`: {Date: "2021-03-04"},
 		`<html lang=pt_br><link rel=canonical href=q><meta name=description content=D>`: {
 			Language: "pt-BR", Canonical: "http://x/d/q", Description: "D",
 		},

@@ -28,11 +28,9 @@ const (
 	maxBytes  = 64 << 20
 )
 
-var (
-	// ErrTooLarge marks a page whose Markdown would be out of all proportion to it.
-	ErrTooLarge = fmt.Errorf("the page's Markdown would be too large: the limit is %d times the page, and at most %d MiB",
-		maxGrowth, maxBytes>>20)
-)
+// ErrTooLarge marks a page whose Markdown would be out of all proportion to it.
+var ErrTooLarge = fmt.Errorf(
+	"the page's Markdown would be too large: the limit is %d times the page, and at most %d MiB", maxGrowth, maxBytes>>20)
 
 // Converter converts pages. It is safe for concurrent use. The zero value chooses each page's content by itself.
 type Converter struct{ content, drop []selector }

@@ -22,6 +22,12 @@ func TestInline(t *testing.T) {
 			`&lt;script> &amp;lt; \*a\* b_c 2<sup>31</sup>`},
 		{"prices", `<p>$5<p>$5 or 6$`, "$5\n\n\\$5 or 6\\$"},
 		{"ruby", `<ruby>潮<rp>（</rp><rt>しお</rt><rp>）</rp></ruby>`, "潮(しお)"},
+		{"struck by a style", `<span style="text-decoration: line-through">9</span> 5`, "~~9~~ 5"},
+		{"hidden words", `a<span class=d-none>b</span><span style="visibility:hidden">c</span>` +
+			`<i class=material-icons>home</i><span class="hidden md:inline">d</span><div popover>e</div>`, "ad"},
+		{"closed accordion", `<h3><button aria-expanded=false>Q</button></h3><div hidden>a</div>`, "### Q\n\na"},
+		{"button in a sentence", `<p>Press <button>Save</button> now.<p><button>Buy</button>`, "Press Save now."},
+		{"numbers that are not lines", `<p class=timeline-number>2019<p class=gutter>7`, "2019\n\n7"},
 		{"frames", `<frameset><frame src=a></frameset>`, "[a](http://x/d/a)"},
 	})
 }
@@ -35,6 +41,12 @@ func TestListsAndTables(t *testing.T) {
 		{"list after its item", `<ul><li>a</li><ul><li>b</ul><li>c</ul>`, "- a\n  - b\n- c"},
 		{"tasks", `<ul><li><input type=checkbox checked> a<li><label><input type=checkbox></label><p>b</ul>`,
 			"- [x] a\n- [ ] b"},
+		{"tasks without inputs", `<ul><li><button role=checkbox aria-checked=true></button>a<li data-list=unchecked>b` +
+			`<li class="task-list-item checked">c<li><div class=checkbox-off></div>d</ul>`,
+			"- [x] a\n- [ ] b\n- [x] c\n- [ ] d"},
+		{"ticks elsewhere", `<ul><li>a <input type=checkbox checked hidden></ul><input type=checkbox disabled>b`,
+			"- [x] a\n\n\\[ ] b"},
+		{"icon in a cell", `<table><tr><th>a<tr><td><svg aria-label=Yes></svg></table>`, "| a |\n| --- |\n| Yes |"},
 		{"deep quotation", strings.Repeat("<blockquote>", 400) + "[a", strings.Repeat("> ", 16) + `\[a`},
 		{"table", `<table><caption>C</caption><tr><th>a<th>b<tr><td rowspan=2><code>x|y</code><td>1|2` +
 			`<tr><td><ul><li><p>p<li>q</ul></table>`,
@@ -67,6 +79,17 @@ func TestCodeKeepsItsLines(t *testing.T) {
 		{"lines without pre", "<div class=fragment><div class=line>if a:</div>\n<div class=line></div>" +
 			"<div class=line>    b</div></div>", want},
 		{"copy link", "<span role=button>Copy code</span><pre><a class=copy-link>Kopieren</a>if a:\n\n    b</pre>", want},
+		{"lines of any name", "<pre><span class=Code_line__x>if a:</span><span class=Code_line__x></span>" +
+			"<span class=Code_line__x>    b</span></pre>", want},
+		{"unnamed numbers", "<div>1<br>2<br>3</div><pre>if a:\n\n    b<ul class=pre-numbering><li>1<li>2</ul></pre>", want},
+		{"unspoken numbers", "<pre><span aria-hidden=true>1</span>if a:\n\n    b</pre>", want},
+		{"editor", "<div class=CodeMirror-code><div><div class=CodeMirror-gutter-wrapper>1</div><pre>if a:</pre></div>" +
+			"<div><pre></pre></div><div><pre>    b</pre></div></div>", want},
+		{"header inside", "<pre><div>python<button>Copy</button></div>" +
+			"<div><code class=hljs>if a:\n\n    b</code></pre>", want},
+		{"header above", "<div><span class=language>py</span><span>复制</span></div><pre>if a:\n\n    b</pre>", want},
+		{"only a style", `<div class="font-mono whitespace-pre">if a:` + "\n\n    b</div>", want},
+		{"code with a tooltip", "<pre>if <span class=tooltip>a<span class=tooltiptext>int</span></span>:\n\n    b", want},
 		{"without pre", "<code class=hljs>if a:\n\n    b</code>", want},
 		{"language", "<div class=highlight-python3><div><pre>a &lt; b</pre></div></div>", "'''python3\na < b\n'''"},
 		{"fence", "<pre>```</pre>", "''''\n'''\n''''"},
@@ -74,6 +97,8 @@ func TestCodeKeepsItsLines(t *testing.T) {
 			"- a\n\n  '''go\n  b\n\n  - c\n  '''"},
 		{"in a quotation", "<blockquote><pre>a\n\n &lt;b></pre></blockquote>", "> '''\n> a\n>\n>  <b>\n> '''"},
 		{"in a cell", "<table><tr><th>h<tr><td><pre>a\n  b</pre></table>", "| h |\n| --- |\n| 'a'<br>'  b' |"},
+		{"numbers that are output", "<div><pre>a</pre></div><div><pre>1\n2</pre></div><pre>b</pre>",
+			"'''\na\n'''\n\n'''\n1\n2\n'''\n\n'''\nb\n'''"},
 		{"numbers that are code", "<pre class=line-numbers>1\n2</pre>", "'''\n1\n2\n'''"},
 	})
 }
@@ -89,6 +114,15 @@ func TestFormulas(t *testing.T) {
 		{"environment", mathJax + "\\begin{align}a % why\n&amp;= b\\end{align}", `$$\begin{align}a &= b\end{align}$$`},
 		{"dollars by request", `<script>MathJax={tex:{inlineMath:[['$','$']]}}</script>$a_1$`, "$a_1$"},
 		{"no typesetter", `\(a\)`, `\\(a\\)`},
+		{"clearly TeX", `\(\alpha_1\), $x^{2}$, $A_1/$B`, `$\alpha_1$, $x^{2}$, \$A_1/\$B`},
+		{"dollars beside prices", mathJax + `$5 and $x_1$`, `\$5 and $x_1$`},
+		{"other marks", `<math-renderer>$a$</math-renderer><span data-tex=b></span> <img class=ql-formula src=c alt=c_1>`,
+			"$a$ $b$ $c_1$"},
+		{"numbered", `<div class=math><span class=eqno>(1)</span>\[a*b\]</div>`, "(1)\n\n$$a*b$$"},
+		{"prefixed MathML", `<mml:math><mml:mfrac><mml:mn>1</mml:mn><mml:mn>2</mml:mn>`, `$\frac{1}{2}$`},
+		{"content MathML", `<math><apply><divide/><cn>1</cn><apply><plus/><ci>x</ci><cn>2</cn>`, `$\frac{1}{(x+2)}$`},
+		{"MathML in an attribute", `<span class=MathJax data-mathml="<math><menclose notation=radical><mn>2">2</span>`,
+			`$\sqrt{2}$`},
 		{"marked", `<span class=arithmatex>\(a_1\)</span> <span class="math inline">b^2</span>`, "$a_1$ $b^2$"},
 		{"KaTeX", `<span class=katex-display><span class=katex>` + annotation + `<span class=katex-html>x1`, "$$x_1$$"},
 		{"MathJax 2", `<span class=MathJax_Preview>x</span><span class=MathJax>x1</span><script type=math/tex>x_1</script>`,
@@ -123,6 +157,13 @@ func TestTabsKeepTheirLabels(t *testing.T) {
 			`<div><div role=tabpanel>one</div><div role=tabpanel style="display:none">two</div></div>`, want},
 		{"buttons", `<div class=tab-bar><button>A</button><button>B</button></div>` +
 			`<div class=tab-pane>one</div><div class=tab-pane hidden>two</div>`, want},
+		{"links to panels", `<div id=tabs><ul><li><a href=#a>A</a><li><a href=#b>B</a></ul><div id=a>one</div>` +
+			`<div id=b hidden>two</div></div>`, want},
+		{"panels in another order", `<div role=tablist><b role=tab aria-controls=b>B</b><b role=tab aria-controls=a>A</b>` +
+			`</div><div role=tabpanel id=a>one</div><div role=tabpanel id=b>two</div>`, want},
+		{"plain list", `<ul class=tabs><li>A<li>B</ul><div class=tab-content>one</div>` +
+			`<div class=tab-content hidden>two`, want},
+		{"labels in attributes", `<div class=tab data-title=A>one</div><div class=tab data-title=B hidden>two</div>`, want},
 		{"one panel", `<div role=tablist><b role=tab>A</b><b role=tab aria-selected=true>B</b></div><p role=tabpanel>two`,
 			"**B**\n\ntwo"},
 		{"radio buttons", `<input type=radio><div class=tabbed-labels><label>A</label><label>B</label></div>` +

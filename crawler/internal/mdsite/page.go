@@ -33,7 +33,7 @@ type page struct {
 	original *page
 }
 
-// newPage returns the page of an entry. One that has failed in a refresh, or has not been reached yet, is still current.
+// newPage returns the page of an entry. One that a refresh has failed on, or not reached yet, is still current.
 func newPage(e *frontier.Entry, output frontier.Output) *page {
 	leftOut := e.State == frontier.Skipped && e.Result.Cause != ""
 	return &page{

@@ -8,7 +8,7 @@ import (
 )
 
 // planMoves returns the pages whose files must leave markdown/, and those whose files must then get a name there. The
-// pages are sorted best first. The plan follows from where the files are now, so it also completes one that was cut off.
+// pages are sorted best first. The plan follows from where the files are now, so it also completes an earlier one.
 //
 // Several pages can want one name, as /a and /a.html do, and the first to arrive has taken it. The best of them gets it
 // if it is free once the copies have left. Until the job has been complete once, the best also takes it from a worse

@@ -27,7 +27,7 @@ func Choose(tree *visible.Node, facts meta.Facts) []*visible.Node {
 		p.cut(p.dateline(), likely)
 		p.cut(p.isNamedDetail, likely)
 		p.cut(isButton, likely)
-		p.cut(p.isRelatedSection, likely)
+		p.cut(p.relatedSections(), likely)
 		p.cut(p.beforeHeadline(), weak)
 		if p.isText() {
 			p.cut(isLinkList, weak)

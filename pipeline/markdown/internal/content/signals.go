@@ -91,28 +91,6 @@ func isButton(n *visible.Node) bool {
 	return n.Tag == atom.A && n.Size.Text < maxText && dom.HasClassWord(n.Source, "btn", "button") && !inSentence(n)
 }
 
-// isRelatedSection recognises a box of links whose heading offers other pages.
-func (p *page) isRelatedSection(n *visible.Node) bool {
-	if !n.Has(visible.Headings) || !n.Has(visible.Links) || n.Has(visible.CodeBlocks) || p.share(n) > 0.4 {
-		return false
-	}
-	heading := openingHeading(n)
-	if heading == nil || 8*n.Size.Links < n.Size.Text {
-		return false
-	}
-	line := strings.ToLower(heading.Line())
-	for _, start := range [...]string{
-		"related", "you may also", "you might also", "more from", "more stories", "more articles", "recommended",
-		"read next", "read more", "keep reading", "similar", "popular", "most read", "trending", "recently viewed",
-		"customers also", "share this", "follow us",
-	} {
-		if strings.HasPrefix(line, start) {
-			return true
-		}
-	}
-	return false
-}
-
 // openingHeading returns the short heading that holds the first text of n, or nil.
 func openingHeading(n *visible.Node) *visible.Node {
 	const maxDepth, maxText = 5, 50

@@ -28,9 +28,16 @@ func HasAttr(n *html.Node, key string) bool {
 	return slices.ContainsFunc(n.Attr[:min(len(n.Attr), maxAttrs)], func(a html.Attribute) bool { return a.Key == key })
 }
 
+// Class returns the element's classes, up to a limit: those of a wrapper are read again for each thing inside it.
+func Class(n *html.Node) string {
+	const maxBytes = 1000
+	class := Attr(n, "class")
+	return class[:min(len(class), maxBytes)]
+}
+
 // HasClass reports whether the element has one of the classes.
 func HasClass(n *html.Node, names ...string) bool {
-	for class := range strings.FieldsSeq(Attr(n, "class")) {
+	for class := range strings.FieldsSeq(Class(n)) {
 		if slices.Contains(names, class) {
 			return true
 		}
@@ -77,7 +84,7 @@ func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 
 // HasClassWord reports whether one of the words is part of one of the element's classes.
 func HasClassWord(n *html.Node, words ...string) bool {
-	for word := range Words(Attr(n, "class")) {
+	for word := range Words(Class(n)) {
 		if slices.Contains(words, word) {
 			return true
 		}

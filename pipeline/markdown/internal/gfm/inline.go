@@ -55,7 +55,8 @@ func (w *writer) inline(n *visible.Node) {
 
 // isStruck recognises words that a style strikes out, such as a former price.
 func isStruck(n *visible.Node) bool {
-	return strings.Contains(dom.Style(n.Source, "text-decoration"), "line-through") || dom.HasClass(n.Source, "line-through")
+	return strings.Contains(dom.Style(n.Source, "text-decoration"), "line-through") ||
+		dom.HasClass(n.Source, "line-through")
 }
 
 func (w *writer) enclosed(before string, n *visible.Node, after string) {

@@ -91,8 +91,8 @@ func numberOr(text string, fallback int) int {
 	return fallback
 }
 
-// checkbox writes the tick of a node that is a checkbox: in a list, in a table cell, or disabled so that it only shows a
-// state. Any other checkbox is a control, and is left out.
+// checkbox writes the tick of a node that is a checkbox: in a list, in a table cell, or disabled so that it only shows
+// a state. Any other checkbox is a control, and is left out.
 func (w *writer) checkbox(n *visible.Node) {
 	ticked, ok := n.Checkbox()
 	mark := "[ ] "

@@ -72,13 +72,13 @@ func isSiteFurniture(n *visible.Node, distance int32) bool {
 
 // isOwnLine reports whether a text is outside sentences, tables and lists, where dates are about other things.
 func isOwnLine(text *visible.Node) bool {
-	const maxLine = 60
+	const maxLine, maxWords = 60, 12 // enough for a name, a date and a time
 	block := text.Parent
 	for !block.IsBlock() {
 		block = block.Parent
 	}
 	return block.Tag != atom.Td && block.HeadingLevel() == 0 && !block.Sentences && text.Size.Text < maxLine &&
-		len(words(text.Text)) <= 8
+		len(words(text.Text)) <= maxWords
 }
 
 // offsetOf returns how much of the tree's text comes before a node.

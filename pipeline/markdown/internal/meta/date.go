@@ -14,11 +14,13 @@ func findDate(d declarations, b byline, language string) string {
 	for _, name := range [...]string{
 		"jsonld date", "article:published_time", "datepublished", "og:published_time", "citation_publication_date",
 		"citation_date", "dc.date.issued", "dcterms.issued", "dcterms.created", "pubdate", "publishdate", "publish-date",
-		"publish_date", "jsonld page date", "dc.date", "dcterms.date", "date",
+		"publish_date", "publication_date", "published_time", "article:published", "og:article:published_time",
+		"parsely-pub-date", "sailthru.date", "dc.date.created", "jsonld page date", "dc.date", "dcterms.date", "date",
 	} {
 		candidates = append(candidates, d[name])
 	}
 	candidates = append(candidates, b.dates...)
+	candidates = append(candidates, d["microdata date"], d["jsonld broken date"])
 	candidates = append(candidates, d["link canonical"], d["og:url"]) // as in /2021/03/14/
 	for _, text := range candidates {
 		if date := parseDate(text, language == "en-US"); date != "" {

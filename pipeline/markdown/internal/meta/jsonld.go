@@ -50,6 +50,9 @@ func (d declarations) addJSONLD(script string) {
 			things = append(things, *t.MainEntity)
 		}
 	}
+	if _, after, found := strings.Cut(script, `"datePublished"`); found && len(things) == 0 { // the JSON is broken
+		d.add("jsonld broken date", after[:min(len(after), len(` : "September 30, 2006"`))])
+	}
 	names := map[string]string{}
 	for _, t := range things {
 		if t.ID != "" && t.Name != "" {

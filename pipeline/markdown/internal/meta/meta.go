@@ -78,9 +78,13 @@ func (d declarations) first(names ...string) string {
 func readDeclarations(doc *goquery.Document) declarations {
 	d := declarations{}
 	jsonBudget := 512 << 10 // bytes; more is a catalogue, and takes many times its size to decode
-	for _, element := range doc.Find("html, title, meta, link, script, [itemtype]").EachIter() {
+	for _, element := range doc.Find("html, title, meta, link, script, [itemtype], [itemprop=datePublished]").EachIter() {
 		if kind, ok := element.Attr("itemtype"); ok {
 			d.addType(kind)
+		}
+		if element.AttrOr("itemprop", "") == "datePublished" {
+			shown, _ := dom.ShortText(element.Get(0))
+			d.add("microdata date", element.AttrOr("datetime", element.AttrOr("content", shown)))
 		}
 		d.addElement(element)
 		if !strings.HasPrefix(element.AttrOr("type", ""), "application/ld+json") {

@@ -66,7 +66,7 @@ func findHeadings(tree *visible.Node, site string) []heading {
 			return n.Has(visible.Headings) && len(headings) < maxHeadings
 		}
 		if level <= 3 && n.Size.Text > 0 && n.Size.Text < maxBytes && !isLogo(n) {
-			if text := n.Line(); simplify(text) != site {
+			if text := seenText(n); simplify(text) != site {
 				headings = append(headings, heading{n, text})
 			}
 		}
@@ -100,10 +100,29 @@ func withoutSiteName(title, site string) string {
 			return title[first+len(separator):]
 		case site == "" || separator == " | " || strings.Contains(simplify(tail), site) ||
 			strings.Contains(site, simplify(tail)):
-			return cmp.Or(strings.TrimSpace(head), title)
+			return cmp.Or(strings.TrimSpace(withoutSection(head, separator)), title)
 		}
 	}
 	return title
+}
+
+// withoutSection removes the name of a site's section from "Tides for the week - Notices", where it is much shorter.
+func withoutSection(title, separator string) string {
+	own, section, _ := strings.Cut(title, separator)
+	if len(own) > 2*len(section) {
+		return own
+	}
+	return title
+}
+
+// seenText returns the words of a heading, without a first part that is only for screen readers.
+func seenText(h *visible.Node) string {
+	text := h.Line()
+	unseen := h.Outermost(func(n *visible.Node) bool { return dom.HasClass(n.Source, "sr-only", "visually-hidden") })
+	if len(unseen) == 0 {
+		return text
+	}
+	return cmp.Or(strings.TrimSpace(strings.TrimPrefix(text, unseen[0].Line())), text)
 }
 
 // simplify leaves only the letters and digits of a text, in lower case.

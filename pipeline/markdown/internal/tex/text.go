@@ -130,7 +130,8 @@ func (s *Scanner) accepts(opening, source, rest string) bool {
 func isClearlyTeX(source string) bool {
 	for _, sign := range [...]string{
 		"^{", "_{", `\frac`, `\sqrt`, `\sum`, `\int_`, `\left`, `\cdot`, `\times`, `\math`, `\text{`, `\begin{`, `\infty`,
-		`\partial`, `\alpha`, `\beta`, `\gamma`, `\delta`, `\theta`, `\lambda`, `\sigma`, `\omega`, `\epsilon`, `\leq`, `\geq`,
+		`\partial`, `\alpha`, `\beta`, `\gamma`, `\delta`, `\theta`, `\lambda`, `\sigma`, `\omega`,
+		`\epsilon`, `\leq`, `\geq`,
 	} {
 		if strings.Contains(source, sign) {
 			return true

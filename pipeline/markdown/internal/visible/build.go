@@ -190,7 +190,7 @@ func (b *builder) addShown(list *childList, n *html.Node) {
 	}
 	if isCodeBlock(n) {
 		code := withoutHeader(n)
-		list.add(&Node{Kind: Code, Source: code, Text: b.codeText(code)})
+		list.add(&Node{Kind: Code, Source: code, Text: codeText(b.dropped, code)})
 		return
 	}
 	if n.DataAtom == atom.Table && b.addCodeTable(list, n) {

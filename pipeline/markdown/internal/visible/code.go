@@ -85,11 +85,12 @@ func isCodeLine(n *html.Node) bool {
 	return false
 }
 
-// childrenAreLines recognises code that is nothing but spans of one class, which a style sheet puts on lines of their own.
+// childrenAreLines recognises code that is nothing but spans of one class, which a style sheet makes lines.
 func childrenAreLines(parent *html.Node) bool {
 	count, firstClass := 0, ""
 	for n := range parent.ChildNodes() {
-		if n.Type == html.CommentNode || n.DataAtom == atom.Br || (n.Type == html.TextNode && strings.Trim(n.Data, "\n") == "") {
+		isBreak := n.DataAtom == atom.Br || (n.Type == html.TextNode && strings.Trim(n.Data, "\n") == "")
+		if isBreak || n.Type == html.CommentNode {
 			continue
 		}
 		class, _, _ := strings.Cut(dom.Attr(n, "class"), " ")
@@ -127,8 +128,16 @@ func (b *builder) addCodeTable(list *childList, table *html.Node) bool {
 	for _, title := range titles {
 		b.addElement(list, title)
 	}
-	list.add(&Node{Kind: Code, Source: code[0], Text: b.codeText(code...)})
+	list.add(&Node{Kind: Code, Source: code[0], Text: codeText(b.dropped, code...)})
 	return true
+}
+
+// codeAt returns the code block that an element is or starts with, or nil.
+func codeAt(n *html.Node) *html.Node {
+	if isCodeBlock(n) {
+		return n
+	}
+	return soleBlock(n)
 }
 
 // soleBlock returns the code block that is the first thing in a cell, perhaps inside wrappers. It may return nil.

@@ -9,8 +9,8 @@ import (
 )
 
 // codeText returns the lines of code in the elements, each of which starts a line.
-func (b *builder) codeText(elements ...*html.Node) string {
-	lines := codeLines{dropped: b.dropped}
+func codeText(dropped map[*html.Node]bool, elements ...*html.Node) string {
+	lines := codeLines{dropped: dropped}
 	for _, n := range elements {
 		lines.addLine(n)
 	}

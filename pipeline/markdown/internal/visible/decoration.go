@@ -66,7 +66,7 @@ func isCopyLabel(text string) bool {
 // isBesideCode reports whether the element before or after n is a code block, or starts with one.
 func isBesideCode(n *html.Node) bool {
 	for _, neighbour := range [...]*html.Node{dom.NextElement(n), dom.PreviousElement(n)} {
-		if neighbour != nil && (isCodeBlock(neighbour) || soleBlock(neighbour) != nil) {
+		if neighbour != nil && codeAt(neighbour) != nil {
 			return true
 		}
 	}

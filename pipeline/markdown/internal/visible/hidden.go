@@ -65,17 +65,31 @@ func isHidden(n *html.Node) bool {
 	if n.DataAtom == atom.Html || n.DataAtom == atom.Body { // pages hide these until their styles have loaded
 		return false
 	}
-	if dom.HasAttr(n, "popover") || (n.DataAtom == atom.Span && dom.Style(n, "visibility") == "hidden") {
-		return true // a block is often invisible only until an animation shows it
+	// A block that is invisible or has a hiding class is often only waiting for an animation or a "show more" button.
+	if n.DataAtom == atom.Span && (dom.Style(n, "visibility") == "hidden" || hasHidingClass(n)) {
+		return true
 	}
 	hidden := (dom.HasAttr(n, "hidden") && dom.Attr(n, "hidden") != "until-found") || dom.Style(n, "display") == "none"
-	return (hidden || hasHidingClass(n)) && dom.Attr(n, "role") != "region"
+	return (hidden && !isAccordionPanel(n)) || dom.HasAttr(n, "popover")
+}
+
+// isAccordionPanel recognises what opens under a question or a heading: by its role, its name or the button before it.
+func isAccordionPanel(n *html.Node) bool {
+	if dom.Attr(n, "role") == "region" || dom.HasClassWord(n, "accordion", "faq", "answer", "spoiler") {
+		return true
+	}
+	opener := dom.PreviousElement(n)
+	if opener != nil && !dom.HasAttr(opener, "aria-expanded") {
+		opener = dom.FirstElement(opener)
+	}
+	return opener != nil && dom.HasAttr(opener, "aria-expanded") && !dom.HasAttr(opener, "aria-haspopup") &&
+		n.DataAtom != atom.Ul
 }
 
 // hasHidingClass recognises the classes with which CSS frameworks hide an element, unless another class shows it again
 // on a wide screen or in some state, as "md:block" and "d-lg-flex" do.
 func hasHidingClass(n *html.Node) bool {
-	if !dom.HasClass(n, "hidden", "d-none") || n.DataAtom == atom.Img { // a picture is hidden until it has loaded
+	if !dom.HasClass(n, "hidden", "d-none") {
 		return false
 	}
 	for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
@@ -83,8 +97,7 @@ func hasHidingClass(n *html.Node) bool {
 			return false
 		}
 	}
-	_, short := dom.ShortText(n) // a script may well show a large part
-	return short
+	return true
 }
 
 // isPermalink recognises the sign beside a heading that links to the heading itself, or to its editor.

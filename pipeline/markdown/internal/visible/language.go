@@ -38,11 +38,9 @@ func (n *Node) Language() string {
 }
 
 func languageOf(n *html.Node) string {
-	const maxClassBytes = 1000 // a wrapper's classes are read again for each code block in it
 	names := []string{dom.Attr(n, "data-lang"), dom.Attr(n, "data-language")}
-	classes := dom.Attr(n, "class")
 	previous := ""
-	for class := range strings.FieldsSeq(classes[:min(len(classes), maxClassBytes)]) {
+	for class := range strings.FieldsSeq(dom.Class(n)) {
 		for _, prefix := range [...]string{"language-", "lang-", "highlight-source-", "highlight-", "mw-highlight-lang-"} {
 			if name, ok := strings.CutPrefix(class, prefix); ok {
 				names = append(names, name)

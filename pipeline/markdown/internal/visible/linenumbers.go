@@ -15,13 +15,18 @@ import (
 func isLineNumberColumn(n *html.Node) bool {
 	numbers, ok := numbersIn(n)
 	switch {
-	case !ok || len(numbers) == 0 || n.DataAtom == atom.Td || !isBesideCode(n):
+	case !ok || len(numbers) == 0 || n.DataAtom == atom.Td:
 		return false
-	case n.DataAtom == atom.Pre: // code can be numbers too, so it must stand before other code and count its lines
-		next := dom.NextElement(n)
-		return countUp(numbers) && next != nil && dom.Attr(n, "class") != dom.Attr(next, "class")
+	case n.DataAtom != atom.Pre && isNamedLineNumbers(n):
+		return isBesideCode(n)
 	}
-	return isNamedLineNumbers(n) || countUp(numbers)
+	// A program's output can be numbers too, so these must stand before other code and count its lines.
+	next := dom.NextElement(n)
+	if numbers[0] != "1" || !countUp(numbers) || next == nil || codeAt(next) == nil {
+		return false
+	}
+	looksAlike := n.DataAtom == next.DataAtom && dom.Class(n) == dom.Class(next)
+	return !looksAlike && strings.Count(codeText(nil, codeAt(next)), "\n")+1 == len(numbers)
 }
 
 // isLineNumberInCode recognises the number of a line, or those of all lines, inside a code block.
@@ -54,7 +59,7 @@ func isNumberedCode(numberCell, codeCell *html.Node) bool {
 		return soleBlock(codeCell) != nil || dom.HasClassWord(codeCell, "code")
 	}
 	first := dom.FirstElement(codeCell)
-	isCode := soleBlock(codeCell) != nil || dom.HasClassWord(codeCell, "code", "line") ||
+	isCode := soleBlock(codeCell) != nil || dom.HasClassWord(codeCell, "code", "content", "line") ||
 		(first != nil && first.DataAtom == atom.Code && first == codeCell.FirstChild && first == codeCell.LastChild)
 	return isCode && (isNamedLineNumbers(numberCell) || dom.HasClassWord(numberCell, "num"))
 }
@@ -76,9 +81,9 @@ func isNamedLineNumbers(n *html.Node) bool {
 	return false
 }
 
-// numbersIn returns the first few numbers below n. It returns false if there is any other text.
+// numbersIn returns the numbers below n, up to a limit. It returns false if there is any other text.
 func numbersIn(n *html.Node) (numbers []string, ok bool) {
-	const maxDepth, maxNumbers = 6, 3 // the depth keeps the cost low where such elements nest
+	const maxDepth, maxNumbers = 6, 10_000 // the depth keeps the cost low where such elements nest
 	var read func(n *html.Node, depth int) bool
 	read = func(n *html.Node, depth int) bool {
 		if n.Type == html.TextNode {

@@ -70,9 +70,7 @@ func ownLabel(panel *html.Node) string {
 }
 
 func isNamedTabs(n *html.Node) bool {
-	const maxClassBytes = 200 // a parent's class is read again for each button in it
-	class := dom.Attr(n, "class")
-	return dom.Attr(n, "id") == "tabs" || (len(class) < maxClassBytes && dom.HasClassWord(n, "tab", "tabs", "tabbed"))
+	return dom.Attr(n, "id") == "tabs" || dom.HasClassWord(n, "tab", "tabs", "tabbed")
 }
 
 // add takes in each element of the tree, once its children have been built.

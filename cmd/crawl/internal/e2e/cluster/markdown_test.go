@@ -12,7 +12,8 @@ import (
 func TestMarkdownCopiesOfAClusterOnS3(t *testing.T) {
 	t.Parallel()
 	site := e2e.NewSite(t, e2e.Pages{
-		"/": "<main>Home</main><nav>" + e2e.Anchors("a.html", "a", "bb"), "/a.html": "<p>one", "/a": "<p>one", "/bb": "<p>one",
+		"/":       "<main>Home</main><nav>" + e2e.Anchors("a.html", "a", "bb"),
+		"/a.html": "<p>one", "/a": "<p>one", "/bb": "<p>one",
 	})
 	folder, r := e2e.NewDir(t), newRig(t)
 	b := newBucket(t, r.Dir)
