@@ -34,53 +34,72 @@ func (j *job) animatedFormat(plan outputPlan) (Format, bool) {
 	}
 }
 
-// animationEncoding decodes the frames again for each attempt, so that it never holds more than one.
 func (j *job) animationEncoding(ctx context.Context, l layout, format Format) encoding {
 	mostColours := 0 // of any frame so far
-	animate := func(out codec.Animation) ([]byte, error) {
-		arena := j.arenas.Get().(*raster.Arena)
-		defer j.arenas.Put(arena)
-		defer arena.Reset()
-		var ownErr error // which is not the file's fault
-		err := j.codecs.Frames(arena, j.file, func(frame raster.Image, duration time.Duration) error {
-			if format == GIF && mostColours <= palette.MaxColours {
-				mostColours = max(mostColours, palette.Count(frame.Planes[0]))
-			}
-			ownErr = j.newPicture(arena, frame).addTo(ctx, out, l, duration)
-			return ownErr
-		})
-		switch {
-		case ownErr != nil:
-			return nil, ownErr
-		case err != nil:
-			return nil, &CorruptError{Format(j.file.Format), err}
+	render := func(frame *picture) (raster.Image, error) {
+		if format == GIF && mostColours <= palette.MaxColours {
+			mostColours = max(mostColours, palette.Count(frame.sources[0].Planes[0]))
 		}
-		return out.Finish(j.file.Plays)
+		return frame.render(l, WebP)
 	}
-	e := encoding{format: format, flatColours: func() int {
+	e := encoding{format: format, animated: true, flatColours: func() int {
 		if mostColours > palette.MaxColours {
 			return 0
 		}
 		return mostColours
 	}}
-	if format == GIF {
-		e.paletted = gifEncoder(animate)
-	} else {
-		e.lossy = func(quality int) ([]byte, error) { return animate(j.codecs.NewWebPAnimation(quality)) }
+	if format != GIF {
+		e.lossy = func(quality int) ([]byte, error) { return j.animate(ctx, j.codecs.NewWebPAnimation(quality), render) }
+		return e
 	}
+	e.paletted = gifEncoder(func(out codec.Animation) ([]byte, error) { return j.animate(ctx, out, render) })
+	e.ownColours = func() ([]byte, error) { return j.animateInOwnColours(ctx, l) }
 	return e
 }
 
-// addTo renders the picture as the next frame of an animation.
-func (p *picture) addTo(ctx context.Context, out codec.Animation, l layout, duration time.Duration) error {
-	if err := ctx.Err(); err != nil {
-		return err
+func (j *job) animateInOwnColours(ctx context.Context, l layout) ([]byte, error) {
+	var all palette.Edges
+	data, err := j.animate(ctx, &codec.GIFAnimation{Colours: palette.MaxColours},
+		func(frame *picture) (raster.Image, error) {
+			m, edges, err := frame.renderInOwnColours(l)
+			all = all.Add(edges)
+			return m, err
+		})
+	if !all.Intact() {
+		return nil, err
 	}
-	m, err := p.render(l, WebP)
-	if err != nil {
-		return err
+	return data, err
+}
+
+// animate renders each frame into out. It decodes them anew at each call, so that it never holds more than one.
+func (j *job) animate(
+	ctx context.Context, out codec.Animation, render func(frame *picture) (raster.Image, error),
+) ([]byte, error) {
+	arena := j.arenas.Get().(*raster.Arena)
+	defer j.arenas.Put(arena)
+	defer arena.Reset()
+	add := func(frame raster.Image, duration time.Duration) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		m, err := render(j.newPicture(arena, frame))
+		if err != nil {
+			return err
+		}
+		return out.Add(arena, m, duration)
 	}
-	return out.Add(p.arena, m, duration)
+	var ownErr error // which is not the file's fault
+	err := j.codecs.Frames(arena, j.file, func(frame raster.Image, duration time.Duration) error {
+		ownErr = add(frame, duration)
+		return ownErr
+	})
+	switch {
+	case ownErr != nil:
+		return nil, ownErr
+	case err != nil:
+		return nil, &CorruptError{Format(j.file.Format), err}
+	}
+	return out.Finish(j.file.Plays)
 }
 
 // gifEncoder turns a function that writes frames into an encoding's paletted.

@@ -46,13 +46,17 @@ func (p *picture) output(ctx context.Context, plan outputPlan) (Output, error) {
 
 // encoding holds the ways to encode one output. Each is nil if the format lacks it.
 type encoding struct {
-	format Format
+	format         Format
+	animated, grey bool
 	// lossy takes a quality.
 	lossy codec.Encoder
 	// fastLossless and smallestLossless keep every colour.
 	fastLossless, smallestLossless func() ([]byte, error)
 	// paletted takes a number of colours. It also returns the error that they cause, in levels of a sample.
 	paletted func(colours int) ([]byte, float64, error)
+	// ownColours is for a flat graphic in a format with a palette, whose edges get no new shades. It gives no file if
+	// that would spoil the picture.
+	ownColours func() ([]byte, error)
 	// flatColours is as in picture.
 	flatColours func() int
 }
@@ -76,7 +80,22 @@ func (p *picture) encoding(ctx context.Context, plan outputPlan) (encoding, erro
 	if err != nil {
 		return encoding{}, err
 	}
-	return p.stillEncoding(m, format)
+	e, err := p.stillEncoding(m, format)
+	e.ownColours = func() ([]byte, error) { return p.encodeInOwnColours(plan.layout, format) }
+	return e, err
+}
+
+func (p *picture) encodeInOwnColours(l layout, format Format) ([]byte, error) {
+	m, edges, err := p.renderInOwnColours(l)
+	if err != nil || !edges.Intact() {
+		return nil, err
+	}
+	e, err := p.stillEncoding(m, format)
+	if err != nil {
+		return nil, err
+	}
+	data, _, err := e.paletted(palette.MaxColours)
+	return data, err
 }
 
 // isGraphic reports whether the output will be transparent or flat.
@@ -86,7 +105,7 @@ func (p *picture) isGraphic(plan outputPlan) bool {
 }
 
 func (p *picture) stillEncoding(m raster.Image, format Format) (encoding, error) {
-	e := encoding{format: format, flatColours: p.flatColours}
+	e := encoding{format: format, grey: m.Model == raster.Grey, flatColours: p.flatColours}
 	if format == GIF {
 		e.paletted = gifEncoder(func(a codec.Animation) ([]byte, error) {
 			if err := a.Add(p.arena, m.RGBA(p.arena), 0); err != nil {

@@ -8,6 +8,7 @@ import (
 	"example.com/crawl/pipeline/images/internal/container"
 	"example.com/crawl/pipeline/images/internal/palette"
 	"example.com/crawl/pipeline/images/internal/raster"
+	"example.com/crawl/pipeline/images/internal/resample"
 )
 
 // picture is a decoded still, or one frame of an animation.
@@ -51,6 +52,28 @@ func (p *picture) render(l layout, format Format) (raster.Image, error) {
 	if err != nil {
 		return m, err
 	}
+	return p.finish(m, l, format), nil
+}
+
+// renderInOwnColours is render for a flat graphic, without new shades at its edges.
+func (p *picture) renderInOwnColours(l layout) (raster.Image, palette.Edges, error) {
+	smooth, err := p.resize(l, PNG)
+	if err != nil {
+		return smooth, palette.Edges{}, err
+	}
+	source, region := p.sources[0], p.storedRegion(l)
+	window := resample.Window{
+		X: region.X * source.SpanX, Width: region.Width * source.SpanX,
+		Y: region.Y * source.SpanY, Height: region.Height * source.SpanY,
+	}
+	m := raster.New(p.arena, source.Model, smooth.Size(), raster.FullChroma())
+	m.Planes[0].Alpha = source.Transparent()
+	edges := palette.Snap(m.Planes[0], smooth.Planes[0], source.Planes[0], window)
+	return p.finish(m, l, PNG), edges, nil
+}
+
+// finish does the steps that follow the resize.
+func (p *picture) finish(m raster.Image, l layout, format Format) raster.Image {
 	if p.toSRGB != nil {
 		m = p.toSRGB.Apply(p.arena, m)
 	}
@@ -60,16 +83,21 @@ func (p *picture) render(l layout, format Format) (raster.Image, error) {
 		background = overWhite(background)
 		m = m.Flatten(background)
 	}
-	return m.Pad(p.arena, l.canvas, l.canvas.Sub(l.picture).Div(2), background), nil
+	return m.Pad(p.arena, l.canvas, l.canvas.Sub(l.picture).Div(2), background)
+}
+
+// storedRegion returns the region that is shown, in the picture as it is stored.
+func (p *picture) storedRegion(l layout) raster.Region {
+	if r := l.region; p.file.Orientation.Transpose {
+		return raster.Region{X: r.Y, Y: r.X, Width: r.Height, Height: r.Width}
+	}
+	return l.region
 }
 
 // resize scales the picture as it is stored, from the smallest source that has twice the detail needed.
 func (p *picture) resize(l layout, format Format) (raster.Image, error) {
 	o := p.file.Orientation
-	size, region := image.Pt(o.Upright(l.picture.X, l.picture.Y)), l.region
-	if o.Transpose {
-		region = raster.Region{X: region.Y, Y: region.X, Width: region.Height, Height: region.Width}
-	}
+	size, region := image.Pt(o.Upright(l.picture.X, l.picture.Y)), p.storedRegion(l)
 	source := p.sources[0]
 	for _, smaller := range p.sources[1:] {
 		if (smaller.SpanX+1)*region.Width >= float64(2*size.X) && (smaller.SpanY+1)*region.Height >= float64(2*size.Y) {

@@ -13,6 +13,10 @@ const (
 	maxUnaskedLoss = 3
 	// minUnaskedQuality is the lowest quality that is used only to match the weight of a larger source.
 	minUnaskedQuality = 25
+	// minUnaskedGreys is the fewest shades that a grey picture gets only to match a source's weight.
+	minUnaskedGreys = 8
+	// muchHeavier is how many times its source's weight a flat graphic may have before it loses its smooth edges.
+	muchHeavier = 1.2
 )
 
 // candidate is one attempt at an output.
@@ -26,6 +30,8 @@ type weigher struct {
 	*job
 	encoding
 	best candidate
+	// askedSize is that of the first attempt.
+	askedSize int
 }
 
 func (j *job) bestFile(ctx context.Context, plan outputPlan, e encoding) (candidate, error) {
@@ -33,12 +39,15 @@ func (j *job) bestFile(ctx context.Context, plan outputPlan, e encoding) (candid
 	if err := w.encodeAsAsked(); err != nil {
 		return w.best, err
 	}
+	w.askedSize = len(w.best.data)
 	target := int(cmp.Or(j.opts.TargetBytes, math.MaxInt))
 	original := candidate{j.reusable(plan, e.format), NoteOriginalKept}
 	if original.data != nil && len(original.data) <= min(len(w.best.data), target) {
 		return original, nil
 	}
-	if plan.scale <= 1 && w.heavierThan(len(j.file.Data)) && !j.isLongAnimation() {
+	// An animation gets no slow attempts that were not asked for, or that its target would overrule.
+	isWorthTrying := !e.animated || !j.isLongAnimation() && target >= len(j.file.Data)
+	if plan.scale <= 1 && w.heavierThan(len(j.file.Data)) && isWorthTrying {
 		if err := w.matchSource(ctx, plan); err != nil {
 			return w.best, err
 		}
@@ -55,6 +64,10 @@ func (j *job) bestFile(ctx context.Context, plan outputPlan, e encoding) (candid
 }
 
 func (w *weigher) heavierThan(size int) bool { return len(w.best.data) > size }
+
+func (w *weigher) isMuchHeavier() bool {
+	return w.heavierThan(int(muchHeavier * float64(len(w.file.Data))))
+}
 
 // consider takes a file if it is lighter than the best so far.
 func (w *weigher) consider(data []byte, note string) {
@@ -95,7 +108,13 @@ func (w *weigher) matchSource(ctx context.Context, plan outputPlan) error {
 		w.consider(data, "")
 	}
 	if w.paletted != nil && (sameFormat || w.flatColours() > 0) {
-		if err := w.reduceColours(limit, plan.scale < 1 && w.opts.Quality == 0); err != nil {
+		mayLose := plan.scale < 1 && w.opts.Quality == 0
+		if err := w.reduceColours(limit, mayLose); err != nil {
+			return err
+		}
+		if mayLose && w.flatColours() > 0 && w.isMuchHeavier() {
+			data, err := w.ownColours()
+			w.consider(data, NotePalette)
 			return err
 		}
 	}
@@ -109,7 +128,7 @@ func (w *weigher) matchSource(ctx context.Context, plan outputPlan) error {
 		}
 		lowest = minUnaskedQuality
 	}
-	data, err := bestWithin(ctx, w.lossy, lowest, w.opts.quality(w.format)-1, limit)
+	data, err := w.find(ctx, search{w.lossy, lowest, w.opts.quality(w.format) - 1, limit}, qualityPower)
 	if len(data) <= limit || lowest > 1 { // matching the source is not worth a picture of quality 1
 		w.consider(data, "")
 	}
@@ -135,6 +154,9 @@ func (w *weigher) reduceColours(limit int, mayLose bool) error {
 			return err
 		}
 		hasShades := w.flatColours() > 0 && colours >= 2*w.flatColours()
+		if w.grey && w.isMuchHeavier() {
+			hasShades = hasShades || colours >= minUnaskedGreys
+		}
 		switch {
 		case loss == 0:
 			w.consider(data, "")
@@ -157,36 +179,26 @@ func (w *weigher) meetTarget(ctx context.Context, limit int) error {
 		}
 	}
 	if w.lossy != nil {
-		data, err := bestWithin(ctx, w.lossy, 1, w.opts.quality(w.format)-1, limit)
+		data, err := w.find(ctx, search{w.lossy, 1, w.opts.quality(w.format) - 1, limit}, qualityPower)
 		w.consider(data, "")
 		return err
 	}
-	data, err := bestWithin(ctx, func(colours int) ([]byte, error) {
+	encode := func(colours int) ([]byte, error) {
 		data, _, err := w.paletted(colours)
 		return data, err
-	}, 2, w.mostColours(), limit)
+	}
+	data, err := w.find(ctx, search{encode, 2, w.mostColours(), limit}, coloursPower)
 	w.consider(data, NotePalette)
 	return err
 }
 
-// bestWithin bisects for the highest setting from lowest to highest whose file is within limit. If there is none it
-// returns the file of the lowest.
-func bestWithin(ctx context.Context, encode func(int) ([]byte, error), lowest, highest, limit int) ([]byte, error) {
-	var best []byte
-	for from, to := lowest, highest; from <= to; {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		setting := (from + to) / 2
-		data, err := encode(setting)
-		if err != nil {
-			return nil, err
-		}
-		if len(data) <= limit || setting == lowest {
-			best, from = data, setting+1
-		} else {
-			to = setting - 1
-		}
+// A file's size grows about evenly with its quality, and with a small power of its number of colours.
+const qualityPower, coloursPower = 1, 0.25
+
+// find runs a search in the way that suits the output. power is as in [search.estimate].
+func (w *weigher) find(ctx context.Context, s search, power float64) ([]byte, error) {
+	if w.animated {
+		return s.estimate(w.askedSize, power)
 	}
-	return best, nil
+	return s.bisect(ctx)
 }

@@ -7,6 +7,7 @@ import (
 	"image/color"
 	"image/draw"
 	"image/png"
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -38,13 +39,48 @@ func hasPalette(out Output) bool {
 func TestShrunkChartStaysLight(t *testing.T) {
 	for name, file := range map[string][]byte{"indexed": asPNG(chart()), "RGB": asPNG(imaging.Clone(chart()))} {
 		out := process(t, Options{}, file, Size{400, 400})
-		if len(out.Data) > 3*len(file) || !hasPalette(out) {
+		if len(out.Data) > len(file)*5/4 || !hasPalette(out) {
 			t.Errorf("%s: %d bytes became %d", name, len(file), len(out.Data))
 		}
 		got := pixels(t, out)
-		assertLooksLike(t, got, imaging.Resize(chart(), 400, 267, imaging.Lanczos), 2)
+		assertLooksLike(t, got, imaging.Resize(chart(), 400, 267, imaging.Lanczos), 4)
 		assertColour(t, got.NRGBAAt(398, 2), color.NRGBA{255, 255, 255, 255}, 0)
 		assertColour(t, got.NRGBAAt(368, 200), color.NRGBA{200, 30, 30, 255}, 0)
+	}
+}
+
+func TestThinLinesSurviveShrinking(t *testing.T) {
+	const spacing = 37
+	grid := image.NewPaletted(image.Rect(0, 0, 20*spacing, 300), color.Palette{color.White, color.Black})
+	for x := spacing / 2; x < grid.Rect.Dx(); x += spacing {
+		draw.Draw(grid, image.Rect(x, 0, x+1, 300), image.Black, image.Point{}, draw.Src)
+	}
+	for width := 200; width < grid.Rect.Dx(); width += 59 {
+		got, lines := pixels(t, process(t, Options{}, asPNG(grid), Size{Width: width})), 0
+		isDark := func(x int) bool { return got.NRGBAAt(x, 10).R < 235 }
+		for x := 1; x < width; x++ {
+			if isDark(x) && !isDark(x-1) {
+				lines++
+			}
+		}
+		if lines != 20 {
+			t.Errorf("at %d px, %d lines of 20 are left", width, lines)
+		}
+	}
+}
+
+func TestAnEstimateComesNearItsLimitInFewAttempts(t *testing.T) {
+	size := func(colours int) int { return int(1000 * math.Log2(float64(colours))) }
+	for limit := 500; limit < size(256); limit += 700 {
+		attempts := 0
+		encode := func(colours int) ([]byte, error) {
+			attempts++
+			return make([]byte, size(colours)), nil
+		}
+		got := len(must(search{encode, 2, 256, limit}.estimate(size(256), coloursPower)))
+		if got > max(limit, size(2)) || got < limit*8/10 || attempts > 4 {
+			t.Errorf("a limit of %d gave %d bytes in %d attempts", limit, got, attempts)
+		}
 	}
 }
 

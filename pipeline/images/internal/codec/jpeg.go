@@ -24,7 +24,7 @@ func (n Need) shrink() int {
 }
 
 func (s *Set) decodeJPEG(a *raster.Arena, f *container.File, need Need) (raster.Image, error) {
-	if shrink := need.shrink(); need.Planar && (shrink == jpegdc.Fastest || shrink > 1 && s.turbo() == nil) {
+	if shrink := need.shrink(); need.Planar && (jpegdc.IsFastest(f, shrink) || shrink > 1 && s.turbo() == nil) {
 		if m, ok := jpegdc.Decode(a, f, shrink); ok {
 			return m, nil
 		}

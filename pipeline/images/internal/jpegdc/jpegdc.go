@@ -1,7 +1,7 @@
 // Package jpegdc decodes a baseline JPEG at an eighth of its size, where each pixel is the mean of a
 // block: its DC coefficient. Nearly all of the file is other coefficients, which a general decoder
 // reads one by one even at this scale. This one steps over several at a time. It also decodes at a half
-// and a quarter, for machines without libjpeg-turbo, since Go's decoders cannot scale.
+// and a quarter, from the lowest frequencies alone, which Go's decoders cannot do.
 //
 // [Optimizer] uses the same reader to give an encoded file the Huffman tables that suit it best.
 package jpegdc
@@ -16,8 +16,13 @@ import (
 	"example.com/crawl/pipeline/images/internal/raster"
 )
 
-// Fastest is the factor by which [Decode] scales down faster than libjpeg-turbo does.
-const Fastest = 8
+// minHalfBytes is the size of file from which decoding at a half wins back the time that its tables take to build.
+const minHalfBytes = 64 << 10
+
+// IsFastest reports whether [Decode] does a file sooner than libjpeg-turbo, and as well.
+func IsFastest(f *container.File, shrink int) bool {
+	return shrink == 8 || shrink == 2 && hasVectors() && len(f.Still) >= minHalfBytes
+}
 
 // Markers of ITU-T T.81.
 const (
@@ -42,11 +47,11 @@ type header struct {
 
 // component is the state of Y, Cb or Cr.
 type component struct {
-	dc      *code
-	ac      *skipper
-	symbols *symbolTable // of the AC table; nil at an eighth
-	quanta  *[blockLen]byte
-	mean    int // of the last block, in quanta
+	dc     *code
+	ac     *skipper
+	runs   *runTable // of the AC table; nil at an eighth
+	quanta quanta
+	mean   int // of the last block, in quanta
 }
 
 // Decode returns f as YCbCr at 1/shrink of its size, where shrink is 2, 4 or 8. It reports false for a file that is
@@ -143,14 +148,17 @@ func (h *header) components(side int) (c [3]component, ok bool) {
 		if int(frame[0]) != i+1 || scan[0] != frame[0] || dc == nil || ac == nil || quanta == nil || quanta[0] == 0 {
 			return c, false
 		}
-		c[i] = component{dc: dc, quanta: (*[blockLen]byte)(quanta)}
+		c[i] = component{dc: dc}
+		for k := range c[i].quanta {
+			c[i].quanta[k] = int16(quanta[k])
+		}
 		if i > 0 && scan[1] == h.scan[2*i] {
-			c[i].ac, c[i].symbols = c[i-1].ac, c[i-1].symbols
+			c[i].ac, c[i].runs = c[i-1].ac, c[i-1].runs
 			continue
 		}
 		c[i].ac = newSkipper(ac)
 		if side > 1 {
-			c[i].symbols = newSymbolTable(ac)
+			c[i].runs = newRunTable(ac)
 		}
 	}
 	return c, true

@@ -44,7 +44,7 @@ func decode(data []byte) (raster.Image, bool) {
 	if err != nil || f.Width*f.Height > 1<<20 {
 		return raster.Image{}, false
 	}
-	return Decode(new(raster.Arena), f, Fastest)
+	return Decode(new(raster.Arena), f, 8)
 }
 
 func TestPixelsAreTheMeansOfBlocks(t *testing.T) {
@@ -56,11 +56,11 @@ func TestPixelsAreTheMeansOfBlocks(t *testing.T) {
 		}
 		full := raster.FromImage(new(raster.Arena), decoded)
 		for i, plane := range full.Planes {
-			for y := range plane.Height / Fastest {
-				for x := range plane.Width / Fastest {
+			for y := range plane.Height / 8 {
+				for x := range plane.Width / 8 {
 					sum := 0
 					for k := range blockLen {
-						sum += int(plane.Row(Fastest*y + k/Fastest)[Fastest*x+k%Fastest])
+						sum += int(plane.Row(8*y + k/8)[8*x+k%8])
 					}
 					if d := int(got.Planes[i].Row(y)[x]) - (sum+blockLen/2)/blockLen; d < -1 || d > 1 {
 						t.Fatalf("file %d, plane %d: block (%d,%d) is off by %d", n, i, x, y, d)

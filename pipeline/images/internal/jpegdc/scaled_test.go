@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/jpeg"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"example.com/crawl/pipeline/images/internal/container"
@@ -37,6 +38,27 @@ func TestHalfAndQuarter(t *testing.T) {
 				if got, want := int(m.Planes[0].Row(y)[x]), sum/(shrink*shrink); max(got-want, want-got) > 4 {
 					t.Fatalf("at 1/%d, pixel %d,%d is %d, want %d", shrink, x, y, got, want)
 				}
+			}
+		}
+	}
+}
+
+func TestInverseHalfAgreesWithThePortableOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		var block coefficients
+		var q quanta
+		for k := range q {
+			q[k] = int16(1 + random.IntN(12))
+			block[k] = int16(random.IntN(161)-80) / int16(1+k/4)
+		}
+		const stride = 6
+		var got, want [4 * stride]byte
+		inverseHalf(got[:], stride, &block, &q)
+		inverseHalfPortable(want[:], stride, &block, &q)
+		for i := range got {
+			if difference := int(got[i]) - int(want[i]); max(difference, -difference) > 1 {
+				t.Fatalf("got %v, want %v", got, want)
 			}
 		}
 	}
