@@ -99,15 +99,23 @@ type Listing struct {
 
 // Listings yields those of one input.
 func (f *Frontier) Listings(ctx context.Context, source int64) iter.Seq2[Listing, error] {
+	return f.listings(ctx, `source = $1`, source)
+}
+
+// OtherNamedListings yields the listings with a row's key, of all inputs but one.
+func (f *Frontier) OtherNamedListings(ctx context.Context, source int64) iter.Seq2[Listing, error] {
+	return f.listings(ctx, `source <> $1 AND row_key <> ''`, source)
+}
+
+func (f *Frontier) listings(ctx context.Context, condition string, source int64) iter.Seq2[Listing, error] {
 	return paged(func(last Listing) ([]Listing, error) {
-		return read(ctx, f.db, `SELECT url_id, request_key, row_key, is_current
+		return read(ctx, f.db, `SELECT url_id, source, request_key, row_key, is_current
 			FROM listings JOIN urls ON urls.id = listings.url_id
-			WHERE source = $1 AND url_id >= $2 AND (url_id > $2 OR row_key > $3) ORDER BY url_id, row_key LIMIT $4`,
-			func(r Scanner) (Listing, error) {
-				l := Listing{Source: source}
-				err := r.Scan(&l.EntryID, &l.RequestKey, &l.RowKey, &l.Current)
+			WHERE `+condition+` AND (url_id, source, row_key) > ($2, $3, $4) ORDER BY url_id, source, row_key LIMIT $5`,
+			func(r Scanner) (l Listing, err error) {
+				err = r.Scan(&l.EntryID, &l.Source, &l.RequestKey, &l.RowKey, &l.Current)
 				return l, err
-			}, source, last.EntryID, last.RowKey, pageSize)
+			}, source, last.EntryID, last.Source, last.RowKey, pageSize)
 	})
 }
 

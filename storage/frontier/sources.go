@@ -50,6 +50,11 @@ func saveSource(tx Tx, s *Source) error {
 		s.Name, s.ID(), s.Label, s.Stamp, s.Seeds, s.Digest, s.Complete, s.Secret)
 }
 
+// ForgetStamp has the input with this [Source.ID] read again when it is next given.
+func (f *Frontier) ForgetStamp(ctx context.Context, source int64) error {
+	return f.write(ctx, func(c *change) error { return exec(c, `UPDATE sources SET stamp = '' WHERE id = $1`, source) })
+}
+
 // AdoptRows makes up for the listings that state of version 1 lacks. If the job's only input is
 // the one that was named oldName there, its rows and bad lines become listings of s. It reports
 // whether they did.

@@ -42,6 +42,8 @@ type Config struct {
 	Retries int
 	// Robots makes each origin's robots.txt come first, and binds its URLs.
 	Robots bool
+	// RobotsExempt, if set, reports whether an entry needs no robots.txt. It must be quick.
+	RobotsExempt func(*frontier.Entry) bool
 	// MaxURLs, if positive, ends dispatching after that many URLs.
 	MaxURLs int
 	// Shared is set for a worker among others, which is given batches: see batches.go.

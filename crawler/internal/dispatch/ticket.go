@@ -63,7 +63,7 @@ func (d *Dispatcher) kind(h *host, t *Ticket, now time.Time) (Kind, cause.Failur
 		return Local, cause.Failure{}
 	case h.health.stateAt(now) == down:
 		return Refused, h.health.failure
-	case d.Robots:
+	case d.Robots && (d.RobotsExempt == nil || !d.RobotsExempt(t.Entry)):
 		return h.robotsFor(t.To).judge(t.To, now)
 	}
 	return Request, cause.Failure{}

@@ -131,7 +131,7 @@ func (e *Engine) newDispatcher(reuse *fetching.Reuse) *dispatch.Dispatcher {
 		Local: func(ctx context.Context, entry *frontier.Entry) bool {
 			return e.Cancelled.Covers(entry) || reuse.NeedsNoTurn(ctx, entry)
 		},
-		Limits: p.HostLimits,
+		Limits: p.HostLimits, RobotsExempt: p.IsSharedFile,
 		Resize: func(slots int) { e.fetch.SetConcurrency(slots) },
 	}
 	if e.Dispatch != nil {

@@ -53,7 +53,7 @@ func Landing(seed weburl.URL, root int, at weburl.URL) int {
 // crawl in its own right, fetched once however many lead to it.
 func (p *Policy) FollowsRedirects(e *frontier.Entry) bool {
 	switch {
-	case e.Request.Method != "":
+	case e.Request.Method != "" || p.IsSharedFile(e):
 		return true
 	case len(e.Rows) > 0 || e.Options.Checksum != "" || e.Options.Secret || len(e.Options.Mirrors) > 0:
 		return true

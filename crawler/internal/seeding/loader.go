@@ -118,15 +118,17 @@ func (l *Loader) open(ctx context.Context, f *frontier.Frontier) ([]*Input, erro
 		return nil, err
 	}
 	inputs := make([]*Input, len(l.sources))
+	together := map[int64]bool{}
 	for i, source := range l.sources {
 		name, stamp, err := l.rows.Identify(i, source)
 		if err != nil {
 			return nil, &InputError{err}
 		}
-		in := &Input{Source: source, Stamp: stamp, Warn: l.Warn}
+		in := &Input{Source: source, Stamp: stamp, Together: together, Warn: l.Warn}
 		in.Seeds = func(ctx context.Context) iter.Seq2[seeds.Seed, error] { return l.read(ctx, source) }
 		if name != "" {
 			in.Stored, err = f.Source(ctx, name)
+			together[in.Stored.ID()] = true
 		}
 		needsCredentials := in.Stored.Secret || l.credentials.NeedSeeds() || source.Kind == seeds.KindURL
 		if err == nil && needsCredentials && canBeReadTwice(source) {

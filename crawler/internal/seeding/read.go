@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/seeds"
 	"example.com/crawl/fetch/weburl"
 )
@@ -79,7 +78,7 @@ func (r *reading) complete(seed *seeds.Seed) error {
 	if seed.Local != nil {
 		return nil
 	}
-	if r.policy.Scope.Links != configs.LinksPages && !r.policy.ChecksLinks() { // The job wants files, not pages.
+	if r.policy.WantsFiles() {
 		seed.URL = seeds.DirectLink(seed.URL)
 	}
 	return r.noteCredentials(seed)

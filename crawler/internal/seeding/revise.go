@@ -9,17 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crawl/crawler/internal/cause"
-	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/previous"
 	"example.com/crawl/crawler/internal/seeds"
 	"example.com/crawl/crawler/internal/state"
-	"example.com/crawl/storage/files"
 	"example.com/crawl/storage/frontier"
 )
-
-// withdrawalsAtOnce is how many listings are withdrawn in one transaction.
-const withdrawalsAtOnce = 512
 
 // Revise implements [Rows]. It withdraws what has left an input, so that its names are free
 // before any new row asks for them. What becomes of a URL that is done depends on the input:
@@ -35,26 +29,73 @@ func (n NamedRows) Revise(ctx context.Context, s *state.State, in *Input) error 
 		return nil
 	}
 	known, err := n.wasRead(ctx, s.Frontier, in)
-	if err != nil || !known {
+	if err != nil {
 		return err
 	}
 	r := &revision{
-		state: s, in: in, previous: previous.Keeper{Output: s.Output, Keep: n.Policy.KeepPrevious},
+		rows: n, state: s, in: in, previous: previous.Keeper{Output: s.Output, Keep: n.Policy.KeepPrevious},
 		hashSeed: maphash.MakeSeed(), freed: map[uint64]bool{},
 	}
-	if err := r.read(ctx, n); err != nil {
-		return err
+	if known {
+		if err := r.withdrawRemoved(ctx); err != nil {
+			return err
+		}
 	}
-	if err := r.withdraw(ctx, r.hasLeft, r.planRemoval); err != nil {
+	earlier, err := r.takeOverNames(ctx)
+	if err != nil {
 		return err
 	}
 	if r.moved > 0 && n.Policy.KeepPrevious {
-		in.Warn(fmt.Sprintf("%s has changed: files moved to previous/: %d", in, r.moved))
+		in.Warn(fmt.Sprintf("%s changes earlier rows: files moved to previous/: %d", in, r.moved))
 	}
 	if len(r.freed) == 0 {
 		return nil
 	}
-	return r.withdraw(ctx, r.wantsFreedName, planRenaming)
+	for _, source := range append(earlier, in.Stored.ID()) {
+		if err := r.withdraw(ctx, source, r.wantsFreedName, planRenaming); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *revision) withdrawRemoved(ctx context.Context) error {
+	if err := r.read(ctx); err != nil {
+		return err
+	}
+	return r.withdraw(ctx, r.in.Stored.ID(), r.hasLeft, r.planRemoval)
+}
+
+// takeOverNames withdraws the rows of earlier inputs whose names this table gives to other URLs, as when it is a
+// corrected copy of one. It returns those inputs. Names that come from no column may be alike by chance, and stay.
+func (r *revision) takeOverNames(ctx context.Context) (earlier []int64, err error) {
+	if r.rows.Policy.Template == nil {
+		return nil, nil
+	}
+	isReplaced := func(l frontier.Listing) bool { return r.isWanted(l.RowKey) && r.hasLeft(l) }
+	for listing, err := range r.state.Frontier.OtherNamedListings(ctx, r.in.Stored.ID()) {
+		if err != nil {
+			return nil, err
+		}
+		if r.in.Together[listing.Source] || slices.Contains(earlier, listing.Source) {
+			continue
+		}
+		if err := r.read(ctx); err != nil || !r.namesByColumn {
+			return nil, err
+		}
+		if isReplaced(listing) {
+			earlier = append(earlier, listing.Source)
+		}
+	}
+	for _, source := range earlier {
+		if err := r.state.Frontier.ForgetStamp(ctx, source); err != nil {
+			return nil, err
+		}
+		if err := r.withdraw(ctx, source, isReplaced, r.planRemoval); err != nil {
+			return nil, err
+		}
+	}
+	return earlier, nil
 }
 
 // wasRead reports whether the job has listings of an input.
@@ -71,13 +112,15 @@ func (NamedRows) wasRead(ctx context.Context, f *frontier.Frontier, in *Input) (
 
 // revision compares an input with its listings. It holds the input as sorted hashes, at 16 bytes to a row.
 type revision struct {
+	rows     NamedRows
 	state    *state.State
 	in       *Input
 	previous previous.Keeper
 
-	hashSeed    maphash.Seed
-	rows, names []uint64
-	isTable     bool
+	hashSeed               maphash.Seed
+	isRead                 bool
+	rowHashes, nameHashes  []uint64
+	isTable, namesByColumn bool
 
 	freed map[uint64]bool // the names that are wanted and have been taken from another row
 	moved int
@@ -91,7 +134,13 @@ func (r *revision) nameHash(rowKey string) uint64 {
 	return maphash.String(r.hashSeed, strings.ToLower(rowKey))
 }
 
-func (r *revision) read(ctx context.Context, n NamedRows) error {
+// read reads the input, unless it has done so.
+func (r *revision) read(ctx context.Context) error {
+	if r.isRead {
+		return nil
+	}
+	r.isRead = true
+	template := r.rows.Policy.Template
 	for seed, err := range r.in.Seeds(ctx) {
 		if err != nil {
 			return err
@@ -100,26 +149,27 @@ func (r *revision) read(ctx context.Context, n NamedRows) error {
 			continue
 		}
 		r.isTable = seed.Columns != nil
-		link := n.linkOf(r.in, &seed)
-		r.rows = append(r.rows, r.rowHash(link.Key(), link.RowKey()))
+		r.namesByColumn = r.namesByColumn || template != nil && template.UsesColumn(seed.Columns)
+		link := r.rows.linkOf(r.in, &seed)
+		r.rowHashes = append(r.rowHashes, r.rowHash(link.Key(), link.RowKey()))
 		if link.Row != nil && !strings.HasSuffix(link.Row.Key, "/") { // which names only a folder
-			r.names = append(r.names, r.nameHash(link.Row.Key))
+			r.nameHashes = append(r.nameHashes, r.nameHash(link.Row.Key))
 		}
 	}
-	slices.Sort(r.rows)
-	slices.Sort(r.names)
+	slices.Sort(r.rowHashes)
+	slices.Sort(r.nameHashes)
 	return nil
 }
 
 func (r *revision) isWanted(rowKey string) bool {
-	_, found := slices.BinarySearch(r.names, r.nameHash(rowKey))
+	_, found := slices.BinarySearch(r.nameHashes, r.nameHash(rowKey))
 	return found
 }
 
 // hasLeft is false for all of an input that is now empty, which is more likely a failed export than a wish.
 func (r *revision) hasLeft(l frontier.Listing) bool {
-	_, found := slices.BinarySearch(r.rows, r.rowHash(l.RequestKey, l.RowKey))
-	return !found && len(r.rows) > 0 && (l.Current || r.isWanted(l.RowKey))
+	_, found := slices.BinarySearch(r.rowHashes, r.rowHash(l.RequestKey, l.RowKey))
+	return !found && len(r.rowHashes) > 0 && (l.Current || r.isWanted(l.RowKey))
 }
 
 func (r *revision) planRemoval(w *frontier.Withdrawal) (needed bool) {
@@ -133,111 +183,11 @@ func (r *revision) planRemoval(w *frontier.Withdrawal) (needed bool) {
 }
 
 func (r *revision) wantsFreedName(l frontier.Listing) bool {
-	return l.Current && r.freed[r.nameHash(l.RowKey)]
+	return l.Current && r.freed[r.nameHash(l.RowKey)] && !r.hasLeft(l)
 }
 
 // planRenaming withdraws a row that got a suffix because its name was taken. Reading the input adds it again.
 func planRenaming(w *frontier.Withdrawal) (needed bool) {
 	w.DropsRow = true
 	return w.Entry.Result.Clash && !w.SharesRow
-}
-
-// withdraw withdraws the listings that match, as plan says.
-func (r *revision) withdraw(
-	ctx context.Context, match func(frontier.Listing) bool, plan func(*frontier.Withdrawal) (needed bool),
-) error {
-	var batch []frontier.Listing
-	for listing, err := range r.state.Frontier.Listings(ctx, r.in.Stored.ID()) {
-		if err != nil {
-			return err
-		}
-		if match(listing) {
-			batch = append(batch, listing)
-		}
-		if len(batch) == withdrawalsAtOnce {
-			if err := r.withdrawBatch(ctx, batch, plan); err != nil {
-				return err
-			}
-			batch = nil
-		}
-	}
-	return r.withdrawBatch(ctx, batch, plan)
-}
-
-// withdrawBatch moves the files first. After a kill the listings are still there, and the next run finishes the work.
-func (r *revision) withdrawBatch(
-	ctx context.Context, batch []frontier.Listing, plan func(*frontier.Withdrawal) bool,
-) error {
-	if len(batch) == 0 {
-		return nil
-	}
-	f := r.state.Frontier
-	all, err := f.PlanWithdrawals(ctx, batch)
-	if err != nil {
-		return err
-	}
-	var withdrawals []frontier.Withdrawal
-	for _, w := range all {
-		if plan(&w) {
-			withdrawals = append(withdrawals, w)
-		}
-	}
-	paths, err := findRowFiles(ctx, f, withdrawals)
-	if err != nil || len(withdrawals) == 0 {
-		return err
-	}
-	if err := r.previous.Retire(ctx, paths); err != nil {
-		return err
-	}
-	r.moved += len(paths)
-	return f.Withdraw(ctx, withdrawals, r.unlist)
-}
-
-// findRowFiles gives each dropped row its files, which are those of its entry whose names it owns. It returns them all.
-func findRowFiles(ctx context.Context, f *frontier.Frontier, withdrawals []frontier.Withdrawal) ([]string, error) {
-	type file struct {
-		of   *frontier.Withdrawal
-		path string
-	}
-	var candidates []file
-	var claims []frontier.Claim
-	for i := range withdrawals {
-		w := &withdrawals[i]
-		if !w.DropsRow || w.RowKey == "" {
-			continue
-		}
-		owner := policy.Owner(w.RequestKey, &frontier.Row{Key: w.RowKey})
-		w.Owner = files.Reservation("", owner).Owner
-		for _, output := range w.Entry.Result.Files() {
-			candidates = append(candidates, file{w, output.Path})
-			claims = append(claims, files.Reservation(output.Path, owner))
-		}
-	}
-	holders, err := f.Claim(ctx, claims)
-	if err != nil {
-		return nil, err
-	}
-	var paths []string
-	for i, candidate := range candidates {
-		if holders[i].Owner == candidate.of.Owner {
-			candidate.of.Paths = append(candidate.of.Paths, candidate.path)
-			paths = append(paths, candidate.path)
-		}
-	}
-	return paths, nil
-}
-
-// unlist takes out of the job a URL that no input asks for any more.
-func (r *revision) unlist(e *frontier.Entry) {
-	hasOutputs := len(e.Result.Files()) > 0 || e.Result.Items != ""
-	isList := !r.isTable && r.in.Kind == seeds.KindFile
-	if isList && (e.State == frontier.Redirected || e.State == frontier.Done && hasOutputs) {
-		return
-	}
-	kept := e.Result.Copy
-	if !hasOutputs {
-		kept = frontier.Copy{}
-	}
-	e.State, e.Roles, e.Target, e.Fetch = frontier.Skipped, 0, 0, frontier.FetchState{}
-	e.Result = frontier.Result{Cause: cause.Removed, Reason: "it is no longer in " + r.in.String(), Copy: kept}
 }

@@ -39,6 +39,8 @@ type Input struct {
 	Stamp  string
 	// First is the number of seeds in the inputs before this one.
 	First int64
+	// Together holds the IDs of all the inputs of this run.
+	Together map[int64]bool
 	// Seeds reads the source. Its errors are an [*InputError] or the context's.
 	Seeds func(context.Context) iter.Seq2[seeds.Seed, error]
 	// Warn tells the user of something about the input.

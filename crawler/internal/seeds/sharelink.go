@@ -28,12 +28,30 @@ func DirectLink(u weburl.URL) weburl.URL {
 	return parsed
 }
 
+// IsDirectLink reports whether u is the file behind a Dropbox or Google Drive share link.
+func IsDirectLink(u weburl.URL) bool {
+	switch u.Hostname() {
+	case "www.dropbox.com", "dropbox.com":
+		return isDropboxShare(u) && dropboxFile(u) == ""
+	case "dl.dropboxusercontent.com":
+		return isDropboxShare(u)
+	case "drive.google.com":
+		return u.Path() == "/uc"
+	case "drive.usercontent.google.com":
+		return u.Path() == "/download"
+	}
+	return false
+}
+
+func isDropboxShare(u weburl.URL) bool {
+	isUnder := func(folder string) bool { return strings.HasPrefix(u.Path(), folder) }
+	return slices.ContainsFunc([]string{"/s/", "/sh/", "/scl/fi/", "/scl/fo/"}, isUnder)
+}
+
 // dropboxFile keeps the other parameters, since rlkey is what grants access.
 func dropboxFile(u weburl.URL) string {
-	isUnder := func(folder string) bool { return strings.HasPrefix(u.Path(), folder) }
 	parameters := strings.Split(u.Query(), "&")
-	isShared := slices.ContainsFunc([]string{"/s/", "/sh/", "/scl/fi/", "/scl/fo/"}, isUnder)
-	if !isShared || slices.Contains(parameters, "dl=1") || slices.Contains(parameters, "raw=1") {
+	if !isDropboxShare(u) || slices.Contains(parameters, "dl=1") || slices.Contains(parameters, "raw=1") {
 		return ""
 	}
 	parameters = slices.DeleteFunc(parameters, func(p string) bool { return p == "" || p == "dl=0" })

@@ -68,6 +68,17 @@ func (t *Template) wrap(err error) error { return fmt.Errorf("input.name %q: %w"
 // UsesSize reports whether the template has {size}.
 func (t *Template) UsesSize() bool { return t.uses("size") }
 
+// UsesColumn reports whether the template has a field that is one of these columns.
+func (t *Template) UsesColumn(columns table.Columns) bool {
+	for i := 1; i < len(t.parts); i += 2 {
+		field := t.parts[i]
+		if !strings.EqualFold(field, "size") && findColumn(columns, strings.TrimPrefix(field, columnPrefix)) != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // tellsURLsApart reports whether the template gives the URLs of one row different names.
 func (t *Template) tellsURLsApart(row Row) bool {
 	isBuiltIn := func(field string) bool { return t.uses(field) && findColumn(row.Columns, field) == nil }

@@ -115,7 +115,7 @@ func describeLimits(p *configs.Profile) []string {
 	add(fetch.LimitRate > 0, "at most "+fetch.LimitRate.String()+"/s")
 	add(p.Limits.MaxPages > 0, "stopping after "+crawler.Plural(int64(p.Limits.MaxPages), "URL"))
 	add(p.Limits.MaxTime > 0, "stopping after "+p.Get("limits.max_time"))
-	add(len(p.Images.Sizes) > 0, "images to "+p.Get("images.sizes")+" px")
+	add(len(p.Images.Sizes) > 0, "images to size "+p.Get("images.sizes"))
 	add(p.HTTP.IgnoreRobots && p.Kind != configs.KindDownload, "ignoring robots.txt")
 	add(p.HTTP.Insecure, "not verifying TLS")
 	return parts

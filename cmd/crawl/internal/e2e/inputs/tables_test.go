@@ -76,6 +76,49 @@ func TestATableIsTheTruthForItsRows(t *testing.T) {
 	j.expect("images/1600", "A.jpg:17")
 }
 
+func TestACorrectedTableUnderANewNameTakesOverItsNames(t *testing.T) {
+	j := start(t)
+	run := func(code int, args ...string) {
+		t.Helper()
+		j.Run(code, append([]string{"-p", "images", "--retries", "0", "--name", "{sku}"}, args...)...)
+	}
+	j.input("v1.csv", "sku,url\nA,@/11.jpg\nB,@/typo.jpg\nC,@/12.jpg\nD,@/13.jpg\n")
+	j.input("v2.csv", "sku,url\nA,@/11.jpg\nB,@/14.jpg\nC,@/12.jpg\n")
+	j.input("v3.csv", "sku,url\nA,@/15.jpg\nB,@/14.jpg\n")
+	run(3, "v1.csv")
+	run(0, "v2.csv")
+	run(0, "v3.csv")
+	j.expect("images/1600", "A.jpg:15 B.jpg:14 C.jpg:12 D.jpg:13")
+	j.expect("previous/images/1600", "A.jpg:11")
+	run(0, "v2.csv")
+	j.expect("images/1600", "A.jpg:11 B.jpg:14 C.jpg:12 D.jpg:13")
+
+	run(0, "v2.csv", "v3.csv") // Given together, neither corrects the other.
+	e2e.Equal(t, "pictures", len(j.Tree("images/1600")), 5)
+}
+
+func TestNamesThatAreAlikeByChanceReplaceNothing(t *testing.T) {
+	j := start(t)
+	for _, width := range []string{"11", "12"} {
+		j.input(width+".csv", "sku,url\nA,@/"+width+".jpg\n")
+		j.Run(0, "-p", "images", "--name", "{row}", width+".csv")
+	}
+	e2e.Equal(t, "pictures", len(j.Tree("images/1600")), 2)
+}
+
+// The server stands in for both services, as a proxy.
+func TestShareLinksNeedNoLeaveFromRobotsTxt(t *testing.T) {
+	j := start(t)
+	j.server.Handle("/robots.txt", e2e.Serve("text/plain", "User-agent: *\nDisallow: /\n"))
+	j.server.Handle("/s/x/a.jpg", e2e.Redirect("http://files.test/11.jpg"))
+	j.server.Put("/download", gallery.JPEG(12, 10, 1))
+	j.Write("l.txt", "http://www.dropbox.com/s/x/a.jpg?dl=0\nhttp://drive.google.com/file/d/1a/view\n"+
+		"http://www.dropbox.com/13.jpg\n")
+	j.Command("-p", "images", "--proxy", j.server.URL, "--allow-private", "l.txt").Start().Wait()
+	e2e.Equal(t, "pictures", len(j.Tree("images/1600")), 2)
+	j.Ended("http://www.dropbox.com/13.jpg", "skipped robots")
+}
+
 func TestOtherNamesForATableAddToTheJob(t *testing.T) {
 	j := start(t)
 	j.input("t.csv", "sku,front,back\nA,@/11.jpg,@/12.jpg\n")
