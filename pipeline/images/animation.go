@@ -35,36 +35,38 @@ func (j *job) animatedFormat(plan outputPlan) (Format, bool) {
 }
 
 func (j *job) animationEncoding(ctx context.Context, l layout, format Format) encoding {
-	mostColours := 0 // of any frame so far
+	isFlat, mostColours := true, 0 // of the frames so far
 	render := func(frame *picture) (raster.Image, error) {
-		if format == GIF && mostColours <= palette.MaxColours {
-			mostColours = max(mostColours, palette.Count(frame.sources[0].Planes[0]))
+		isFlat = isFlat && frame.flatColours() > 0
+		if isFlat {
+			mostColours = max(mostColours, frame.flatColours())
+		} else {
+			mostColours = 0
 		}
 		return frame.render(l, WebP)
 	}
-	e := encoding{format: format, animated: true, flatColours: func() int {
-		if mostColours > palette.MaxColours {
-			return 0
-		}
-		return mostColours
-	}}
-	if format != GIF {
+	e := encoding{format: format, animated: true, flatColours: func() int { return mostColours }}
+	start := codec.NewGIF
+	if format == WebP {
+		start = j.codecs.NewPalettedWebP
 		e.lossy = func(quality int) ([]byte, error) { return j.animate(ctx, j.codecs.NewWebPAnimation(quality), render) }
-		return e
 	}
-	e.paletted = gifEncoder(func(out codec.Animation) ([]byte, error) { return j.animate(ctx, out, render) })
-	e.ownColours = func() ([]byte, error) { return j.animateInOwnColours(ctx, l) }
+	e.paletted = func(colours int) ([]byte, float64, error) {
+		out := start(colours)
+		data, err := j.animate(ctx, out, render)
+		return data, out.Loss(), err
+	}
+	e.ownColours = func() ([]byte, error) { return j.animateInOwnColours(ctx, start(palette.MaxColours), l) }
 	return e
 }
 
-func (j *job) animateInOwnColours(ctx context.Context, l layout) ([]byte, error) {
+func (j *job) animateInOwnColours(ctx context.Context, out codec.Animation, l layout) ([]byte, error) {
 	var all palette.Edges
-	data, err := j.animate(ctx, &codec.GIFAnimation{Colours: palette.MaxColours},
-		func(frame *picture) (raster.Image, error) {
-			m, edges, err := frame.renderInOwnColours(l)
-			all = all.Add(edges)
-			return m, err
-		})
+	data, err := j.animate(ctx, out, func(frame *picture) (raster.Image, error) {
+		m, edges, err := frame.renderInOwnColours(l)
+		all = all.Add(edges)
+		return m, err
+	})
 	if !all.Intact() {
 		return nil, err
 	}
@@ -100,15 +102,6 @@ func (j *job) animate(
 		return nil, &CorruptError{Format(j.file.Format), err}
 	}
 	return out.Finish(j.file.Plays)
-}
-
-// gifEncoder turns a function that writes frames into an encoding's paletted.
-func gifEncoder(write func(codec.Animation) ([]byte, error)) func(colours int) ([]byte, float64, error) {
-	return func(colours int) ([]byte, float64, error) {
-		gif := &codec.GIFAnimation{Colours: colours}
-		data, err := write(gif)
-		return data, gif.Loss, err
-	}
 }
 
 // isLongAnimation reports whether each attempt at an output takes seconds, so that none is made unasked.

@@ -101,6 +101,23 @@ func TestResizedAnimationKeepsDisposalAndTiming(t *testing.T) {
 	}
 }
 
+func TestShrunkFlatAnimationStaysLight(t *testing.T) {
+	var source gif.GIF
+	for i := range 4 {
+		frame := chart()
+		draw.Draw(frame, image.Rect(0, 0, 60*i, 300), image.White, image.Point{}, draw.Src)
+		source.Image, source.Delay = append(source.Image, frame), append(source.Delay, 10)
+	}
+	var file bytes.Buffer
+	must(0, gif.EncodeAll(&file, &source))
+	for _, format := range []Format{GIF, WebP} {
+		out := process(t, Options{Format: format}, file.Bytes(), Size{Width: 400})
+		if frames, _, _ := play(out.Data); len(frames) != 4 || len(out.Data) > file.Len()*5/4 {
+			t.Errorf("%d bytes became %d of %s, in %d frames", file.Len(), len(out.Data), format, len(frames))
+		}
+	}
+}
+
 func TestAnimationCutShortIsCorrupt(t *testing.T) {
 	for _, file := range [][]byte{animatedGIF(), fixture("animated.webp"), fixture("animated.png")} {
 		assertCorrupt(t, Options{}, file[:len(file)-25])

@@ -58,6 +58,15 @@ func TestFormatsThatAreOnlyReadBecomeJPEGOrPNG(t *testing.T) {
 	}
 }
 
+func TestFaxIsNoNegative(t *testing.T) {
+	for _, name := range []string{"fax.tif", "fax-black-is-zero.tif"} {
+		got := pixels(t, process(t, Options{}, fixture(name), Size{}))
+		if left, right := got.NRGBAAt(2, 2).R, got.NRGBAAt(12, 2).R; left != 0 || right != 255 {
+			t.Errorf("%s: black became %d, and white %d", name, left, right)
+		}
+	}
+}
+
 // bmpOf makes a BMP of 4 × 2 pixels. table is its palette or its masks.
 func bmpOf(depth, compression byte, table, rows string) []byte {
 	header := make([]byte, 54)

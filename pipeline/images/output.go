@@ -107,12 +107,14 @@ func (p *picture) isGraphic(plan outputPlan) bool {
 func (p *picture) stillEncoding(m raster.Image, format Format) (encoding, error) {
 	e := encoding{format: format, grey: m.Model == raster.Grey, flatColours: p.flatColours}
 	if format == GIF {
-		e.paletted = gifEncoder(func(a codec.Animation) ([]byte, error) {
-			if err := a.Add(p.arena, m.RGBA(p.arena), 0); err != nil {
-				return nil, err
+		e.paletted = func(colours int) ([]byte, float64, error) {
+			gif := codec.NewGIF(colours)
+			if err := gif.Add(p.arena, m.RGBA(p.arena), 0); err != nil {
+				return nil, 0, err
 			}
-			return a.Finish(1)
-		})
+			data, err := gif.Finish(1)
+			return data, gif.Loss(), err
+		}
 		return e, nil
 	}
 	encode, err := p.codecs.Encoder(p.arena, m, container.Format(format))

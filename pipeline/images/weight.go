@@ -107,7 +107,7 @@ func (w *weigher) matchSource(ctx context.Context, plan outputPlan) error {
 		}
 		w.consider(data, "")
 	}
-	if w.paletted != nil && (sameFormat || w.flatColours() > 0) {
+	if w.paletted != nil && (sameFormat && w.lossy == nil || w.flatColours() > 0) {
 		mayLose := plan.scale < 1 && w.opts.Quality == 0
 		if err := w.reduceColours(limit, mayLose); err != nil {
 			return err

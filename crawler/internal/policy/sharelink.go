@@ -11,7 +11,7 @@ import (
 func (p *Policy) WantsFiles() bool { return p.Scope.Links != configs.LinksPages && !p.ChecksLinks() }
 
 // IsSharedFile reports whether an entry is the file of a share link that the user listed. It is fetched as a download
-// is, without robots.txt, in which Google Drive forbids every file. A dataset gets no such leave: its links were
+// is, without robots.txt, in which Google Drive forbids every file. A dataset still obeys it, since its links were
 // mostly collected from the web, not given to its maker.
 func (p *Policy) IsSharedFile(e *frontier.Entry) bool {
 	isListed := e.Roles.Has(frontier.Seed) && e.Parent == 0

@@ -2,15 +2,19 @@ package seeds
 
 import (
 	"encoding/json"
+	"path"
 	"slices"
 	"strings"
 )
 
-// cellURLs returns what a cell offers as URLs, valid or not: its lines, the elements of a JSON or Python list, or
-// whole URLs with spaces, commas, semicolons or bars between them. A blank cell has none.
+// cellURLs returns what a cell offers as URLs, valid or not: its lines, the elements of a JSON or Python list,
+// attachments, or whole URLs with spaces, commas, semicolons or bars between them. A blank cell has none.
 func cellURLs(cell string) []string {
 	cell = trim(cell)
 	if urls, ok := listedURLs(cell); ok {
+		return urls
+	}
+	if urls := attachedURLs(cell); urls != nil {
 		return urls
 	}
 	var urls []string
@@ -67,6 +71,21 @@ func listedURLs(cell string) (urls []string, ok bool) {
 		}
 	}
 	return urls, true
+}
+
+// attachedURLs reads "a.jpg (URL),b.jpg (URL)", as Airtable exports attachments. It returns nil for any other cell.
+func attachedURLs(cell string) (urls []string) {
+	for cell != "" {
+		name, rest, _ := strings.Cut(cell, " (http")
+		address, next, isClosed := strings.Cut(rest+",", "),")
+		next = strings.TrimSuffix(next, ",")
+		// A file's name has an extension and no slash, which tells it from prose or a URL.
+		if !isClosed || path.Ext(name) == "" || strings.Contains(name, "/") || !hasScheme("http"+address) {
+			return nil
+		}
+		urls, cell = append(urls, "http"+address), next
+	}
+	return urls
 }
 
 // elementURL returns a string, or an object's URL. Anything else is returned as written, to fail as a URL.

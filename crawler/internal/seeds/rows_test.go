@@ -45,6 +45,7 @@ func TestSeveralURLsToARow(t *testing.T) {
 		{"URLs in a URL", "t.tsv", "sku\turl\nA\t@/?u=@/1,@/2", "A-1 /?u=http://a.test/1,http://a.test/2", nil},
 		{"a JSON list", "t.csv", "sku,images\nA,\"[\"\"@/1\"\", null, \"\"@/2\"\"]\"\nB,[]", two + " | blank", nil},
 		{"a Python list", "t.csv", "sku,images\nA,\"['@/1', '@/2']\"", two, nil},
+		{"attachments", "t.csv", "sku,photos\nA,\"a.jpg (@/1),b (2).jpg (@/2)\"", two, nil},
 		{"one bad of several", "t.csv", "sku,url\nA,\"@/1\nfile:///etc/passwd\n@/3\"", "A-1 /1 | ! | A-3 /3", nil},
 		{"items", "t.jsonl", `{"page_url":"@/p","sku":"A","photos":["@/1","@/2"]}`, two, nil},
 		{"items as CSV", "t.csv", "\uFEFFpage_url,sku,photos\r\n@/p,A,\"@/1\r\n@/2\"\r\n", two, nil},

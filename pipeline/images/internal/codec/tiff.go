@@ -29,5 +29,11 @@ func (s *Set) decodeTIFF(a *raster.Arena, f *container.File, need Need) (raster.
 	if _, ok := errors.AsType[tiff.UnsupportedError](err); ok {
 		return m, unsupported
 	}
+	if err == nil && f.TIFF.IsFax() && f.TIFF.Photometric == container.TIFFGrey {
+		// The library shows a fax's zeros as white, whatever the file says.
+		for i, v := range m.Planes[0].Pix {
+			m.Planes[0].Pix[i] = ^v
+		}
+	}
 	return m, err
 }

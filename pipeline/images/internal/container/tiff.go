@@ -63,6 +63,9 @@ type TIFFImage struct {
 // IsJPEG reports whether each block is a JPEG file, less the JPEGTables.
 func (t *TIFFImage) IsJPEG() bool { return t.Compression == 7 }
 
+// IsFax reports whether the compression is CCITT's Group 3 or 4.
+func (t *TIFFImage) IsFax() bool { return t.Compression == 3 || t.Compression == 4 }
+
 // TIFFField is a list of numbers in a TIFF directory.
 type TIFFField struct {
 	data   []byte

@@ -106,15 +106,17 @@ func TestNamesThatAreAlikeByChanceReplaceNothing(t *testing.T) {
 	e2e.Equal(t, "pictures", len(j.Tree("images/1600")), 2)
 }
 
-// The server stands in for both services, as a proxy.
-func TestShareLinksNeedNoLeaveFromRobotsTxt(t *testing.T) {
+// A proxy stands in for both services.
+func TestShareLinksAreNotBoundByRobotsTxt(t *testing.T) {
 	j := start(t)
-	j.server.Handle("/robots.txt", e2e.Serve("text/plain", "User-agent: *\nDisallow: /\n"))
-	j.server.Handle("/s/x/a.jpg", e2e.Redirect("http://files.test/11.jpg"))
-	j.server.Put("/download", gallery.JPEG(12, 10, 1))
+	proxy := e2e.NewServer(t, e2e.Routes{
+		"/robots.txt": e2e.Serve("text/plain", "User-agent: *\nDisallow: /\n"),
+		"/s/x/a.jpg":  e2e.Redirect("http://files.test/a.jpg"),
+		"*":           gallery.File(gallery.JPEG(12, 10, 1)),
+	})
 	j.Write("l.txt", "http://www.dropbox.com/s/x/a.jpg?dl=0\nhttp://drive.google.com/file/d/1a/view\n"+
 		"http://www.dropbox.com/13.jpg\n")
-	j.Command("-p", "images", "--proxy", j.server.URL, "--allow-private", "l.txt").Start().Wait()
+	j.Command("-p", "images", "--proxy", proxy.URL, "--allow-private", "l.txt").Start().Wait()
 	e2e.Equal(t, "pictures", len(j.Tree("images/1600")), 2)
 	j.Ended("http://www.dropbox.com/13.jpg", "skipped robots")
 }
