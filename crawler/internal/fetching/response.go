@@ -113,9 +113,13 @@ func (s *Stage) verify(t *task.Task) error {
 	}
 	defer body.Close()
 	err = sum.Verify(body)
-	if errors.Is(err, seeds.ErrMismatch) {
+	switch {
+	case !errors.Is(err, seeds.ErrMismatch):
+		return err
+	case t.Response == nil: // the body is the saved file, and the checksum may be that of a new release
+		refetch(t)
+	default:
 		s.giveUp(t, cause.Fail(cause.Checksum, err.Error()))
-		return nil
 	}
-	return err
+	return nil
 }

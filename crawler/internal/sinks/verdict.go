@@ -30,15 +30,21 @@ func Verdict(p *policy.Policy, s *summary.Summary) (shortfalls []string) {
 	if s.SkippedSeeds > 0 && !skipsFail {
 		shortfalls = append(shortfalls, summary.Plural(s.SkippedSeeds, "seed")+" could not be taken")
 	}
-	for _, group := range s.Failures {
-		if group.Cause == string(cause.Suspect) { // however many failures are allowed
-			shortfalls = append(shortfalls, summary.Plural(group.Count, "suspect answer")+
-				" replaced nothing; if the site has really changed so, run again with accept_changes")
-		}
-	}
 	for _, notice := range s.Notices {
 		if notice.Shortfall {
 			shortfalls = append(shortfalls, summary.Plural(notice.Count, "URL")+": "+notice.Cause)
+		}
+	}
+	return shortfalls
+}
+
+// Suspects returns the shortfall of a job that has suspect answers. That holds however many failures are allowed,
+// and before the job is over.
+func Suspects(s *summary.Summary) (shortfalls []string) {
+	for _, group := range s.Failures {
+		if group.Cause == string(cause.Suspect) {
+			shortfalls = append(shortfalls, summary.Plural(group.Count, "suspect answer")+
+				" replaced nothing; if the site has really changed so, run again with accept_changes")
 		}
 	}
 	return shortfalls

@@ -75,20 +75,22 @@ func (e *edit) mayBeNotice() bool {
 	return lost > 0 && e.gained <= 2*noticeWords && (lost >= 2*e.gained || inOtherWords)
 }
 
-// replacesContent is mayBeNotice where what was lost is more than a banner.
+// replacesContent is mayBeNotice where what was lost is more than a banner or a line on what is in stock.
 func (e *edit) replacesContent() bool {
 	if !e.mayBeNotice() {
 		return false
 	}
 	lost, kept := e.count(nil)
-	return 4*lost >= kept
+	// What is kept may be a template whose menus are not marked as such.
+	return lost > 2*kept || lost >= noticeWords/2 && 4*lost >= kept
 }
 
 // lostOwnText reports whether a page has next to nothing left of what set it apart from another.
 func (e *edit) lostOwnText(other *edit) bool {
-	const titleWords = 40 // enough for a title that is repeated in a heading and in breadcrumbs
+	const titleWords = 40    // enough for a title that is repeated in a heading and in breadcrumbs
+	const sentenceWords = 16 // less is a detail, such as when a product ships
 	lost, kept := e.count(other.before.blocks)
-	return lost > kept && kept <= titleWords
+	return lost >= sentenceWords && lost > kept && kept <= titleWords
 }
 
 // addsSame reports whether two pages have gained nearly the same words, or none.

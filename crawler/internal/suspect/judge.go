@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/mdsite"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/scope"
 	"example.com/crawl/crawler/internal/steps"
@@ -181,7 +182,7 @@ func judgeEdit(t *task.Task, p *page, before text) string {
 		return reasonChallenge
 	case isShort && saysUnavailable(p.edit.added):
 		return "it now says only that it is not available"
-	case p.wasEmptied() && stoppedGiving(t):
+	case p.wasEmptied(t.Previous.Items != "") && stoppedGiving(t):
 		return reasonGivesNeither
 	}
 	return ""
@@ -213,6 +214,12 @@ func (g *Gate) textBefore(ctx context.Context, t *task.Task) text {
 	if policy.IsHTML(old.ContentType) && old.Path != "" && old.Bytes < largestReread {
 		if body, err := g.output.Read(ctx, old.Path); err == nil {
 			return readPage(body, t.Requested, text{}).text
+		}
+	}
+	// A job of version 1 stored no text. Its Markdown at least tells which pages were copies of each other.
+	if output, ok := old.Output(mdsite.Slot); ok && output.Bytes < largestReread {
+		if markdown, err := g.output.Read(ctx, output.Path); err == nil {
+			return textOfMarkdown(markdown)
 		}
 	}
 	return textOfFile(old)

@@ -23,8 +23,8 @@ const (
 // page is what is read of an HTML answer. All but the digest is of its content.
 type page struct {
 	text
-	// length counts the words, and links the links and pictures.
-	length, links int
+	// length counts the words.
+	length int
 	// asksForMessage is set if a form has room for one, as a contact form does.
 	asksForMessage bool
 	// opening is how the text begins, less the blocks that are only links. It is an excerpt: words in lower

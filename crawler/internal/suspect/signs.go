@@ -68,11 +68,12 @@ func (p *page) isLogin(at weburl.URL, unexpected bool) bool {
 	return p.hasPassword && (namesLogin(at) || unexpected && (p.length <= wordsWithMenus || saysSignIn(p.opening)))
 }
 
-// wasEmptied reports whether a page that held a list has only a few other words left between its menus.
-func (p *page) wasEmptied() bool {
+// wasEmptied reports whether a page that listed items or links has only a few other words left between its menus.
+func (p *page) wasEmptied(gaveItems bool) bool {
 	const listLength = 10
-	return p.links == 0 && p.length <= noticeWords/2 && p.edit.replacesContent() && len(p.edit.added) > 0 &&
-		countFalse(p.edit.keptBlocks) >= listLength && countFalse(p.edit.keptBlocks) >= 3*len(p.blocks)
+	lostBlocks := countFalse(p.edit.keptBlocks)
+	wasList := lostBlocks >= max(listLength, 3*len(p.blocks)) && (gaveItems || p.edit.before.links >= listLength)
+	return wasList && p.links == 0 && p.length <= noticeWords/2 && len(p.edit.added) > 0
 }
 
 // namesLogin reports whether an address looks like that of a login page.

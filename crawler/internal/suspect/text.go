@@ -1,6 +1,7 @@
 package suspect
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/binary"
@@ -23,6 +24,8 @@ type text struct {
 	digest uint64
 	// The rest is of a page's content, which is all but its menus, side bars, header and footer.
 	hasPassword bool
+	// links counts its links and pictures. The stored form counts no further than 255.
+	links int
 	// words holds the lowest hashes of its distinct words, in order.
 	words []uint16
 	// blocks holds its longest blocks, in order.
@@ -56,15 +59,34 @@ func textOfFile(c *frontier.Copy) text {
 	return text{digest: xxhash.Sum64String(cmp.Or(c.SHA256, strconv.FormatInt(c.Bytes, 10))) | 1}
 }
 
-// The stored form has the digest, a byte for hasPassword, one that counts the words, then the words and the blocks.
-const storedHeader, storedWord, storedBlock = 10, 2, 3
+// textOfMarkdown returns the text of a page's Markdown, less its front matter and the targets of its links.
+func textOfMarkdown(markdown []byte) text {
+	_, rest, _ := bytes.Cut(markdown, []byte("\n---\n"))
+	digest := xxhash.New()
+	for len(rest) > 0 {
+		words, link, _ := bytes.Cut(rest, []byte("]("))
+		_, _ = digest.Write(words) // it cannot fail
+		_, rest, _ = bytes.Cut(link, []byte(")"))
+	}
+	return text{digest: digest.Sum64() | 1}
+}
+
+// The stored form begins with the digest and three single bytes. The words and the blocks follow.
+const (
+	atPassword = 8 + iota
+	atLinks
+	atWordCount
+	storedHeader
+
+	storedWord, storedBlock = 2, 3
+)
 
 // String returns the stored form.
 func (t text) String() string {
 	stored := binary.LittleEndian.AppendUint64(nil, t.digest)
-	stored = append(stored, 0, byte(len(t.words)))
+	stored = append(stored, 0, byte(min(t.links, math.MaxUint8)), byte(len(t.words)))
 	if t.hasPassword {
-		stored[storedHeader-2] = 1
+		stored[atPassword] = 1
 	}
 	for _, hash := range t.words {
 		stored = binary.LittleEndian.AppendUint16(stored, hash)
@@ -81,8 +103,8 @@ func parseText(stored string) (t text) {
 	if len(data) < storedHeader {
 		return t
 	}
-	t.digest, t.hasPassword = binary.LittleEndian.Uint64(data), data[storedHeader-2] == 1
-	words, rest := int(data[storedHeader-1]), data[storedHeader:]
+	t.digest, t.hasPassword, t.links = binary.LittleEndian.Uint64(data), data[atPassword] == 1, int(data[atLinks])
+	words, rest := int(data[atWordCount]), data[storedHeader:]
 	for ; len(t.words) < words && len(rest) >= storedWord; rest = rest[storedWord:] {
 		t.words = append(t.words, binary.LittleEndian.Uint16(rest))
 	}

@@ -23,7 +23,9 @@ func TestAnyHistoryEndsAsAFreshCrawl(t *testing.T) {
 	for seed := range max(histories, 15) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			h := &history{t: t, Rand: rand.New(rand.NewPCG(uint64(seed), 0)), site: e2e.NewSite(t, nil), answers: map[string]answer{}}
+			h := &history{
+				t: t, Rand: rand.New(rand.NewPCG(uint64(seed), 0)), site: e2e.NewSite(t, nil), answers: map[string]answer{},
+			}
 			profiles := []string{"site", "mirror", "markdown", "p.yaml", "mirror.yaml"}
 			job := []string{"-p", profiles[seed%len(profiles)], "--retries", "0", h.site.URL + "/"}
 			old, fresh := newDir(t), newDir(t)
@@ -89,7 +91,8 @@ func (h *history) invent(place int, mayForbid bool) answer {
 	case mayForbid && luck < 35:
 		return answer{status: http.StatusForbidden}
 	}
-	text := page(fmt.Sprint(all[place], " ", h.IntN(3)), h.oneOf(pages...), h.oneOf(pages...), h.oneOf(pages...)) + "<p>text</p>"
+	text := page(fmt.Sprint(all[place], " ", h.IntN(3)), h.oneOf(pages...), h.oneOf(pages...),
+		h.oneOf(pages...)) + "<p>text</p>"
 	if h.chance(30) {
 		text += "<link rel=stylesheet href=/s.css>"
 	}

@@ -109,3 +109,34 @@ func TestGetRefusesALoginPageInPlaceOfAFile(t *testing.T) {
 	site.Handle("/report.pdf", html("<form><input type=password></form>"))
 	d.Run(3, "get", site.URL+"/report.pdf").Says("login page")
 }
+
+func TestARunThatStopsAtItsLimitStillFallsShort(t *testing.T) {
+	t.Parallel()
+	site, d := newspaper(t)
+	d.Write("urls.txt", site.List("/f/%d.pdf", articles))
+	d.Run(0, "-p", "download", "urls.txt")
+	site.Handle("/f/0.pdf", html("<h1>Pause</h1>"))
+	d.Run(3, "-p", "download", "--refresh", "--max-pages", "2", "urls.txt").Says("1 suspect")
+}
+
+func TestAListThatShrinksToAFewLinesIsNoNotice(t *testing.T) {
+	t.Parallel()
+	list := func(length int) (text string) {
+		for i := range length {
+			text += fmt.Sprintf("<p>Berth %d</p>", i)
+		}
+		return inTemplate(fmt.Sprintf("%s<p>%d results</p>", text, length))
+	}
+	site, d := start(t, e2e.Pages{"/": list(300), "/a/0": article(0, subject(0))})
+	d.Run(0, site.URL)
+	site.Set(e2e.Pages{"/": list(3)})
+	d.Run(0, "--refresh", site.URL).Says("1 changed")
+}
+
+func TestAProductThatIsOutOfStockIsNoNotice(t *testing.T) {
+	t.Parallel()
+	site, d := start(t, e2e.Pages{"/": subject(0) + "<p>In stock, and with you by tomorrow at noon"})
+	d.Run(0, site.URL)
+	site.Set(e2e.Pages{"/": subject(0) + "<p>Temporarily unavailable"})
+	d.Run(0, "--refresh", site.URL).Says("1 changed")
+}

@@ -26,7 +26,9 @@ func must(t *testing.T, err error) {
 func TestWhatIsReplacedOrPrunedIsKeptOneVersionDeep(t *testing.T) {
 	t.Parallel()
 	site, d := start(t, e2e.Pages{"/a.txt": "one\n", "/b.txt": "stays\n", "/c.txt": "goes\n"})
-	args := []string{"-p", "download", "--max-failures", "1", "--prune", site.URL + "/a.txt", site.URL + "/b.txt", site.URL + "/c.txt"}
+	args := []string{
+		"-p", "download", "--max-failures", "1", "--prune", site.URL + "/a.txt", site.URL + "/b.txt", site.URL + "/c.txt",
+	}
 	d.Run(0, args...)
 	site.Fail(http.StatusNotFound, "/c.txt")
 	for _, edition := range []string{"two\n", "three\n"} {
@@ -61,7 +63,8 @@ func TestDiffShowsMarkdownAndItems(t *testing.T) {
 	site.Fail(http.StatusGone, "/b")
 	d.Run(0, args...).Says("1 changed, 1 unchanged, 1 gone")
 
-	shown := d.Run(0, "diff").Says("-# Kettle\n+# Teapot", `"text":"Kettle"}`+"\n+h ", "gone "+site.URL+"/b", `"text":"Cup"`)
+	shown := d.Run(0, "diff").Says("-# Kettle\n+# Teapot", `"text":"Kettle"}`+"\n+h ", "gone "+site.URL+"/b",
+		`"text":"Cup"`)
 	if strings.Contains(shown.Stdout, `"home"`) {
 		t.Errorf("an unchanged page is shown:\n%s", shown.Stdout)
 	}
@@ -118,4 +121,16 @@ func TestACutPageOfAMirrorIsWrittenAgain(t *testing.T) {
 	d.Run(0, "-p", "mirror", site.URL)
 	e2e.Equal(t, "the mirror", d.Tree("mirror"), whole)
 	d.Run(0, "-p", "mirror", site.URL).Says("already complete")
+}
+
+func TestANewChecksumFetchesTheNewRelease(t *testing.T) {
+	t.Parallel()
+	site, d := start(t, nil)
+	for _, release := range []string{"one", "two"} {
+		site.Set(e2e.Pages{"/a.txt": release})
+		d.Write("SUMS", fmt.Sprintf("%x  a.txt\n", sha256.Sum256([]byte(release))))
+		d.Run(0, "-p", "download", "--checksums", "SUMS", site.URL+"/a.txt")
+		d.Saved(site.URL+"/a.txt", release)
+	}
+	e2e.Equal(t, "the earlier release", d.Read("previous/files/a.txt"), "one")
 }

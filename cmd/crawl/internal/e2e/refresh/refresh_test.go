@@ -71,7 +71,8 @@ func TestRefreshAndPruneEqualAFreshCrawl(t *testing.T) {
 			e2e.Equal(t, "outputs", outputs(d), before)
 
 			site.Set(e2e.Pages{
-				"/": page("home", "hub", "same", "edited", "deleted"), "/hub": page("hub", "leaf"), "/edited": page("after", "new"), "/new": page("new"),
+				"/": page("home", "hub", "same", "edited", "deleted"), "/hub": page("hub", "leaf"), "/edited": page("after", "new"),
+				"/new": page("new"),
 			})
 			site.Fail(http.StatusNotFound, "/deleted")
 			code := 3
@@ -80,7 +81,9 @@ func TestRefreshAndPruneEqualAFreshCrawl(t *testing.T) {
 			}
 			d.Run(code, "-p", profile, "--refresh", site.URL)
 			e2e.Equal(t, "bodies", site.Sent(), "/ /edited /hub /new")
-			changes := []string{"changed\t/", "changed\t/edited", "changed\t/hub", "gone\t/deleted", "gone\t/unlinked", "new\t/new"}
+			changes := []string{
+				"changed\t/", "changed\t/edited", "changed\t/hub", "gone\t/deleted", "gone\t/unlinked", "new\t/new",
+			}
 			if profile == "p.yaml" { // whose items, the headings, are the same on two of the pages
 				changes = slices.Concat(changes[1:2], changes[3:])
 			}
@@ -108,7 +111,8 @@ func TestRefreshOfLists(t *testing.T) {
 	t.Parallel()
 	for _, profile := range []string{"download", "images", "dataset --dataset-format files --allow-private"} {
 		t.Run(profile, func(t *testing.T) {
-			site, d := start(t, e2e.Pages{"/a.png": e2e.Picture(8, 8), "/b.png": e2e.Picture(9, 9), "/c.png": e2e.Picture(10, 10)})
+			site, d := start(t,
+				e2e.Pages{"/a.png": e2e.Picture(8, 8), "/b.png": e2e.Picture(9, 9), "/c.png": e2e.Picture(10, 10)})
 			args := append(strings.Fields("-p "+profile), site.URL+"/a.png", site.URL+"/b.png", site.URL+"/c.png")
 			d.Run(0, args...)
 			site.Sent()
@@ -244,7 +248,9 @@ func TestInterruptedRefreshContinues(t *testing.T) {
 	d.Run(0, args...).Says("1 changed, 2 unchanged, 4 gone")
 	e2e.Equal(t, "requests", site.Asked(), "/hub /hub /leaf")
 	e2e.Equal(t, "items", site.Lines(d.Read("items/h.jsonl")),
-		[]string{`{"page_url":"/","text":"new home"}`, `{"page_url":"/hub","text":"hub"}`, `{"page_url":"/leaf","text":"leaf"}`})
+		[]string{
+			`{"page_url":"/","text":"new home"}`, `{"page_url":"/hub","text":"hub"}`, `{"page_url":"/leaf","text":"leaf"}`,
+		})
 }
 
 func TestChangedSettingsReuseWhatIsKept(t *testing.T) {
