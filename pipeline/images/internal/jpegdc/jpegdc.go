@@ -16,12 +16,13 @@ import (
 	"example.com/crawl/pipeline/images/internal/raster"
 )
 
-// minHalfBytes is the size of file from which decoding at a half wins back the time that its tables take to build.
-const minHalfBytes = 64 << 10
+// minScaledBytes is the size of file from which a half or a quarter wins back the time that its tables take to build.
+const minScaledBytes = 64 << 10
 
-// IsFastest reports whether [Decode] does a file sooner than libjpeg-turbo, and as well.
+// IsFastest reports whether [Decode] does a file sooner than libjpeg-turbo.
 func IsFastest(f *container.File, shrink int) bool {
-	return shrink == 8 || shrink == 2 && hasVectors() && len(f.Still) >= minHalfBytes
+	isLarge := len(f.Still) >= minScaledBytes
+	return shrink == 8 || shrink == 4 && isLarge || shrink == 2 && isLarge && hasVectors()
 }
 
 // Markers of ITU-T T.81.
