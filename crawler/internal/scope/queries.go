@@ -18,11 +18,14 @@ const (
 	turnsPage               // it goes to another page of the same list
 	steps                   // it goes to the next or the previous of a numbered series
 	sorts                   // it shows the same list in another order or style
+	narrows                 // it adds one parameter
+	leaves                  // it goes to another path
 )
 
-func compare(page weburl.URL, own url.Values, link weburl.URL) change {
+// compare says how a link differs from its page, whose query is own. For [narrows] it names the added parameter.
+func compare(page weburl.URL, own url.Values, link weburl.URL) (_ change, added string) {
 	if link.WithoutQuery() != page.WithoutQuery() {
-		return differs
+		return leaves, ""
 	}
 	theirs := parseQuery(link)
 	var changed []string
@@ -31,16 +34,27 @@ func compare(page weburl.URL, own url.Values, link weburl.URL) change {
 			changed = append(changed, name)
 		}
 	}
+	newNames := slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
+		return own.Has(name) || isPageParam(name)
+	})
 	isSortOrPage := func(name string) bool { return isSortParam(name) || isPageParam(name) }
 	switch {
 	case len(changed) == 1 && isPageParam(changed[0]):
-		return turnsPage
+		return turnsPage, ""
 	case len(changed) == 1 && isStep(own.Get(changed[0]), theirs.Get(changed[0])):
-		return steps
+		return steps, ""
 	case slices.ContainsFunc(changed, isSortParam) && len(slices.DeleteFunc(changed, isSortOrPage)) == 0:
-		return sorts
+		return sorts, ""
+	case len(newNames) == 1:
+		return narrows, newNames[0]
 	}
-	return differs
+	return differs, ""
+}
+
+// hasOneFilter reports whether a query has one parameter beside its page number, and that is no sort order.
+func hasOneFilter(query url.Values) bool {
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(query)), isPageParam)
+	return len(names) == 1 && !isSortParam(names[0])
 }
 
 func parseQuery(u weburl.URL) url.Values {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"hash/maphash"
 	"iter"
-	"math/bits"
 	"net/url"
 	"slices"
 	"strings"
@@ -25,8 +24,6 @@ const (
 	maxEmptyPages = 100
 	// maxLists is how many lists are remembered.
 	maxLists = 100_000
-	// maxFacts is how many facts are remembered at least, in about 20 MB. At most it is twice that.
-	maxFacts = 500_000
 )
 
 // Variants finds the links that only sort and filter what a crawl has seen. A variant of a path is that path with
@@ -35,11 +32,9 @@ const (
 //
 // Its memory lasts for one run. Forgetting can only make a crawl follow more.
 type Variants struct {
-	seed maphash.Seed
-
-	mu            sync.Mutex
-	recent, older map[uint64]struct{}
-	lists         map[uint64]pagedList
+	mu sync.Mutex
+	factSet
+	lists map[uint64]pagedList
 }
 
 // pagedList is what is known of the variants that differ only in their page number.
@@ -52,18 +47,20 @@ type pagedList struct {
 
 // NewVariants returns a Variants that has seen nothing.
 func NewVariants() *Variants {
-	return &Variants{seed: maphash.MakeSeed(), recent: map[uint64]struct{}{}, lists: map[uint64]pagedList{}}
+	return &Variants{factSet: newFactSet(), lists: map[uint64]pagedList{}}
 }
 
-// Judge takes note of a page, given its runs of text and its distinct links to pages. It returns those of the
-// links that are not worth following.
+// Judge takes note of a page, given its runs of text and the distinct pages and pictures that it refers to. It returns
+// those of the links that are not worth following.
 //
-// A link is worth following if it has one parameter at most, or a value that is new for its path. Any other is a new
-// mix of known values. That is followed only from a page with something new on it, and not if it sorts that page
-// again. A list that has had something new is paged to its end, which for an endless list is [maxEmptyPages].
+// A link is worth following if it has one parameter at most, has a value that is new for its path, leads to another
+// path, or goes from an index down to its entries. Any other is a new mix of known values. That is followed only from
+// a page with something new on it, and not if it sorts that page again. A list that has had something new, or has only
+// one filter, is paged to its end, which for an endless list is [maxEmptyPages].
 func (v *Variants) Judge(page weburl.URL, text iter.Seq[[]byte], links []weburl.URL) (cut map[weburl.URL]bool) {
 	own := parseQuery(page)
 	phrases := v.phrases(v.hash(page.WithoutQuery().String()), text, own)
+	ownValues := v.values(page, weburl.URL{})
 	values := make([][]uint64, len(links))
 	for i, link := range links {
 		values[i] = v.values(link, page)
@@ -74,7 +71,7 @@ func (v *Variants) Judge(page weburl.URL, text iter.Seq[[]byte], links []weburl.
 	if v.learn(v.hash(page.String())) == 0 {
 		return nil // it is being read again, and would repeat itself
 	}
-	v.learn(v.values(page, weburl.URL{})...)
+	v.learn(ownValues...)
 	newPhrases := v.learn(phrases...)
 	newLinks, newMix := v.learnTargets(page, links, values)
 	isFresh := newLinks || newPhrases >= freshPhrases
@@ -82,16 +79,24 @@ func (v *Variants) Judge(page weburl.URL, text iter.Seq[[]byte], links []weburl.
 
 	cut = map[weburl.URL]bool{}
 	for i, link := range links {
-		if link.Query() == "" || page.Query() == "" {
+		if link.Query() == "" {
 			continue
 		}
-		hasOneValue := len(values[i]) == 1 && !strings.Contains(link.Query(), "&")
-		follow := hasOneValue || slices.ContainsFunc(values[i], v.isNew)
-		switch compare(page, own, link) {
+		change, added := compare(page, own, link)
+		paramCount := strings.Count(link.Query(), "&") + 1
+		leadsBack := len(values[i]) < paramCount
+		follow := page.Query() == "" || paramCount == 1 && !leadsBack || slices.ContainsFunc(values[i], v.isNew)
+		switch change {
+		case leaves:
+			follow = follow || isFresh || !leadsBack
 		case turnsPage:
-			follow = (follow || list.wasFresh || newPhrases > 0) && list.emptyPages < maxEmptyPages
+			follow = follow || list.wasFresh || newPhrases > 0 || hasOneFilter(own)
+			follow = follow && list.emptyPages < maxEmptyPages
 		case steps:
 			follow = follow || isFresh || newPhrases > 0
+		case narrows:
+			isFilter := v.noteOffer(page, ownValues, added)
+			follow = follow || isFresh || !isFilter && !leadsBack
 		case differs:
 			follow = follow || isFresh
 		case sorts:
@@ -102,6 +107,19 @@ func (v *Variants) Judge(page weburl.URL, text iter.Seq[[]byte], links []weburl.
 	}
 	v.learn(slices.Concat(values...)...)
 	return cut
+}
+
+// noteOffer takes note that a page offers to add a parameter to its own. It reports whether that is a filter: one that
+// is also offered without the page's parameters, or without one of them. Otherwise it is a level below them, as
+// chapter is below book.
+func (v *Variants) noteOffer(page weburl.URL, ownValues []uint64, name string) (isFilter bool) {
+	alone := combine(v.hash(page.WithoutQuery().String())+3, v.hash(name))
+	here := alone
+	for _, value := range ownValues {
+		here += value
+	}
+	v.learn(here)
+	return !v.isNew(alone) || slices.ContainsFunc(ownValues, func(value uint64) bool { return !v.isNew(here - value) })
 }
 
 // learnTargets takes note of a page's links to other paths. It reports whether any is new for the page's own path, and
@@ -140,11 +158,6 @@ func (v *Variants) noteListPage(name string, isFresh, isEmpty bool) pagedList {
 	return list
 }
 
-func (v *Variants) hash(s string) uint64 { return maphash.String(v.seed, s) }
-
-// combine mixes two hashes so that their order counts.
-func combine(a, b uint64) uint64 { return (bits.RotateLeft64(a, 23) ^ b) * 0x9E3779B97F4A7C15 }
-
 // phrases returns a fact for each pair of neighbouring words in a run of text. Words that only repeat the page's own
 // sort order or filters are left out.
 func (v *Variants) phrases(path uint64, text iter.Seq[[]byte], own url.Values) (facts []uint64) {
@@ -181,24 +194,4 @@ func (v *Variants) values(link, page weburl.URL) (facts []uint64) {
 		}
 	}
 	return facts
-}
-
-func (v *Variants) isNew(fact uint64) bool {
-	_, recent := v.recent[fact]
-	_, older := v.older[fact]
-	return !recent && !older
-}
-
-// learn remembers facts and returns how many were new.
-func (v *Variants) learn(facts ...uint64) (count int) {
-	for _, fact := range facts {
-		if v.isNew(fact) {
-			count++
-		}
-		v.recent[fact] = struct{}{}
-	}
-	if len(v.recent) > maxFacts {
-		v.older, v.recent = v.recent, map[uint64]struct{}{}
-	}
-	return count
 }

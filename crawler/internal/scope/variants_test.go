@@ -112,3 +112,38 @@ func TestEndlessEmptyPagesEnd(t *testing.T) {
 		t.Errorf("%d URLs were asked for", len(asked))
 	}
 }
+
+func TestBareIndexesLeadToAllTheirEntries(t *testing.T) {
+	books := []string{"ruth", "job", "amos"}
+	for _, reader := range []string{"/list", "/read"} {
+		asked := crawlVariants(t, func(_ string, query url.Values) (text string, links []string) {
+			for chapter, book := range books {
+				links = append(links, "/list?book="+book)
+				if query.Has("book") {
+					links = append(links, fmt.Sprintf("%s?book=%s&chapter=%d", reader, query.Get("book"), chapter))
+				}
+			}
+			return "Chapters of " + query.Get("book"), links
+		})
+		if want := 1 + 3 + 3*3; len(asked) != want {
+			t.Errorf("%s: %d URLs were asked for, want %d", reader, len(asked), want)
+		}
+	}
+}
+
+func TestAListIsPagedThoughItsFirstPageIsKnown(t *testing.T) {
+	asked := crawlVariants(t, func(path string, query url.Values) (string, []string) {
+		switch {
+		case path != "/list":
+			return "", nil
+		case len(query) == 0:
+			return "Latest", []string{"/new", "/list?tag=red", "/list?tag=blue"}
+		case query.Has("page"):
+			return "Latest", []string{"/old-" + query.Get("tag")}
+		}
+		return "Latest", []string{"/new", with(query, "page", "2")}
+	})
+	if !asked["/old-red"] || !asked["/old-blue"] {
+		t.Errorf("only these were asked for: %v", asked)
+	}
+}
