@@ -15,7 +15,8 @@ func extension(name string) string {
 // isPageExtension reports whether an extension is that of a page, or of a program that makes pages.
 func isPageExtension(ext string) bool {
 	switch ext {
-	case "html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "ashx", "jsp", "cfm", "cgi", "pl", "do", "action":
+	case "html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "ashx", "jsp", "cfm", "cgi", "pl", "do", "action",
+		"jsf", "faces":
 		return true
 	}
 	return false

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"example.com/crawl/fetch/weburl"
 )
@@ -19,14 +18,15 @@ const (
 // UnsafeAddress says why a request for u may change something for a user who is signed in, or returns "".
 // An address that only mentions such an action, as /blog/how-to-delete-a-branch does, is safe.
 func UnsafeAddress(u weburl.URL) (reason string) {
-	if isStaticFile(u) {
-		return ""
-	}
+	hasID := strings.Contains(strings.ToLower(u.Query()), "id=")
 	for param := range strings.FieldsFuncSeq(u.Query(), func(r rune) bool { return r == '&' || r == ';' }) {
 		name, value, _ := strings.Cut(weburl.Unescape(param), "=")
-		if reason := unsafeParam(name, value); reason != "" {
+		if reason := unsafeParam(name, value, hasID); reason != "" {
 			return reason
 		}
+	}
+	if isStaticFile(u) {
+		return ""
 	}
 	route, routeQuery, _ := strings.Cut(strings.TrimLeft(u.Route(), "#!"), "?")
 	return cmp.Or(unsafePath(u.Path(), u.Query() != ""), unsafePath(route, routeQuery != ""))
@@ -56,22 +56,26 @@ func isStaticFile(u weburl.URL) bool {
 	return !slices.ContainsFunc(folders[:len(folders)-1], isCommand) && !strings.Contains(u.Query(), "action=")
 }
 
-func unsafeParam(name, value string) string {
-	switch strings.Join(words(name), "") {
+// unsafeParam judges one parameter. hasID says that its query names something by an id.
+func unsafeParam(name, value string, hasID bool) string {
+	nameWords, valueWords := words(name), words(value)
+	switch strings.Join(nameWords, "") {
 	case "action", "act", "a", "do", "op", "cmd", "command", "task", "mode", "method", "func", "event", "route", "r":
-		return unsafeCommand(words(value))
-	case "title", "page", "p", "view": // these also name articles, as in ?title=Special:UserLogout
-		if signsOut(words(value)) {
-			return UnsafeSignOut
-		}
-		return ""
+		return unsafeCommand(valueWords)
+	case "q", "s", "query", "search", "term", "keyword", "keywords", "tag", "filter", "status", "state":
+		return "" // the value is something to look for
 	}
-	if value == "0" || value == "false" {
+	switch {
+	case signsOut(valueWords): // as in ?title=Special:UserLogout
+		return UnsafeSignOut
+	case hasID && len(valueWords) == 1 && isAction(valueWords[0]): // as in ?view=delete&id=7
+		return UnsafeAction
+	case value == "0" || value == "false":
 		return ""
-	}
-	// The name may be the command, as in ?logout and ?delete_id=7.
-	if name := words(name); len(name) == 1 || len(name) == 2 && (name[1] == "id" || name[1] == "out") {
-		return unsafeCommand(name)
+	case isActionPhrase(nameWords): // as in ?add-to-cart=7
+		return UnsafeAction
+	case len(nameWords) == 1, len(nameWords) == 2 && (nameWords[1] == "id" || nameWords[1] == "out"):
+		return unsafeCommand(nameWords) // as in ?logout and ?delete_id=7
 	}
 	return ""
 }
@@ -99,32 +103,43 @@ func unsafePath(path string, hasQuery bool) string {
 		inArticle := isArticlePath(segments[:i])
 		switch {
 		case len(said) == 0:
-		case signsOut(said) && (!inArticle || strings.Contains(name, ":")):
+		case signsOut(said) && (!inArticle || strings.Contains(name, ":") || isAppRoot(segments[:i])):
 			return UnsafeSignOut
 		case inArticle:
 		case len(said) == 1 && isAction(said[0]):
 			return UnsafeAction
-		case isActionPhrase(said), len(said) == 2 && hasTarget && slices.ContainsFunc(said, isAction) && !isDate(segments):
+		case isActionPhrase(said), i > 0 && isCommandPair(strings.ToLower(segments[i-1]), said):
+			return UnsafeAction
+		case hasTarget && !isDate(segments) && namesCommand(said):
+			return UnsafeAction
+		case i > 0 && i == len(segments)-1 && isNumber(segments[i-1]) && !isDate(segments) && actsOnID(said):
 			return UnsafeAction
 		}
 	}
 	return ""
 }
 
-// isArticlePath reports whether folders say that what follows them is the title of something to read. An id after
-// such a folder ends that: /blog/7/delete is a command.
+// isArticlePath reports whether folders say that what follows them is the title of something to read. A manual has
+// titles at any depth. A blog or a wiki has them at one, so /blog/my-post/delete is a command. So is /docs/7/delete.
 func isArticlePath(folders []string) bool {
 	inArticle := false
-	for _, folder := range folders {
+	for i, folder := range folders {
 		switch strings.ToLower(folder) {
-		case "docs", "doc", "documentation", "manual", "reference", "help", "guide", "guides", "faq", "kb", "wiki",
-			"blog", "news", "tutorials", "howto", "glossary", "tag", "category":
+		case "docs", "doc", "documentation", "manual", "reference", "help", "guide", "guides", "faq", "kb",
+			"tutorials", "howto", "glossary":
 			inArticle = true
+		case "wiki", "blog", "news", "tag", "category":
+			inArticle = inArticle || i == len(folders)-1
 		case "admin", "edit":
 			inArticle = false
 		}
 	}
 	return inArticle && !isNumber(folders[len(folders)-1])
+}
+
+// isAppRoot reports whether folders are those under which a blog or a wiki is often installed, with its own sign-out.
+func isAppRoot(folders []string) bool {
+	return len(folders) == 1 && (folders[0] == "blog" || folders[0] == "wiki" || folders[0] == "news")
 }
 
 // isDate reports whether a path has a year and a month, as the address of a post often does.
@@ -149,7 +164,7 @@ func UnsafeText(text string, u weburl.URL) (reason string) {
 	switch {
 	case len(said) == 0:
 		return ""
-	case signsOut(said), len(said) <= 3 && signsOut(said[:min(len(said), 2)]):
+	case signsOut(said), len(said) > 2 && signsOut(said[:2]) && (len(said) == 3 || said[2] == "of"):
 		reason = UnsafeSignOut
 	case len(said) == 1 && isAction(said[0]), isActionPhrase(said):
 		reason = UnsafeAction
@@ -170,18 +185,4 @@ func isTitleOf(said []string, u weburl.URL) bool {
 	}
 	last := len(segments) - 1
 	return isArticlePath(segments[:last]) && strings.Contains(strings.ToLower(segments[last]), said[0])
-}
-
-// words splits text into words in lower case, also between the humps of "deleteUser".
-func words(text string) []string {
-	var spaced strings.Builder
-	var previous rune
-	for _, r := range text {
-		if unicode.IsLower(previous) && unicode.IsUpper(r) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-		previous = r
-	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
