@@ -63,6 +63,13 @@ func TestIsListing(t *testing.T) {
 		`<title>Directory listing for /pub/</title>`:      true,
 		`<title>Files</title><a href="?C=N&amp;O=D">Name`: true,
 		`<title>Index of authors</title><a href="?a">`:    false,
+
+		`<title>Mirror</title><h1>Index of /pub/</h1>`:                 true,
+		`<title>Central Repository: pub</title><a href="a/">a/</a>`:    true,
+		`<title>Files within pub/</title><a href="/pub/a%20b">a b</a>`: true,
+		`<title>Our town: pub</title><a href="menu.pdf">The menu</a>`:  false,
+
+		`<title>Index of /r/books</title>` + strings.Repeat("A fine read. ", 99): false,
 	} {
 		var s Scanner
 		_, err := s.ScanHTML(Document{URL: weburl.Trusted("http://a.test/pub/"), Body: []byte(body)})
