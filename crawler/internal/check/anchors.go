@@ -78,7 +78,7 @@ func (s *anchorSet) judge(ref *savedlinks.Ref, outside bool) verdict {
 	switch {
 	case s.forwards || s.resolves(ref.Fragment):
 		return verdict{}
-	case isLineRange(ref.Fragment) && policy.IsMarkdownFile(ref.URL.Path()): // a code host's view of the source
+	case policy.IsMarkdownFile(ref.URL.Path()) && s.resolvesOnCodeHost(ref.Fragment):
 		return verdict{}
 	case outside && (s.scriptBuilt || isLineRange(ref.Fragment) || strings.Contains(ref.Fragment, "=")):
 		return verdict{"only the page's scripts could find the anchor", true}
@@ -98,6 +98,12 @@ func (s *anchorSet) resolves(fragment string) bool {
 	return s.has(decoded) || strings.EqualFold(decoded, "top") ||
 		s.has("user-content-"+decoded) || // as GitHub and its like write the anchors of a README
 		isLineRange(fragment) && s.has(first) && s.has(last)
+}
+
+// resolvesOnCodeHost reports whether GitHub finds a fragment in a Markdown file. It also takes lines of the source,
+// "readme", and a heading in any case.
+func (s *anchorSet) resolvesOnCodeHost(fragment string) bool {
+	return isLineRange(fragment) || fragment == "readme" || s.has(strings.ToLower(weburl.Unescape(fragment)))
 }
 
 // isLineRange recognises the L12, 12-20 or L12-L20 with which source listings mark lines.

@@ -15,7 +15,12 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
+
+// rawTextEnds closes any element whose content is not read as HTML.
+const rawTextEnds = "</script></style></title></textarea></iframe></xmp></noembed></noframes>"
 
 // markdownReader turns Markdown into a page that the link scanner can read. It is safe for concurrent use.
 type markdownReader struct {
@@ -27,12 +32,13 @@ func newMarkdownReader() *markdownReader {
 	markdown := goldmark.New(
 		goldmark.WithExtensions(extension.Table, extension.Linkify, extension.Footnote),
 		goldmark.WithParserOptions(parser.WithHeadingAttribute()))
-	return &markdownReader{markdown.Parser(), regexp.MustCompile(`(?s)\A(---\r?\n.*?\n---|\+\+\+\r?\n.*?\n\+\+\+)\r?\n`)}
+	return &markdownReader{markdown.Parser(), regexp.MustCompile(`(?s)\A(---\n.*?\n---|\+\+\+\n.*?\n\+\+\+)\n`)}
 }
 
 // page returns HTML with the file's links, pictures, headings and own HTML, each on the line where it is written.
 func (r *markdownReader) page(source []byte) []byte {
-	source = bytes.TrimPrefix(source, []byte("\uFEFF"))
+	source, _, _ = transform.Bytes(textunicode.BOMOverride(transform.Nop), source) // decoders replace bad input
+	source = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(source)))
 	frontMatter := r.frontMatter.Find(source)
 	source = append(bytes.Repeat([]byte("\n"), bytes.Count(frontMatter, []byte("\n"))), source[len(frontMatter):]...)
 
@@ -56,9 +62,9 @@ func (w *pageWriter) visit(node ast.Node, entering bool) (ast.WalkStatus, error)
 	}
 	switch n := node.(type) {
 	case *ast.Link:
-		w.addTag(n.Pos(), `<a href="%s">%s</a>`, unescape(n.Destination), w.textOf(n))
+		w.addTag(n.Pos(), `<a href="%s">%s</a>`, unescape(n.Destination), w.textOf(n, true))
 	case *ast.Image:
-		w.addTag(n.Pos(), `<img src="%s" alt="%s">`, unescape(n.Destination), w.textOf(n))
+		w.addTag(n.Pos(), `<img src="%s" alt="%s">`, unescape(n.Destination), w.textOf(n, true))
 	case *ast.AutoLink:
 		if n.AutoLinkType == ast.AutoLinkURL {
 			w.addTag(n.Pos(), `<a href="%s">%s</a>`, string(n.URL(w.source)), string(n.Label(w.source)))
@@ -66,14 +72,14 @@ func (w *pageWriter) visit(node ast.Node, entering bool) (ast.WalkStatus, error)
 	case *ast.Heading:
 		id, _ := n.AttributeString("id")
 		given, _ := id.([]byte)
-		w.addTag(n.Pos(), `<i id="%s"></i><i id="%s"></i>`, w.slug(w.textOf(n)), string(given))
+		w.addTag(n.Pos(), `<i id="%s"></i><i id="%s"></i>`, w.slug(w.textOf(n, false)), string(given))
 	case *ast.RawHTML:
 		w.addSource(n.Segments)
 	case *ast.HTMLBlock:
-		w.addSource(n.Lines())
 		if n.HasClosure() {
-			w.add(n.ClosureLine.Start, n.ClosureLine.Value(w.source))
+			n.Lines().Append(n.ClosureLine)
 		}
+		w.addSource(n.Lines())
 	}
 	return ast.WalkContinue, nil
 }
@@ -84,11 +90,11 @@ func (w *pageWriter) addTag(offset int, format, first, second string) {
 
 func (w *pageWriter) addSource(segments *text.Segments) {
 	for _, segment := range segments.Sliced(0, segments.Len()) {
-		// In a line of prose, such a tag is a placeholder, and must not hide the rest of the file.
-		piece := segment.Value(w.source)
-		if string(piece) != "<title>" && string(piece) != "<textarea>" {
-			w.add(segment.Start, piece)
-		}
+		w.add(segment.Start, segment.Value(w.source))
+	}
+	// A tag such as <script> that prose mentions is never closed, and must not hide the rest of the file.
+	if segments.Len() > 0 {
+		w.add(segments.At(segments.Len()-1).Start, []byte(rawTextEnds))
 	}
 }
 
@@ -109,8 +115,8 @@ func (w *pageWriter) add(offset int, piece []byte) {
 
 func (w *pageWriter) join() []byte { return bytes.Join(w.lines, []byte("\n")) }
 
-// textOf returns the text that a node shows.
-func (w *pageWriter) textOf(node ast.Node) string {
+// textOf returns the text that a node shows, with or without the descriptions of its pictures.
+func (w *pageWriter) textOf(node ast.Node, withPictures bool) string {
 	var shown strings.Builder
 	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
 		switch n := child.(type) {
@@ -126,7 +132,9 @@ func (w *pageWriter) textOf(node ast.Node) string {
 		case *ast.AutoLink:
 			shown.Write(n.Label(w.source))
 		default:
-			shown.WriteString(w.textOf(child))
+			if withPictures || child.Kind() != ast.KindImage {
+				shown.WriteString(w.textOf(child, withPictures))
+			}
 		}
 	}
 	return shown.String()
