@@ -41,7 +41,7 @@ func (a *app) getCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if options.Path == "-" {
+		if options.Path == "-" || options.Path == "/dev/stdout" {
 			options.Writer = os.Stdout
 		}
 		getter, err := crawler.NewGetter(p, options, crawler.WithLogger(a.console.Log))

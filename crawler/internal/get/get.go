@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/url"
 	"path"
+	"strings"
 	"sync"
 
 	"github.com/rs/zerolog"
@@ -154,7 +155,12 @@ func (g *Getter) get(ctx context.Context, d *download) Result {
 	return result
 }
 
-// nameOf returns the name that a download job would give the file.
+// nameOf returns the name that a download job would give the file. A server may not choose a hidden name such as
+// .bashrc, since other programs obey such files in the current folder.
 func (g *Getter) nameOf(u weburl.URL, served policy.Served) string {
-	return path.Base(g.policy.OriginalName(nil, u, served))
+	name := path.Base(g.policy.OriginalName(nil, u, served))
+	if strings.HasPrefix(name, ".") && name != weburl.Unescape(path.Base(u.Path())) {
+		return "_" + name[1:]
+	}
+	return name
 }

@@ -97,6 +97,11 @@ func (g *Getter) publish(response *fetch.Response, target string) error {
 			return fmt.Errorf("%s: %w", target, ErrExists)
 		}
 	}
+	if replaced, err := os.Stat(target); err == nil { // a private file stays private, and a program stays runnable
+		if err := os.Chmod(whole, replaced.Mode().Perm()); err != nil {
+			return err
+		}
+	}
 	return os.Rename(whole, target)
 }
 

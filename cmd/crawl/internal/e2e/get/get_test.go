@@ -170,3 +170,27 @@ func TestAKilledDownloadContinues(t *testing.T) {
 	e2e.Equal(t, "only the whole file is there", len(found) == 1 && found["a.iso"] == body, true)
 	e2e.Equal(t, "the rest was asked for", site.Hits("/a.iso")[1].Header.Get("Range") != "", true)
 }
+
+func TestAServerCannotChooseAHiddenName(t *testing.T) {
+	t.Parallel()
+	site, d := e2e.NewServer(t, e2e.Routes{
+		"/kit":     e2e.Serve("", "kit", "Content-Disposition", `attachment; filename=".bashrc"`),
+		"/latest":  e2e.Redirect("/.ci.yml"),
+		"/.ci.yml": e2e.Serve("application/octet-stream", "a"),
+	}), e2e.NewDir(t)
+	d.Run(0, "get", site.URL+"/kit", site.URL+"/latest").Says("Saved _bashrc", "Saved _ci.yml")
+	d.Run(0, "get", site.URL+"/.ci.yml").Says("Saved .ci.yml")
+}
+
+func TestOverwriteKeepsTheMode(t *testing.T) {
+	t.Parallel()
+	site, d := e2e.NewServer(t, e2e.Routes{"/key.txt": e2e.Serve("", "new")}), e2e.NewDir(t)
+	key := filepath.Join(d.Path, "key.txt")
+	if err := os.WriteFile(key, []byte("old"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	d.Run(0, "get", "--overwrite", site.URL+"/key.txt")
+	if info, err := os.Stat(key); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("got %v, %v", info, err)
+	}
+}
