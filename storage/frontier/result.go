@@ -63,6 +63,8 @@ type Copy struct {
 	Recipe string `json:"recipe,omitempty"`
 	// LinksSaved is set when [Frontier.SavedLinks] has the answer's links.
 	LinksSaved bool `json:"outlined,omitempty"`
+	// LinksOptional is set when they were saved only for speed, and without their texts. The file at Path has them all.
+	LinksOptional bool `json:"links_optional,omitempty"`
 	// HasLinks is set when the answer may lead to other URLs, so that a wider reach means more work.
 	HasLinks bool `json:"leads,omitempty"`
 	// NoFollow is set when the answer's header asked that its links not be followed.

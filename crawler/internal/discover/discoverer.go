@@ -44,7 +44,7 @@ func (d *Discoverer) Read(ctx context.Context, t *task.Task) error {
 		if t.Body == nil {
 			return d.replay(ctx, r, t)
 		}
-		t.Result.FollowsLinks = false
+		t.Result.FollowsLinks, t.Result.LinksOptional = false, false
 		return d.read(ctx, r, t)
 	})
 }
@@ -153,6 +153,7 @@ func (d *Discoverer) replay(ctx context.Context, r *reader, t *task.Task) error 
 	}
 	saved, err := savedlinks.Decode(stored)
 	r.from.NoFollow = r.from.NoFollow || saved.NoFollow
+	r.ownPolicies = saved.ReferrerPolicies
 	if d.Policy.AvoidsUnsafe() {
 		for _, ref := range saved.Refs {
 			if ref.Via == policy.ViaLink || ref.Via == policy.ViaVariant {

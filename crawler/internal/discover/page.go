@@ -8,7 +8,6 @@ import (
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/cause"
-	"example.com/crawl/crawler/internal/inbox"
 	"example.com/crawl/crawler/internal/links"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/savedlinks"
@@ -20,9 +19,12 @@ import (
 // scriptBuiltText is the amount of text, in bytes, below which a page with scripts is taken to be built by them.
 const scriptBuiltText = 200
 
+// largePage is the size, in bytes, from which saving a page's links costs far less than scanning it again.
+const largePage = 16 << 10
+
 // pageLink is a reference of the current document, resolved.
 type pageLink struct {
-	target *links.Target[inbox.Sent]
+	target *links.Target[targetNote]
 	via    policy.Via
 	ref    *links.Ref
 }
@@ -70,12 +72,17 @@ func (r *reader) scanBody(t *task.Task, reading policy.Reading, document links.D
 	r.from.NoFollow = r.from.NoFollow || page.Nofollow
 	t.Result.ReferrerPolicy = policy.ParseReferrerPolicy(t.Result.ReferrerPolicy, page.ReferrerPolicy)
 	r.from.ReferrerPolicy = t.Result.ReferrerPolicy
+	r.noteOwnPolicies(&page)
 	r.resolve(&page, t.Rendering != nil)
 	if reading == policy.AsPage {
 		r.judgeLinks(t)
 	}
 	for _, link := range r.links {
 		r.addReference(link.target, link.via)
+	}
+	if r.saved == nil && len(document.Body) >= largePage && !r.needsBody && !r.wantsPlaces() {
+		r.startSaving(t)
+		t.Result.LinksOptional = true
 	}
 	if r.saved != nil {
 		r.saveLinks()
@@ -84,21 +91,23 @@ func (r *reader) scanBody(t *task.Task, reading policy.Reading, document links.D
 	clear(r.links)
 }
 
-// resolve sets r.links to the page's references that are web addresses.
+// resolve sets r.links to the page's references that are web addresses. It drops most repeats, unless the job cares
+// how they differ.
 func (r *reader) resolve(page *links.Page, rendered bool) {
 	r.links = r.links[:0]
-	var last pageLink
+	r.scans++
+	keepRepeats := r.wantsPlaces()
 	for i := range page.Refs {
 		ref := &page.Refs[i]
 		link := pageLink{r.resolver.Resolve(page.Base, ref.Text), viaOf(ref.Kind), ref}
-		// A table of contents is a long run of one target. Only some jobs care how its links differ.
-		repeats := link.target == last.target && link.via == last.via && !r.wantsPlaces()
+		note := &link.target.Note
 		switch {
 		case link.target.Err != nil:
 			r.malformed(link)
 		case rendered && r.followRoute(link.target.URL, *ref, link.via):
-		case !repeats:
-			r.links, last = append(r.links, link), link
+		case keepRepeats || note.lastScan != r.scans || note.lastVia != link.via:
+			note.lastScan, note.lastVia = r.scans, link.via
+			r.links = append(r.links, link)
 		}
 	}
 }
@@ -142,8 +151,11 @@ func (r *reader) judgeLinks(t *task.Task) {
 	case t.Result.Listing:
 		r.startSaving(t) // since the page is not saved
 		r.keepListed()
-	case !r.policy.Scope.IgnoreTraps && r.uses(policy.ViaLink):
-		r.markVariants()
+	case r.uses(policy.ViaLink) && r.hasVariants():
+		r.needsBody = true
+		if !r.policy.Scope.IgnoreTraps {
+			r.markVariants()
+		}
 	}
 }
 
@@ -172,13 +184,15 @@ func (r *reader) keepListed() {
 	}
 }
 
-// markVariants marks the links that would only sort or filter again what the crawl has seen.
-func (r *reader) markVariants() {
+// hasVariants reports whether the page has a query, or links to itself with one.
+func (r *reader) hasVariants() bool {
 	here := r.from.URL.WithoutQuery()
 	isVariant := func(link pageLink) bool { return link.target.URL != here && link.target.URL.WithoutQuery() == here }
-	if r.from.URL == here && !slices.ContainsFunc(r.links, isVariant) {
-		return
-	}
+	return r.from.URL != here || slices.ContainsFunc(r.links, isVariant)
+}
+
+// markVariants marks the links that would only sort or filter again what the crawl has seen.
+func (r *reader) markVariants() {
 	var targets []weburl.URL
 	seen := map[weburl.URL]bool{}
 	for _, link := range r.links {
@@ -197,7 +211,7 @@ func (r *reader) markVariants() {
 
 // saveLinks saves the first of each of r.links. Only a link check tells them apart by their fragments.
 func (r *reader) saveLinks() {
-	r.saved.NoFollow = r.from.NoFollow
+	r.saved.NoFollow, r.saved.ReferrerPolicies = r.from.NoFollow, r.ownPolicies
 	for _, link := range r.links {
 		ref := savedlinks.Ref{URL: link.target.URL, Via: link.via}
 		if r.scanner.Anchors {
@@ -233,14 +247,18 @@ func (r *reader) saveAnchors(page *links.Page, body []byte, whole bool) {
 // malformed accounts for a reference that has no URL, unless it is of another kind, such as mailto:.
 func (r *reader) malformed(link pageLink) {
 	bad, ok := errors.AsType[*weburl.Error](link.target.Err)
-	if !ok || errors.Is(bad, weburl.ErrScheme) || !r.uses(link.via) {
+	if !ok || errors.Is(bad, weburl.ErrScheme) {
+		return
+	}
+	r.needsBody = true
+	if !r.uses(link.via) {
 		return
 	}
 	shown := strings.ToValidUTF8(bad.Input, "")
 	if r.saved != nil && r.scanner.Anchors {
 		r.saved.Malformed = append(r.saved.Malformed, savedlinks.Malformed{Written: shown, Place: r.placeOf(link.ref)})
 	}
-	if link.target.Note.Add(frontier.Reach{}, false) {
+	if link.target.Note.sent.Add(frontier.Reach{}, false) {
 		r.found = append(r.found, frontier.Link{
 			URL: shown, State: frontier.Unfollowed, Reach: frontier.Reach{Depth: r.from.Depth + 1}, Parent: r.id,
 			Cause: cause.BadInput, Reason: "the link is no valid URL: " + bad.Err.Error(),

@@ -17,13 +17,22 @@ import (
 // resolverBudget is the memory in which one reader remembers links.
 const resolverBudget = 3 << 20
 
+// targetNote is what a reader remembers of a URL.
+type targetNote struct {
+	sent inbox.Sent
+	// lastScan is the number of the scan that last met the URL, and lastVia how that document referred to it.
+	lastScan uint32
+	lastVia  policy.Via
+}
+
 // reader turns one document at a time into links. Most links of a site are on many
 // of its pages, so it remembers what it has told the frontier and says only what is new.
 type reader struct {
 	policy   *policy.Policy
 	scanner  links.Scanner
-	resolver *links.Resolver[inbox.Sent]
+	resolver *links.Resolver[targetNote]
 	variants *scope.Variants // shared by all readers
+	scans    uint32
 
 	// These belong to the current document.
 	id    int64
@@ -35,6 +44,10 @@ type reader struct {
 	followsLinks bool
 	saved        *savedlinks.Links // nil unless the document's links are saved
 	inSaved      map[savedlinks.Ref]bool
+	// ownPolicies is as [savedlinks.Links.ReferrerPolicies].
+	ownPolicies map[weburl.URL]string
+	// needsBody is set if saved links would not tell all that a scan of the document does.
+	needsBody bool
 }
 
 func newReader(p *policy.Policy, variants *scope.Variants) *reader {
@@ -42,7 +55,7 @@ func newReader(p *policy.Policy, variants *scope.Variants) *reader {
 		policy:   p,
 		variants: variants,
 		scanner:  links.Scanner{Anchors: p.ChecksLinks()},
-		resolver: links.NewResolver[inbox.Sent](resolverBudget),
+		resolver: links.NewResolver[targetNote](resolverBudget),
 		inSaved:  map[savedlinks.Ref]bool{},
 	}
 }
@@ -59,11 +72,15 @@ func (r *reader) begin(t *task.Task) {
 	r.from.ReferrerPolicy = t.Result.ReferrerPolicy
 	r.from.Root = min(r.from.Root, len(r.from.URL.Path()))
 	r.references, r.followsLinks = 0, false
+	r.ownPolicies, r.needsBody = nil, false
+	if t.Links != nil {
+		r.ownPolicies = t.Links.ReferrerPolicies
+	}
 	clear(r.inSaved)
 }
 
 // target returns the remembered target for a URL that is resolved already.
-func (r *reader) target(u weburl.URL) *links.Target[inbox.Sent] {
+func (r *reader) target(u weburl.URL) *links.Target[targetNote] {
 	return r.resolver.Resolve(u, []byte(u.String()))
 }
 
@@ -75,7 +92,7 @@ func (r *reader) uses(via policy.Via) bool {
 }
 
 // addReference handles one reference of the current document.
-func (r *reader) addReference(target *links.Target[inbox.Sent], via policy.Via) {
+func (r *reader) addReference(target *links.Target[targetNote], via policy.Via) {
 	if target.Err != nil || !r.uses(via) {
 		return
 	}
@@ -95,7 +112,7 @@ func (r *reader) addReference(target *links.Target[inbox.Sent], via policy.Via) 
 }
 
 // addHop is addLink for the next link of a chain that adds no depth.
-func (r *reader) addHop(target *links.Target[inbox.Sent], reach frontier.Reach, skip cause.Failure) {
+func (r *reader) addHop(target *links.Target[targetNote], reach frontier.Reach, skip cause.Failure) {
 	before := len(r.found)
 	r.addLink(target, reach, skip)
 	if len(r.found) > before {
@@ -104,25 +121,26 @@ func (r *reader) addHop(target *links.Target[inbox.Sent], reach frontier.Reach, 
 }
 
 // addLink adds a link to those found, if it says anything new.
-func (r *reader) addLink(target *links.Target[inbox.Sent], reach frontier.Reach, skip cause.Failure) {
+func (r *reader) addLink(target *links.Target[targetNote], reach frontier.Reach, skip cause.Failure) {
 	if r.countReference(target, reach, skip) {
 		r.found = append(r.found, r.link(target.URL, reach, skip))
 	}
 }
 
 // countReference counts a reference, and reports whether the frontier needs to hear of it.
-func (r *reader) countReference(target *links.Target[inbox.Sent], reach frontier.Reach, skip cause.Failure) bool {
+func (r *reader) countReference(target *links.Target[targetNote], reach frontier.Reach, skip cause.Failure) bool {
 	r.references++
 	inScope := skip.IsZero() || skip.Cause == cause.TooDeep
 	r.followsLinks = r.followsLinks || inScope && reach.Roles.Has(frontier.Page) && target.URL != r.from.URL
-	return target.Note.Add(reach, skip.IsZero())
+	return target.Note.sent.Add(reach, skip.IsZero())
 }
 
 // link returns what the frontier is told of a URL that the current document leads to.
 func (r *reader) link(to weburl.URL, reach frontier.Reach, skip cause.Failure) frontier.Link {
-	link := r.policy.Link(r.id, r.policy.Clean(to), reach, skip)
+	to = r.policy.Clean(to)
+	link := r.policy.Link(r.id, to, reach, skip)
 	if link.State == frontier.Pending {
-		link.Referrer = policy.Referrer(r.from.URL, r.from.ReferrerPolicy, to)
+		link.Referrer = r.referrer(to)
 	}
 	return link
 }
@@ -152,7 +170,9 @@ func (r *reader) follow(ref savedlinks.Ref) {
 	if ref.Via == policy.ViaNext {
 		linkTo = r.policy.NamedLink
 	}
-	link := linkTo(r.id, r.policy.Clean(ref.URL.WithoutRoute()).WithRoute(ref.URL.Route()), reach, skip)
+	to := r.policy.Clean(ref.URL.WithoutRoute())
+	link := linkTo(r.id, to.WithRoute(ref.URL.Route()), reach, skip)
+	link.Referrer = r.referrer(to)
 	if ref.Request != nil {
 		link.Request = *ref.Request
 	}

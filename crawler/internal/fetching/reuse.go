@@ -76,7 +76,8 @@ func (r *Reuse) need(ctx context.Context, t *task.Task) task.Need {
 	need := r.Steps.Need(ctx, t.Document())
 	reading := r.Policy.Reading(t.Roles, stored.ContentType)
 	readDifferently := reading == policy.AsPage && stored.Recipe != r.Policy.PageRecipe()
-	linksOnlyInBody := reading != policy.Unread && stored.HasLinks && !stored.LinksSaved
+	lacksLinkTexts := stored.LinksOptional && r.Policy.AvoidsUnsafe()
+	linksOnlyInBody := reading != policy.Unread && stored.HasLinks && (!stored.LinksSaved || lacksLinkTexts)
 	// A checksum is held against the saved file, where there is one.
 	unverified := t.Options.Checksum != "" && (stored.Path != "" || t.Options.Checksum != stored.SHA256)
 	if readDifferently || linksOnlyInBody || unverified {

@@ -65,6 +65,7 @@ func (s *Scanner) element(name []byte) {
 			s.base = baseTag{true, s.attribute(attrHref).text, s.tag.wholes[attrHref]}
 		}
 	}
+	s.noteReferrerPolicy(name, first)
 	for a := attrIntegrity; a <= attrCrossOrigin; a++ {
 		if s.tag.has(a) && len(s.page.Refs) > first {
 			s.blockers = append(s.blockers, blocker{s.tag.wholes[a], span{first, len(s.page.Refs)}})

@@ -75,6 +75,8 @@ type Page struct {
 	Nofollow       bool     // a robots meta tag says to follow no link
 	ReferrerPolicy string   // the content of the last referrer meta tag
 	Anchors        [][]byte // ids and a[name], if the Scanner was asked for them
+	// OwnPolicies lists the references whose element names a referrer policy.
+	OwnPolicies []OwnPolicy
 }
 
 // span is a range of bytes in the scanned text.
@@ -104,6 +106,7 @@ type Scanner struct {
 	tag      tag
 	svg      int // how many <svg> elements are open
 	base     baseTag
+	picture  openPicture
 	title    span
 	blockers []blocker // in document order
 	decoded  []byte    // backs the text of references that needed decoding

@@ -26,6 +26,7 @@ const (
 	attrProperty
 	attrType
 	attrHTTPEquiv
+	attrReferrerPolicy
 	attrIntegrity
 	attrCrossOrigin
 	attrOther
@@ -96,6 +97,8 @@ func (s *Scanner) startTag(z *markup.Tokenizer) {
 	case z.SelfClosing && (s.svg > 0 || string(name) == "svg"):
 	case string(name) == "svg":
 		s.svg++
+	case string(name) == "picture":
+		s.picture = openPicture{true, len(s.page.Refs)}
 	case string(name) == "style":
 		css := z.RawText()
 		s.scanStylesheet(span{css.Start, css.End})
@@ -155,6 +158,8 @@ func attributeNamed(name []byte) attribute {
 		return attrType
 	case "http-equiv":
 		return attrHTTPEquiv
+	case "referrerpolicy":
+		return attrReferrerPolicy
 	case "integrity":
 		return attrIntegrity
 	case "crossorigin":

@@ -50,7 +50,7 @@ func (p *Policy) readsJSON() bool {
 
 // The referrer policies that tell less than the browsers' default. No page can make a request tell more.
 const (
-	noReferrer = "no-referrer"
+	NoReferrer = "no-referrer"
 	sameOrigin = "same-origin"
 	originOnly = "origin"
 )
@@ -61,8 +61,8 @@ func ParseReferrerPolicy(values ...string) (policy string) {
 	for _, value := range values {
 		for word := range strings.SplitSeq(strings.ToLower(value), ",") {
 			switch strings.TrimSpace(word) {
-			case noReferrer, "never":
-				policy = noReferrer
+			case NoReferrer, "never":
+				policy = NoReferrer
 			case sameOrigin:
 				policy = sameOrigin
 			case originOnly, "strict-origin":
@@ -79,7 +79,7 @@ func ParseReferrerPolicy(values ...string) (policy string) {
 func Referrer(page weburl.URL, policy string, link weburl.URL) string {
 	own := page.Origin() == link.Origin()
 	switch {
-	case policy == noReferrer, policy == sameOrigin && !own:
+	case policy == NoReferrer, policy == sameOrigin && !own:
 		return ""
 	case policy == originOnly, !own:
 		return page.Origin() + "/"

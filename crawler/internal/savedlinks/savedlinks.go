@@ -1,5 +1,5 @@
-// Package savedlinks stores what a page refers to, for when the page itself is not kept:
-// a refresh that finds it unchanged still follows its links, and a link check can name
+// Package savedlinks stores what a page refers to, for when the page itself is not kept or is slow
+// to read again: a refresh that finds it unchanged still follows its links, and a link check can name
 // the pages that hold a broken one.
 package savedlinks
 
@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/klauspost/compress/s2"
 
@@ -25,6 +26,8 @@ type Links struct {
 	Malformed []Malformed
 	// ScriptBuilt is set if the page seems to get its content, and so its anchors, from scripts.
 	ScriptBuilt bool
+	// ReferrerPolicies holds the targets of the elements that name a policy of their own.
+	ReferrerPolicies map[weburl.URL]string
 }
 
 // Place says where a reference is written. It is kept only by link checks and by jobs that are signed in.
@@ -51,9 +54,10 @@ type Ref struct {
 }
 
 // The stored form is a compressed run of fields: a tag, a length and that many bytes.
-// A tag below tagPlace is a Via, and its field a URL.
+// A tag below tagReferrerPolicy is a Via, and its field a URL.
 const (
-	tagPlace = 0xf9 + iota // of the reference or malformed reference before it: a line number and then the text
+	tagReferrerPolicy = 0xf8 + iota // the policy, a space and a URL
+	tagPlace                        // of the reference or malformed reference before it: a line number and then the text
 	tagScriptBuilt
 	tagRequest  // of the reference before it, as JSON
 	tagFragment // of the reference before it
@@ -84,6 +88,9 @@ func (l *Links) Encode() []byte {
 	for _, link := range l.Malformed {
 		e.put(tagMalformed, link.Written)
 		e.putPlace(link.Place)
+	}
+	for target, policy := range l.ReferrerPolicies {
+		e.put(tagReferrerPolicy, policy+" "+target.String())
 	}
 	if l.NoFollow {
 		e.put(tagNoFollow, "")
@@ -152,6 +159,12 @@ func (l *Links) addField(tag byte, field string, raw []byte) error {
 		default:
 			l.Refs[len(l.Refs)-1].Place = Place{int(line), field[n:]}
 		}
+	case tagReferrerPolicy:
+		if l.ReferrerPolicies == nil {
+			l.ReferrerPolicies = map[weburl.URL]string{}
+		}
+		policy, target, _ := strings.Cut(field, " ")
+		l.ReferrerPolicies[weburl.Trusted(target)] = policy
 	case tagScriptBuilt:
 		l.ScriptBuilt = true
 	case tagRequest:

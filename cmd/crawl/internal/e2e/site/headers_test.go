@@ -20,7 +20,10 @@ func TestRequestsSayWhatTheyExpectAndWhereTheyComeFrom(t *testing.T) {
 	picture := func(name string) string { return `<img src="` + cdn.URL + "/" + name + `.png">` }
 	s := e2e.NewServer(t, e2e.Routes{
 		"/": e2e.Serve("text/html", `<link rel=stylesheet href=a.css><a href=next></a><a href=meta></a><a href=header></a>`+
-			picture("plain")+picture("moved")),
+			picture("plain")+picture("moved")+`<a href=elements></a>`),
+		"/elements": e2e.Serve("text/html", `<a href=rel rel="noopener NoReferrer"></a><a href=rel></a>`+
+			`<a href=origin referrerpolicy=origin></a><a href=unknown referrerpolicy=soon></a>`+
+			`<picture><source srcset=source.png><img src=img.png referrerpolicy=no-referrer></picture><img src=after.png>`),
 		"/meta":   e2e.Serve("text/html", `<meta name=referrer content=no-referrer>`+picture("meta")),
 		"/header": e2e.Serve("text/html", `<img src=own.png>`+picture("header"), "Referrer-Policy", "same-origin"),
 		"*":       record,
@@ -33,6 +36,12 @@ func TestRequestsSayWhatTheyExpectAndWhereTheyComeFrom(t *testing.T) {
 		"/landed.png": {"image/", s.URL + "/"},
 		"/meta.png":   {"image/", ""},
 		"/header.png": {"image/", ""},
+		"/rel":        {"text/html,", ""},
+		"/origin":     {"text/html,", s.URL + "/"},
+		"/unknown":    {"text/html,", s.URL + "/elements"},
+		"/source.png": {"image/", ""},
+		"/img.png":    {"image/", ""},
+		"/after.png":  {"image/", s.URL + "/elements"},
 		"/own.png":    {"image/", s.URL + "/header"},
 	} {
 		value, _ := headers.Load(path)
