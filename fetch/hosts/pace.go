@@ -207,6 +207,9 @@ func (p *Pace) Finish(permit Permit, outcome Outcome, now time.Time) {
 	p.mix.inFlight[permit.class]--
 }
 
+// ForgetRefusals lifts what refusals have imposed, once they have turned out to be about their URLs. A pause stays.
+func (p *Pace) ForgetRefusals() { p.throttle.reset(open) }
+
 func (p *Pace) pause(until time.Time, reason Wait) {
 	if until.After(p.pausedUntil) {
 		p.pausedUntil, p.pauseReason = until, reason

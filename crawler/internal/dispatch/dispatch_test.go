@@ -148,7 +148,14 @@ func (r *rig) request(t *Ticket, answer func(*Ticket) Outcome) (outcome Outcome,
 	case NoConnection, HangUp:
 		wait = time.Millisecond
 	}
-	time.Sleep(wait)
+	ctx, release := r.Preemptible(r.Context(), t)
+	defer release()
+	select {
+	case <-time.After(wait):
+	case <-ctx.Done():
+		r.Finish(t, Abandoned())
+		return Abandoned(), true
+	}
 	if outcome.Fault == NoFault {
 		r.Responding(t)
 		outcome.Repeatable = true

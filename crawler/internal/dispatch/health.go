@@ -29,16 +29,22 @@ const (
 )
 
 const (
-	// failuresToSuspect in a row make a host suspect. If its queue is empty, lastFailuresToSuspect do, so that the
-	// last URL's retries are not all spent on an outage.
-	failuresToSuspect     = 6
-	lastFailuresToSuspect = 3
-	// A host that has served nothing is probed only if it has this many URLs. Fewer can all have their own retries.
+	// failuresToSuspect in a row make a host suspect. If fewer URLs than that are queued, so does a
+	// failure that leaves a URL its last retry, which must not be spent on an outage.
+	failuresToSuspect = 6
+	// In a job with many hosts, one that has served nothing is probed only if it has this many URLs. Fewer can all
+	// have their own retries.
 	longQueue = 16
 	// sampleProbes are the fewest URLs of its queue that must fail for a host to be down.
 	sampleProbes = 6
 	// outageLimit is how long a host that may come back is probed for.
 	outageLimit = 65 * time.Second
+	// startLimit is that time for a host with a long queue that has refused or dropped every connection so far. It is
+	// more likely dead than restarting.
+	startLimit = 15 * time.Second
+	// In a job with at most fewHosts, each that the user named is essential, unless they have asked for a quick result
+	// with fewer retries than patientRetries.
+	fewHosts, patientRetries = 8, 3
 	// connectLimit ends the tries to connect to a host that has never answered, if each of them is slow.
 	connectLimit = 20 * time.Second
 	// The pause after a failed probe doubles between these.
@@ -47,34 +53,16 @@ const (
 	downTime        = time.Minute
 )
 
-// Fault is how a request failed, if its host may be to blame.
-type Fault uint8
-
-// The faults. Only the first is certainly the host's. Those from Unavailable on come with a response.
-const (
-	NoFault      Fault = iota
-	NoConnection       // no address, refused, or no reply to the handshake
-	Silence            // connected, and nothing arrived in time
-	HangUp             // connected, and closed without a response
-	Unavailable        // 502, 503 or 504
-	ServerError        // another status that may pass, such as 500
-	RateLimited        // 429
-)
-
-// Outcome is what a request showed of its host.
-type Outcome struct {
-	hosts.Outcome
-	Fault Fault
-	// Failure is what the host's other URLs end with, if the host turns out to be down.
-	Failure cause.Failure
-	// Final says that trying again cannot help, as for a name that does not exist.
-	Final bool
-	// Repeatable says that the request was a plain GET, which may be sent again as a probe.
-	Repeatable bool
+// stakes is what depends on a host, which decides how long it is waited for.
+type stakes struct {
+	queued int64
+	// retries is the user's setting.
+	retries int
+	// isEssential is set for a host that is waited for however short its queue is.
+	isEssential bool
+	// mayLeadOn is set if its queue may hold only the start of a crawl.
+	mayLeadOn bool
 }
-
-// Abandoned returns the outcome of a request that says nothing of its host.
-func Abandoned() Outcome { return Outcome{Outcome: hosts.Outcome{Kind: hosts.Abandoned}} }
 
 // health follows whether a host works.
 type health struct {
@@ -90,6 +78,8 @@ type health struct {
 	outageStart               time.Time // when the request that failed first had started
 	fault                     Fault     // of the latest
 	failure                   cause.Failure
+	firstFailed               weburl.URL
+	severalFailed             bool // not all of the failures were for firstFailed
 
 	probing, failedProbes int
 	nextProbe             time.Time
@@ -121,6 +111,11 @@ func (h *health) hasRoomForProbe() bool {
 	return h.probing == 0
 }
 
+// awaitsFirstProbe reports whether the host is suspect for its refusals, and nothing yet shows that it refuses all URLs.
+func (h *health) awaitsFirstProbe() bool {
+	return h.state == suspect && h.fault == RateLimited && (h.failedProbes == 0 || h.served.IsZero())
+}
+
 func (h *health) noteAnswer(t *Ticket, outcome Outcome) {
 	h.answered = true
 	onDemand := outcome.Source == hosts.OnDemand
@@ -133,8 +128,7 @@ func (h *health) noteAnswer(t *Ticket, outcome Outcome) {
 	}
 }
 
-// noteFailure takes a failed request to a host with so many URLs queued. retries is the user's setting.
-func (h *health) noteFailure(t *Ticket, outcome Outcome, queued int64, retries int, now time.Time) {
+func (h *health) noteFailure(t *Ticket, outcome Outcome, s stakes, now time.Time) {
 	if h.toldToStayAway && now.Add(outcome.RetryAfter).Before(h.downUntil) {
 		return
 	}
@@ -144,7 +138,9 @@ func (h *health) noteFailure(t *Ticket, outcome Outcome, queued int64, retries i
 	}
 	if h.failures == 0 {
 		h.firstFailure, h.outageStart = now, t.started
+		h.firstFailed, h.severalFailed = t.To, false
 	}
+	h.severalFailed = h.severalFailed || t.To != h.firstFailed
 	h.failures++
 	h.answered = h.answered || outcome.Fault >= Unavailable
 	h.lastFailure, h.fault, h.failure = now, outcome.Fault, outcome.Failure
@@ -153,36 +149,37 @@ func (h *health) noteFailure(t *Ticket, outcome Outcome, queued int64, retries i
 		h.state, h.downUntil, h.toldToStayAway = down, now.Add(outcome.RetryAfter), true
 	case outcome.Final && outcome.Fault == NoConnection && !h.answered:
 		h.state, h.downUntil = down, now.Add(downTime)
-	case h.state == healthy && h.looksBad(queued):
+	case h.state == healthy && h.looksBad(t, s):
 		h.state = suspect
 		h.pauseProbes(now)
 	case h.state == suspect && t.probe:
-		h.noteFailedProbe(t, retries, now)
+		h.noteFailedProbe(t, s, now)
 	}
 }
 
-func (h *health) noteFailedProbe(t *Ticket, retries int, now time.Time) {
+func (h *health) noteFailedProbe(t *Ticket, s stakes, now time.Time) {
 	h.failedProbes++
 	h.pauseProbes(now)
 	switch {
-	case h.mayComeBack(retries) && t.started.Sub(h.outageStart) < outageLimit:
+	case t.started.Sub(h.outageStart) < h.waitLimit(s):
 	case h.probesWithServed(): // that URL may have gone bad alone, so the queue has the last word
 		h.served, h.servedOnDemand, h.failedProbes = weburl.URL{}, false, 0
 	case h.fault != NoConnection && h.failedProbes >= sampleProbes,
-		h.fault == NoConnection && (h.failedProbes >= max(retries, 2) || now.Sub(h.firstFailure) > connectLimit):
+		h.fault == NoConnection && (h.failedProbes >= max(s.retries, 2) || now.Sub(h.firstFailure) > connectLimit):
 		h.state, h.downUntil = down, now.Add(downTime)
 	}
 }
 
 // looksBad reports whether the failures so far make a healthy host suspect.
-func (h *health) looksBad(queued int64) bool {
+func (h *health) looksBad(t *Ticket, s stakes) bool {
 	switch {
 	case h.fault == NoConnection:
 		return true
-	case h.served.IsZero() && queued < longQueue:
-		return false
+	case h.served.IsZero() && s.queued < longQueue:
+		return h.fault == Unavailable && s.isEssential && (s.mayLeadOn || h.severalFailed)
 	case h.fault == HangUp || h.fault == Unavailable:
-		return h.failures >= failuresToSuspect || int64(h.failures) >= lastFailuresToSuspect+queued
+		hasOneRetryLeft := t.Entry != nil && t.Fetch.Retries+1 == s.retries
+		return h.failures >= failuresToSuspect || hasOneRetryLeft && s.queued < failuresToSuspect
 	}
 	return h.failures >= failuresToSuspect
 }
@@ -190,30 +187,29 @@ func (h *health) looksBad(queued int64) bool {
 func (h *health) pauseProbes(now time.Time) {
 	switch {
 	case h.fault == NoConnection && !h.answered:
-		h.nextProbe = now.Add(retry.Backoff(h.failedProbes + 1))
+		h.nextProbe = now.Add(min(retry.Backoff(h.failedProbes+1), maxProbePause))
 	case h.failedProbes > 0:
 		h.nextProbe = now.Add(min(firstProbePause<<min(h.failedProbes-1, 8), maxProbePause))
 	}
 }
 
-// mayComeBack reports whether an outage is worth waiting for: the host has worked, or something there still responds.
-func (h *health) mayComeBack(retries int) bool {
-	if retries == 0 {
-		return false
+// waitLimit returns how long an outage is waited for: in full if the host has worked, or something there still responds.
+func (h *health) waitLimit(s stakes) time.Duration {
+	switch {
+	case s.retries == 0:
+		return 0
+	case h.fault >= Unavailable, !h.served.IsZero(), h.fault == NoConnection && h.answered:
+		return outageLimit
+	case h.fault != Silence && s.queued >= longQueue:
+		return startLimit
 	}
-	switch h.fault {
-	case NoConnection:
-		return h.answered
-	case Silence, HangUp:
-		return !h.served.IsZero()
-	}
-	return true
+	return 0
 }
 
 // excuses reports whether the failure just noted is put down to the host, so that it costs the URL no retry.
-func (h *health) excuses(t *Ticket, retries int) bool {
+func (h *health) excuses(t *Ticket, s stakes) bool {
 	if h.fault == NoConnection {
-		return h.state == suspect && h.mayComeBack(retries)
+		return h.state == suspect && h.waitLimit(s) > 0
 	}
 	return t.probe && h.state != down
 }

@@ -8,6 +8,7 @@ import (
 
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/fetch/hosts"
+	"example.com/crawl/storage/frontier"
 )
 
 func failed(fault Fault) Outcome {
@@ -70,6 +71,64 @@ func TestAnOutageThatMeetsOnlyTheLastURLLosesNothing(t *testing.T) {
 	})
 }
 
+func TestAnswersThatWereOnTheirWayDoNotCostTheLastURLItsRetries(t *testing.T) {
+	simulate(t, Config{Concurrency: 6, Retries: 3}, 6, 0, func(r *rig) {
+		r.latency = 50 * time.Millisecond
+		r.add(0, numbered("a/%d", 12)...)
+		r.run(func(t *Ticket) Outcome {
+			at := time.Since(r.began)
+			if at < time.Minute && (number(t) == 11 || at > r.latency) {
+				return failed(HangUp)
+			}
+			return Outcome{}
+		})
+		if r.done != 12 {
+			r.Errorf("the requests are %v", r.log)
+		}
+	})
+}
+
+func TestAnOutageAtTheStartLosesNothing(t *testing.T) {
+	for _, c := range []struct {
+		fault  Fault
+		urls   int
+		outage time.Duration
+	}{{NoConnection, 30, 14 * time.Second}, {HangUp, 30, 14 * time.Second}, {Unavailable, 3, time.Minute}} {
+		simulate(t, Config{Concurrency: 6, Retries: 3}, 6, 0, func(r *rig) {
+			r.add(0, numbered("a/%d", c.urls)...)
+			r.must(r.Frontier.Add(r.Context(), frontier.Batch{Named: []string{"a"}}))
+			r.run(func(*Ticket) Outcome {
+				if time.Since(r.began) < c.outage {
+					return failed(c.fault)
+				}
+				return Outcome{}
+			})
+			if r.done != c.urls {
+				r.Errorf("%+v: the requests are %v", c, r.log)
+			}
+		})
+	}
+}
+
+func TestURLsThatAlwaysRefuseDoNotSlowTheirHost(t *testing.T) {
+	const urls, bad = 70, 12
+	for _, first := range []int{0, 21} {
+		simulate(t, Config{Concurrency: 6, Retries: 3, Lookahead: 32}, 6, 0, func(r *rig) {
+			r.latency = 50 * time.Millisecond
+			r.add(0, numbered("a/%d", urls)...)
+			r.run(func(t *Ticket) Outcome {
+				if n := number(t); n >= first && n < first+bad {
+					return failed(RateLimited)
+				}
+				return Outcome{}
+			})
+			if r.done != urls-bad || r.lastDone > bad*time.Second {
+				r.Errorf("from %d: %d URLs were done after %v: %v", first, r.done, r.lastDone, r.log)
+			}
+		})
+	}
+}
+
 func TestBadURLsFailAlone(t *testing.T) {
 	const urls, bad = 48, 20 // more than are in memory
 	for _, first := range []int{0, 10} {
@@ -116,10 +175,10 @@ func TestALongRetryAfterIsNotShortenedByRequestsInFlight(t *testing.T) {
 	shorter.RetryAfter = time.Hour / 2
 
 	var h health
-	h.noteFailure(ticket, told, 100, 3, began)
+	h.noteFailure(ticket, told, stakes{queued: 100, retries: 3}, began)
 	h.noteAnswer(ticket, Outcome{})
-	h.noteFailure(ticket, shorter, 100, 3, began)
-	h.noteFailure(ticket, failed(NoConnection), 100, 3, began)
+	h.noteFailure(ticket, shorter, stakes{queued: 100, retries: 3}, began)
+	h.noteFailure(ticket, failed(NoConnection), stakes{queued: 100, retries: 3}, began)
 	if h.stateAt(began.Add(time.Hour-time.Second)) != down || h.stateAt(began.Add(time.Hour)) == down {
 		t.Errorf("the host is left alone for %v", h.downUntil.Sub(began))
 	}
@@ -141,6 +200,24 @@ func TestSilentHostsKeepNoOtherWaiting(t *testing.T) {
 		})
 		if alone := healthyURLs * latency / slots; r.done != healthyURLs || r.lastDone > alone*13/10 {
 			r.Errorf("%d URLs were done after %v, against %v alone", r.done, r.lastDone, alone)
+		}
+	})
+}
+
+func TestSilentHostsGiveWayUnderAFixedConcurrency(t *testing.T) {
+	const slots, silentHosts, healthyURLs = 6, 10, 30
+	simulate(t, Config{Concurrency: slots}, 6, 0, func(r *rig) {
+		r.latency = 100 * time.Millisecond
+		r.add(0, numbered("silent%d/0", silentHosts)...)
+		r.add(0, numbered("good%d/0", healthyURLs)...)
+		r.run(func(t *Ticket) Outcome {
+			if strings.HasPrefix(t.To.Host(), "silent") {
+				return failed(Silence)
+			}
+			return Outcome{}
+		})
+		if r.done != healthyURLs || r.lastDone > timeout/5 {
+			r.Errorf("%d URLs were done after %v", r.done, r.lastDone)
 		}
 	})
 }

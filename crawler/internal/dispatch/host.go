@@ -18,11 +18,13 @@ type host struct {
 	urgent    bool                 // the frontier holds an entry that may outrank head
 	refilling bool                 // it is on the feeder's list, or being fed
 	lowest    int                  // no ticket in head has a lower priority
+	lastID    int64                // the highest that has been in head
 
 	lastURL    weburl.URL // of the latest request
 	pace       *hosts.Pace
 	delay      time.Duration // that the user set
 	overdue    int           // requests
+	gaveWay    bool          // a request to it was preempted
 	sampling   bool          // the feeder is taking URLs from far down its queue
 	due        time.Time     // no request starts before
 	health     health
@@ -46,15 +48,21 @@ func (h *host) busy() bool      { return h.pace != nil && h.pace.InFlight() > 0 
 
 // underSuspicion reports whether a request to the host is likely to wait in vain.
 func (h *host) underSuspicion() bool {
-	return h.health.state == suspect || !h.health.answered && h.overdue+h.health.failures > 0
+	return h.health.state == suspect || !h.health.answered && (h.gaveWay || h.overdue+h.health.failures > 0)
 }
 
 // unproven reports whether the host has yet to answer the request that it has.
 func (h *host) unproven() bool { return !h.health.answered && h.busy() }
 
+// push adds a ticket to the front of the queue. A retry goes last there, so that bad URLs do not hold up the rest
+// again and again.
 func (h *host) push(t *Ticket) {
 	if h.head.Len() == 0 || t.Priority < h.lowest {
 		h.lowest = t.Priority
+	}
+	h.lastID, t.place = max(h.lastID, t.ID), t.ID
+	if t.Fetch.Retries+t.Fetch.Waits > 0 {
+		t.place = h.lastID + 1
 	}
 	h.head.add(t)
 }

@@ -16,16 +16,27 @@ func (d *Dispatcher) observe(h *host, t *Ticket, outcome Outcome, now time.Time)
 	}
 	switch {
 	case outcome.Fault != NoFault:
-		wasSampling := h.health.needsSamples()
-		h.health.noteFailure(t, outcome, h.backlog(), d.Retries, now)
+		wasSampling, stakes := h.health.needsSamples(), d.stakesOf(h)
+		h.health.noteFailure(t, outcome, stakes, now)
 		if !wasSampling && h.health.needsSamples() {
 			d.requestSamples(h)
 		}
-		return h.health.excuses(t, d.Retries)
+		return h.health.excuses(t, stakes)
 	case outcome.Kind != hosts.Abandoned:
+		if t.probe && h.health.awaitsFirstProbe() {
+			h.pace.ForgetRefusals()
+		}
 		h.health.noteAnswer(t, outcome)
 	}
 	return false
+}
+
+func (d *Dispatcher) stakesOf(h *host) stakes {
+	return stakes{
+		queued: h.backlog(), retries: d.Retries,
+		isEssential: h.named && len(d.hosts)+d.idle.Len() <= fewHosts && d.Retries >= patientRetries,
+		mayLeadOn:   d.Robots,
+	}
 }
 
 // requestSamples asks the feeder for URLs from the part of a host's queue that is not in memory.

@@ -78,9 +78,7 @@ func (d *Dispatcher) FinishRobots(t *Ticket, outcome Outcome, rules *robots.Rule
 	if s.failures == 0 {
 		s.firstFailure = now
 	}
-	// With many URLs at stake, an outage is waited for as it would be later in the job.
-	outage := outcome.Fault == Unavailable || outcome.Fault == RateLimited
-	keepTrying := outage && d.Retries > 0 && h.backlog() >= longQueue && now.Sub(s.firstFailure) < outageLimit
+	keepTrying := now.Sub(s.firstFailure) < robotsWaitLimit(outcome.Fault, d.stakesOf(h))
 	switch {
 	case rules != nil:
 		*s = robotsState{rules: rules, expires: now.Add(robotsLife)}
@@ -89,7 +87,21 @@ func (d *Dispatcher) FinishRobots(t *Ticket, outcome Outcome, rules *robots.Rule
 		*s = robotsState{failure: outcome.Failure, expires: now.Add(downTime)}
 	default:
 		s.failures++
-		h.due = now.Add(min(retry.Backoff(s.failures), 2*maxProbePause))
+		h.due = now.Add(min(retry.Backoff(s.failures), maxProbePause))
 	}
 	d.finish(t, outcome, now)
+}
+
+// robotsWaitLimit returns how long a robots.txt is asked for even if that takes more than the retries.
+func robotsWaitLimit(fault Fault, s stakes) time.Duration {
+	isLong := s.queued >= longQueue
+	switch {
+	case s.retries == 0:
+		return 0
+	case fault == Unavailable && (isLong || s.isEssential), fault == RateLimited && isLong:
+		return outageLimit
+	case (fault == NoConnection || fault == HangUp) && isLong:
+		return startLimit
+	}
+	return 0
 }

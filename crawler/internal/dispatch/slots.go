@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"context"
 	"time"
 )
 
@@ -17,6 +18,7 @@ type slots struct {
 	overdue   int // those to suspect hosts count from their start
 	toSuspect int
 	usualWait time.Duration // for a response to begin; a moving mean
+	responses int           // in that mean
 }
 
 func (s *slots) overdueAfter() time.Duration { return max(overdueFactor*s.usualWait, minOverdue) }
@@ -28,32 +30,41 @@ func (d *Dispatcher) hasFreeSlot() bool { return d.slots.inFlight < d.slotCount(
 
 // hasSlotForSuspect keeps the hosts under suspicion to a small share, unless no other host has any use for the slots.
 func (d *Dispatcher) hasSlotForSuspect() bool {
-	share := d.Concurrency/4 + d.Spare/3
+	share := d.suspectShare()
 	if d.ready.Len() == 0 && d.slots.inFlight == d.slots.overdue {
-		share = (d.Concurrency + d.Spare) * 3 / 4
+		share = max((d.Concurrency+d.Spare)*3/4, 1)
 	}
-	return d.slots.toSuspect < max(share, 1)
+	return d.slots.toSuspect < share
 }
+
+func (d *Dispatcher) suspectShare() int { return max(d.Concurrency/4+d.Spare/3, 1) }
 
 // takeSlot counts a ticket's request, and watches for it to become overdue.
 func (d *Dispatcher) takeSlot(t *Ticket, toSuspect bool) {
 	d.slots.inFlight++
-	request := &t.request
-	request.toSuspect = toSuspect
+	t.request.toSuspect = toSuspect
 	if toSuspect {
 		d.slots.toSuspect++
 		d.markOverdue(t)
 		return
 	}
-	number := request.number
-	request.timer = time.AfterFunc(d.slots.overdueAfter(), func() {
+	d.afterOverdueTime(t, func() {
+		d.markOverdue(t)
+		now := time.Now()
+		d.schedule(t.host, now)
+		d.serveWaiters(now)
+		d.considerPreempting(t)
+	})
+}
+
+// afterOverdueTime calls do under the lock, unless the response to the ticket's request begins before that time.
+func (d *Dispatcher) afterOverdueTime(t *Ticket, do func()) {
+	number := t.request.number
+	t.request.timer = time.AfterFunc(d.slots.overdueAfter(), func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if t.host != nil && request.number == number {
-			d.markOverdue(t)
-			now := time.Now()
-			d.schedule(t.host, now)
-			d.serveWaiters(now)
+		if t.host != nil && t.request.number == number {
+			do()
 		}
 	})
 }
@@ -74,7 +85,8 @@ func (d *Dispatcher) Responding(t *Ticket) {
 		t.request.timer.Stop()
 	}
 	waited := min(time.Since(t.started), 2*d.slots.overdueAfter())
-	d.slots.usualWait += (waited - d.slots.usualWait) / 64
+	d.slots.responses = min(d.slots.responses+1, 64)
+	d.slots.usualWait += (waited - d.slots.usualWait) / time.Duration(d.slots.responses)
 }
 
 func (d *Dispatcher) freeSlot(t *Ticket) {
@@ -102,6 +114,7 @@ type slotUse struct {
 	number             int // a ticket makes one request for each redirect
 	timer              *time.Timer
 	overdue, toSuspect bool
+	cancel             context.CancelCauseFunc // nil unless the request may be preempted
 }
 
 func (d *Dispatcher) resize() {

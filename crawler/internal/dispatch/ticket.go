@@ -32,7 +32,8 @@ type Ticket struct {
 	Failure cause.Failure
 
 	index  int
-	sample bool // taken from far down the queue, to probe the host with
+	place  int64 // in its host's queue: its ID, unless it is a retry
+	sample bool  // taken from far down the queue, to probe the host with
 
 	host    *host // set while the ticket holds a permit
 	permit  hosts.Permit
@@ -52,6 +53,8 @@ func (t *Ticket) goesBefore(other *Ticket) bool {
 		return t.sample
 	case t.Priority != other.Priority:
 		return t.Priority > other.Priority
+	case t.place != other.place:
+		return t.place < other.place
 	}
 	return t.ID < other.ID
 }
@@ -122,13 +125,16 @@ func (d *Dispatcher) finish(t *Ticket, outcome Outcome, now time.Time) (excused 
 	if t.Kind == Robots {
 		h.robotsFor(t.To).fetching = false
 	}
+	wasHealthy := h.health.state == healthy
+	excused = d.observe(h, t, outcome, now)
+	// A URL that is refused again and again is probably refused at any pace. And the first probe must follow a refusal
+	// at once: only then does its answer show that the pace was not the reason.
 	forPace := outcome.Outcome
-	// A URL that is refused again and again is probably refused at any pace.
-	if outcome.Kind == hosts.Refused && t.Entry != nil && t.Fetch.Waits >= 2 {
+	refusedOften := t.Entry != nil && t.Fetch.Waits >= 2
+	if outcome.Kind == hosts.Refused && (refusedOften || wasHealthy && h.health.awaitsFirstProbe()) {
 		forPace.Kind = hosts.Abandoned
 	}
 	h.pace.Finish(t.permit, forPace, now)
-	excused = d.observe(h, t, outcome, now)
 	if outcome.RetryAfter > longWait && h.health.state != down {
 		d.postpone(h, now.Add(outcome.RetryAfter))
 	}

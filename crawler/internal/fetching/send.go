@@ -16,7 +16,7 @@ import (
 
 // failedRequest is a request that brought no whole response.
 type failedRequest struct {
-	// err is nil if this machine or its network was at fault, and the request is simply to be made again.
+	// err is nil if the host was not at fault, and the request is simply to be made again.
 	err     *fetch.Error
 	outcome dispatch.Outcome
 }
@@ -35,6 +35,11 @@ func (s *Stage) send(
 		}
 		return want(r)
 	}
+	if request.Method == "" {
+		var release func()
+		ctx, release = s.Dispatcher.Preemptible(ctx, ticket)
+		defer release()
+	}
 	response, err := s.Fetcher.Fetch(ctx, request)
 	if err != nil {
 		failed, err := s.classify(ctx, ticket, err, responding)
@@ -52,6 +57,9 @@ func (s *Stage) classify(
 ) (failedRequest, error) {
 	ourFault := failedRequest{outcome: dispatch.Abandoned()}
 	if errors.Is(err, fetch.ErrTooManyFiles) && s.fileShortage.relieve(s.OutOfFiles) {
+		return ourFault, nil
+	}
+	if errors.Is(context.Cause(ctx), dispatch.ErrPreempted) {
 		return ourFault, nil
 	}
 	fetchErr, ok := errors.AsType[*fetch.Error](err)
