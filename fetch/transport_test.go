@@ -48,6 +48,8 @@ func TestHeadersAreReadAsBrowsersDo(t *testing.T) {
 		"chunked twice":            ok + strings.Repeat("Transfer-Encoding: chunked\r\n", 2) + chunks,
 		"chunked twice in a line":  ok + "Transfer-Encoding: chunked, Chunked\r\n" + chunks,
 		"identity":                 ok + "Transfer-Encoding: identity\r\n" + sized,
+		"a length as a trailer":    ok + "Trailer: Content-Length\r\nTransfer-Encoding: chunked\r\n" + chunks,
+		"HTTP/2 as the version":    "HTTP/2 200\r\n" + sized,
 		"not a field":              ok + "Warning from a script\r\n(bad): 1\r\n" + sized,
 		"folded, bare newlines":    "HTTP/1.1 200 OK\nLink: a,\n b\nContent-Length: 8\n\n" + body,
 		"after early hints":        "HTTP/1.1 103 Early Hints\r\n\r\n" + ok + "Set-Cookie: \x02\r\n" + sized,

@@ -115,6 +115,9 @@ func isInterim(header []byte) bool {
 // appendRepaired rewrites a whole header so that net/http reads it as browsers do.
 func appendRepaired(out, header []byte) []byte {
 	status, fields, _ := bytes.Cut(header, []byte("\n"))
+	if rest, ok := bytes.CutPrefix(status, []byte("HTTP/2 ")); ok { // from a proxy that copies its upstream's
+		out, status = append(out, "HTTP/1.1 "...), rest
+	}
 	out = append(append(out, status...), '\n')
 	chunked := false
 	for len(fields) > 0 {
@@ -125,6 +128,7 @@ func appendRepaired(out, header []byte) []byte {
 		switch {
 		case !ok || !httpguts.ValidHeaderFieldName(string(name)):
 		case equalFold(name, "Set-Cookie") && bytes.ContainsFunc(value, isControl):
+		case equalFold(name, "Trailer"): // net/http refuses some of the names in it, and no trailer is used
 		case equalFold(name, "Content-Length"):
 			// net/http accepts equal lengths on separate lines, and refuses lengths that differ.
 			for length := range bytes.SplitSeq(value, []byte(",")) {
