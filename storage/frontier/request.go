@@ -8,6 +8,10 @@ import (
 
 // Request is what a request has besides its URL. The zero value is a plain GET.
 type Request struct {
+	// List is the key of a list's first page, if paging has led from there to this request, and Page counts the
+	// steps. They order the items. List must stay the first field: see isLaterPage.
+	List string `json:"list,omitempty"`
+	Page int    `json:"page,omitempty"`
 	// Method is empty for GET.
 	Method      string `json:"method,omitempty"`
 	ContentType string `json:"content_type,omitempty"`
@@ -18,7 +22,7 @@ type Request struct {
 }
 
 // IsZero reports whether r is a plain GET that carries nothing.
-func (r *Request) IsZero() bool { return r.Method == "" && len(r.Data) == 0 }
+func (r *Request) IsZero() bool { return r.Method == "" && r.List == "" && len(r.Data) == 0 }
 
 // Key returns the identity of the request for url. That of a GET is the URL itself.
 func (r *Request) Key(url string) string {

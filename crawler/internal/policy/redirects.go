@@ -23,6 +23,7 @@ func (p *Policy) Redirect(e *frontier.Entry, to weburl.URL) frontier.Link {
 		reach, skip = p.beyond(reach, OutOfScope())
 	}
 	link := p.Link(e.ID, to.WithRoute(from.Route()), reach, skip) // as browsers keep a fragment
+	link.Request.List, link.Request.Page = e.Request.List, e.Request.Page
 	link.Request.Data, link.Referrer = e.Request.Data, e.Referrer
 	link.Hops = e.Hops + e.Fetch.Redirects + 1
 	return link

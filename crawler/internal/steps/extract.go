@@ -114,7 +114,12 @@ func (s *extractStep) Run(ctx context.Context, doc *part.Document, _ []part.Plan
 			result.Requests = append(result.Requests, part.Request{URL: u, Via: via})
 		}
 	}
-	addNextPages(&result, doc, found)
+	if failure := brokenAnswer(doc, found); !failure.IsZero() {
+		return result, failure
+	}
+	if isRepeat := addNextPages(&result, doc, found); isRepeat {
+		return result, nil
+	}
 	request(found.Follow, policy.ViaChoice)
 	request(found.Pictures, policy.ViaPicture)
 	accepted := s.policy.Accepts(doc.Subject)
@@ -151,35 +156,4 @@ func noticesOf(found extract.Found) (notices []frontier.Notice) {
 		notices = append(notices, notice)
 	}
 	return notices
-}
-
-// maxBarrenPages ends a list that always names a next page, after this many in a row that had nothing new.
-const maxBarrenPages = 100
-
-// pagingState is the format of what one page of a list carries to the next: its fingerprint, and how many pages in a
-// row have been empty or the same as the one before.
-const pagingState = "paging %x %d"
-
-func addNextPages(result *part.Result, doc *part.Document, found extract.Found) {
-	if len(found.Next) == 0 {
-		return
-	}
-	var previous uint64
-	var barren int
-	_, _ = fmt.Sscanf(string(doc.Request.Data), pagingState, &previous, &barren) // a first page carries nothing
-	barren++
-	if found.Fingerprint != 0 && found.Fingerprint != previous {
-		barren = 0
-	}
-	if barren >= maxBarrenPages {
-		topic := fmt.Sprintf("paging was ended after %d pages in a row with nothing new", maxBarrenPages)
-		result.Notices = append(result.Notices, frontier.Notice{Topic: topic, Shortfall: true})
-		return
-	}
-	for _, next := range found.Next {
-		result.Requests = append(result.Requests, part.Request{URL: next.URL, Via: policy.ViaNext, Request: frontier.Request{
-			Method: next.Method, ContentType: next.ContentType, Body: next.Body,
-			Data: fmt.Appendf(nil, pagingState, found.Fingerprint, barren),
-		}})
-	}
 }

@@ -114,3 +114,53 @@ func TestSilenceIsNamed(t *testing.T) {
 	d.Run(0, "why", site.URL+"/p/1").Says(unread, "2 million")
 	d.Run(0, "why", site.URL+"/p/2").Says(empty)
 }
+
+// newCursorAPI serves two lists whose cursors are in no order. Their last cursor, 0, gives an earlier page again.
+func newCursorAPI(t *testing.T) (*e2e.Server, *e2e.Dir) {
+	page := func(id int, next string) http.HandlerFunc {
+		return e2e.Serve("application/json", fmt.Sprintf(`{"data":[{"id":%d}],"next":%s}`, id, next))
+	}
+	site, d := e2e.NewServer(t, e2e.Routes{
+		"/api": page(1, `"z"`), "/api?c=z": page(2, `"m"`), "/api?c=m": e2e.Redirect("/a?c=m"), "/a?c=m": page(3, `"b"`),
+		"/a?c=b": page(4, "0"), "/a?c=0": page(4, "0"), "/other": page(5, `"y"`), "/other?c=y": page(6, "0"),
+		"/other?c=0": page(5, `"y"`),
+	}), e2e.NewDir(t)
+	d.Write("p.yaml", `{extends: scrape, paginate: {next: $.next, set: c},
+  extract: {name: r, each: "$.data[*]", fields: {id: id}}}`)
+	return site, d
+}
+
+func idsOf(d *e2e.Dir) string {
+	var ids string
+	for row := range strings.Lines(d.Read("items/r.jsonl")) {
+		_, id, _ := strings.Cut(row, `"id":`)
+		ids += id[:1]
+	}
+	return ids
+}
+
+func TestRowsComeOnceInTheOrderOfTheirPages(t *testing.T) {
+	t.Parallel()
+	site, d := newCursorAPI(t)
+	d.Run(0, "-p", "p.yaml", site.URL+"/other", site.URL+"/api")
+	e2e.Equal(t, "rows", idsOf(d), "123456")
+	d.Run(0, "-p", "p.yaml", "--refresh", site.URL+"/other", site.URL+"/api")
+	e2e.Equal(t, "rows after a refresh", idsOf(d), "123456")
+}
+
+func TestErrorHalfwayThroughAListIsAFailure(t *testing.T) {
+	t.Parallel()
+	for _, answer := range []http.HandlerFunc{
+		e2e.Serve("application/json", `{"errors":[{"message":"Throttled"}],"data":null}`),
+		e2e.Serve("application/json", `{"message":"Slow down"}`),
+		e2e.Serve("text/html", "<h1>Hello</h1>"),
+	} {
+		site, d := newCursorAPI(t)
+		site.Handle("/other?c=y", answer)
+		d.Run(3, "-p", "p.yaml", site.URL+"/other")
+		site.Handle("/other?c=y", e2e.Serve("application/json", `{"data":[{"id":6}],"next":"x"}`))
+		site.Handle("/other?c=x", e2e.Serve("application/json", `{"data":[],"errors":[],"message":"OK"}`))
+		d.Run(0, "-p", "p.yaml", site.URL+"/other")
+		e2e.Equal(t, "rows", idsOf(d), "56")
+	}
+}
