@@ -1,9 +1,11 @@
 package extract
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"slices"
@@ -71,20 +73,38 @@ func (p *Page) FillForm(typed []Input) (Request, error) {
 			return Request{}, ErrScriptedForm
 		}
 	}
+	sent := entries(controls, button, typed)
+	for i, input := range sent {
+		sent[i] = Input{p.formEncode(input.Name), p.formEncode(input.Value)}
+	}
+	if strings.EqualFold(button.AttrOr("formenctype", form.AttrOr("enctype", "")), "multipart/form-data") {
+		request.ContentType, request.Body = multipartForm(sent)
+		return request, nil
+	}
 	var pairs []string
-	for _, input := range entries(controls, button, typed) {
-		pairs = append(pairs, p.formEscape(input.Name)+"="+p.formEscape(input.Value))
+	for _, input := range sent {
+		pairs = append(pairs, url.QueryEscape(input.Name)+"="+url.QueryEscape(input.Value))
 	}
 	request.Body = []byte(strings.Join(pairs, "&"))
 	return request, nil
 }
 
-// formEscape encodes text as a form on this page does, in the page's own encoding.
-func (p *Page) formEscape(text string) string {
+func multipartForm(inputs []Input) (contentType string, body []byte) {
+	var out bytes.Buffer
+	form := multipart.NewWriter(&out)
+	for _, input := range inputs {
+		_ = form.WriteField(input.Name, input.Value) // a bytes.Buffer does not fail
+	}
+	_ = form.Close()
+	return form.FormDataContentType(), out.Bytes()
+}
+
+// formEncode puts text into the page's own encoding, as a form on the page does.
+func (p *Page) formEncode(text string) string {
 	if p.legacy != nil {
 		text, _ = encoding.HTMLEscapeUnsupported(p.legacy.NewEncoder()).String(text) // it escapes what it cannot encode
 	}
-	return url.QueryEscape(text)
+	return text
 }
 
 // HasForm reports whether the page has a form with all these inputs.

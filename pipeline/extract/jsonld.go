@@ -181,3 +181,13 @@ func decodeReferences(text string) string {
 	}
 	return strings.Join(pieces, "")
 }
+
+// withoutContainer returns the array in a list object or a set object, and any other value itself.
+func withoutContainer(v rawjson.Value) rawjson.Value {
+	for _, key := range [...]string{"@list", "@set"} {
+		if elements := rawjson.Member(v, key); elements.Exists() {
+			return elements
+		}
+	}
+	return v
+}

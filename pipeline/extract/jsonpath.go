@@ -77,5 +77,8 @@ func (r *reading) followKeys(from source, keys []string, yield func(rawjson.Valu
 	if from.linked && !next.json.Exists() {
 		next.json = rawjson.Member(r.linkedData().node(from.json), keys[0])
 	}
+	if from.linked {
+		next.json = withoutContainer(next.json)
+	}
 	return r.followKeys(next, keys[1:], yield)
 }

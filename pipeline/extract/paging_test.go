@@ -94,6 +94,12 @@ func TestFillForm(t *testing.T) {
 	if got := describe(request); err != nil || got != "POST /a/list.html u=ann&s=2&go=1" {
 		t.Errorf("got %s, %v", got, err)
 	}
+	page = newPage("text/html", `<form method=post enctype=multipart/form-data><input name=u></form>`)
+	request, err = page.FillForm([]extract.Input{{Name: "u", Value: "a b"}})
+	if err != nil || !strings.HasPrefix(request.ContentType, "multipart/form-data; boundary=") ||
+		!strings.Contains(string(request.Body), "name=\"u\"\r\n\r\na b\r\n") {
+		t.Errorf("a multipart form: %s, %v", describe(request), err)
+	}
 	_, err = newPage("text/html", `<form><input name=u></form>`).FillForm([]extract.Input{{Name: "u", Value: "ann"}})
 	if !errors.Is(err, extract.ErrScriptedForm) {
 		t.Errorf("a form that would put the values in its URL: %v", err)

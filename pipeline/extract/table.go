@@ -16,12 +16,12 @@ import (
 // readTable returns a table or description list as a JSON object from label to value, or nil if it has none.
 // A table with a row of three or more headings gives an array instead, with one such object for each later row.
 func readTable(element *goquery.Selection) []byte {
-	rows := tableRows(element.Get(0), nil)
+	rows := withSpannedRows(tableRows(element.Get(0), nil))
 	if len(rows) > 1 && len(rows[0]) > 1 && allHeadings(rows[0]) {
 		headings := rows[0]
 		rows = rows[1:]
 		if len(headings) > 2 {
-			return tableByColumn(headings, rows)
+			return tableByColumn(byColumn(headings), rows)
 		}
 		// Two headings over one row of values are labels. Over more rows they are titles, such as "Name" and "Value".
 		if len(rows) == 1 && rows[0][0].DataAtom == atom.Td {
@@ -63,6 +63,53 @@ func tableRows(n *html.Node, rows [][]*html.Node) [][]*html.Node {
 	return rows
 }
 
+// withSpannedRows repeats each cell with a rowspan in the rows that it covers.
+func withSpannedRows(rows [][]*html.Node) [][]*html.Node {
+	type spanning struct {
+		cell            *html.Node
+		column, lastRow int
+	}
+	var open []spanning // in the order of their columns
+	for i, own := range rows {
+		var cells []*html.Node
+		var next []spanning
+		for column := 0; len(own)+len(open) > 0; {
+			var placed spanning
+			if len(open) > 0 && (open[0].column <= column || len(own) == 0) {
+				placed, open = open[0], open[1:]
+			} else {
+				placed, own = spanning{own[0], column, i + span(own[0], "rowspan") - 1}, own[1:]
+			}
+			cells = append(cells, placed.cell)
+			column += span(placed.cell, "colspan")
+			if placed.lastRow > i && len(next) < maxSpanningCells {
+				next = append(next, placed)
+			}
+		}
+		rows[i], open = cells, next
+	}
+	return rows
+}
+
+// maxSpanningCells bounds the cells that are repeated in one row.
+const maxSpanningCells = 16
+
+// span returns a cell's rowspan or colspan.
+func span(cell *html.Node, name string) int {
+	const largest = 65534
+	written, _ := attribute(cell, name)
+	n, _ := strconv.Atoi(strings.TrimSpace(written)) // 0 if it is absent
+	return min(max(n, 1), largest)
+}
+
+// byColumn repeats each heading for the columns that it covers.
+func byColumn(headings []*html.Node) (columns []*html.Node) {
+	for _, heading := range headings {
+		columns = append(columns, slices.Repeat([]*html.Node{heading}, min(span(heading, "colspan"), maxSpanningCells))...)
+	}
+	return columns
+}
+
 func isHeading(cell *html.Node) bool {
 	return cell.DataAtom == atom.Th || cell.DataAtom == atom.Dt || cell.Parent.Parent.DataAtom == atom.Thead
 }
@@ -91,9 +138,7 @@ func labelled(headings, cells []*html.Node) *objectWriter {
 	column := 0
 	for i := 0; i < len(cells) && column < len(headings); i++ {
 		object.add(headings[column], cells[i:i+1])
-		written, _ := attribute(cells[i], "colspan")
-		span, _ := strconv.Atoi(written) // 0 if it is absent
-		column += min(max(span, 1), len(headings))
+		column += span(cells[i], "colspan")
 	}
 	return &object
 }

@@ -89,7 +89,8 @@ func TestElementValues(t *testing.T) {
 		<div><img src="data:," data-src=/real><noscript><img src=/small></noscript><img src=/plain></div>
 		<table id=a><tr><th colspan=2>Specs<tr><th>Wood:<td>ash<th>Size<td>2 m<tr><td>Wood<td>oak</table>
 		<dl><div><dt>Colour<dd>red<dd>blue</div><dt>Age<dd>3</dl>
-		<table id=b><thead><tr><td>A<td>B<td>C<tbody><tr><td colspan=2>1<td>3</table>`, []ruleCase{
+		<table id=b><thead><tr><td>A<td>B<td>C<tbody><tr><td colspan=2>1<td>3</table>
+		<table id=c><tr><th>A<th colspan=2>B<th>C<tr><td rowspan=2>1<td>2<td rowspan=2>3<td>4<tr><td>5<td>6</table>`, []ruleCase{
 		{`fields: {t: head > title, h: h1, n: {css: div noscript img, attr: src}}`, `"t":"T","h":"Oar","n":"/small"`},
 		{`fields: {i: {css: div img, type: url, list: true}}`,
 			`"i":["https://shop.example/real","https://shop.example/plain"]`},
@@ -97,6 +98,8 @@ func TestElementValues(t *testing.T) {
 		{`fields: {a: {css: "#a", type: table}}`, `"a":{"Wood":"ash","Size":"2 m","Wood (2)":"oak"}`},
 		{`fields: {d: {css: dl, type: table}}`, `"d":{"Colour":"red, blue","Age":"3"}`},
 		{`fields: {b: {css: "#b", type: table}}`, `"b":[{"A":"1","C":"3"}]`},
+		{`fields: {c: {css: "#c", type: table}}`,
+			`"c":[{"A":"1","B":"2","B (2)":"3","C":"4"},{"A":"1","B":"5","B (2)":"3","C":"6"}]`},
 	})
 }
 
@@ -171,4 +174,11 @@ func TestFindsNothing(t *testing.T) {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}
+}
+
+func TestJSONLDListObject(t *testing.T) {
+	const page = `<script type=application/ld+json>{"@type":"Book","author":{"@list":[{"name":"A"},{"name":"B"}]}}</script>`
+	checkRules(t, "text/html", page, []ruleCase{
+		{`jsonld: Book, fields: {by: {path: author.name, list: true}}`, `"by":["A","B"]`},
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"example.com/crawl/cmd/crawl/internal/e2e"
+	"example.com/crawl/fetch/browser"
 )
 
 const password = "tide & oar"
@@ -106,4 +107,26 @@ func TestPasswordGoesToNoOtherOrigin(t *testing.T) {
 	d.Env = []string{"PASSWORD=" + password}
 	d.Run(1, "-p", "p.yaml").Says("the form would go to")
 	e2e.Equal(t, "requests to the other origin", other.Asked(), "")
+}
+
+func TestLoginFormThatAScriptMakes(t *testing.T) {
+	t.Parallel()
+	if _, err := browser.Find(""); err != nil {
+		t.Skip(err)
+	}
+	site, d := newMembers(t, 100), e2e.NewDir(t)
+	site.Handle("/app", e2e.Serve("text/html", `<div id=app></div><script>
+		app.innerHTML = "<form><input name=user><input type=password name=password><button>Go</button></form>"
+		app.onsubmit = async event => {
+			event.preventDefault()
+			const body = new URLSearchParams({token: "t9", password: event.target.password.value})
+			await fetch("/login", {method: "POST", body})
+			location = "/orders"
+		}</script>`))
+	d.Env = []string{"PASSWORD=" + password}
+	d.Write("p.yaml", `{extends: scrape, render: auto, extract: {name: order, fields: {name: h2}},
+  login: {url: "`+site.URL+`/app", fields: {user: ann, password: "${PASSWORD}"}, expect: .account}}`)
+	d.Run(0, "-p", "p.yaml", "--depth", "0", site.URL+"/orders?n=7")
+	e2e.Equal(t, "orders", site.Lines(d.Read("items/order.jsonl")), []string{`{"page_url":"/orders?n=7","name":"No. 7"}`})
+	e2e.Equal(t, "logins", site.logins(), 1)
 }
