@@ -117,8 +117,24 @@ func TestWorkbookKeepsTextAndDigits(t *testing.T) {
 	if formula, _ := book.GetCellFormula("Sheet1", "A2"); formula != "" {
 		t.Errorf("text became the formula %q", formula)
 	}
-	long := each(nil, `{"a":"`+strings.Repeat("x", 40_000)+`"}`)
-	if _, err := items.Write(io.Discard, items.XLSX, []string{"a"}, long); !errors.Is(err, items.ErrCellTooLong) {
-		t.Errorf("a long cell: %v", err)
+}
+
+func TestLongTextGoesOnInAnotherSheet(t *testing.T) {
+	text := strings.Repeat("x😀", 25_000)
+	var file bytes.Buffer
+	if _, err := items.Write(&file, items.XLSX, []string{"a"}, each(nil, `{"a":"`+text+`"}`, `{"a":"b"}`)); err != nil {
+		t.Fatal(err)
+	}
+	book, err := excelize.OpenReader(&file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, _ := book.GetRows("Sheet1")
+	pieces, _ := book.GetRows("Continued")
+	if len(rows) != 3 || len(pieces) != 2 || pieces[1][0] != "Sheet1!A2" {
+		t.Fatalf("%d rows and %d pieces", len(rows), len(pieces))
+	}
+	if strings.TrimSuffix(rows[1][0], " [see the sheet Continued]")+pieces[0][1]+pieces[1][1] != text {
+		t.Error("the pieces do not make the text")
 	}
 }

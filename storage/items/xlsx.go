@@ -12,9 +12,11 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// ErrCellTooLong marks a text that Excel cannot hold. Cutting it would lose data in silence.
-var ErrCellTooLong = fmt.Errorf("a cell of xlsx holds at most %d characters: use another items_format",
-	excelize.TotalCellChars)
+// A text that is too long for a cell ends with continuedMark, and goes on in the sheet continuedSheet.
+const (
+	continuedSheet = "Continued"
+	continuedMark  = " [see the sheet " + continuedSheet + "]"
+)
 
 // excelDigits is how many digits of a number Excel keeps. A longer number is written as text.
 const excelDigits = 15
@@ -27,14 +29,20 @@ type sheetWriter struct {
 	sheet   *excelize.StreamWriter
 	columns []string
 	rows    int // in the current sheet, with its heading
+	sheets  int // of items
+
+	continued     *excelize.StreamWriter // nil until a text is too long
+	continuedRows int
 }
 
 func newSheetWriter(out io.Writer, columns []string) (*sheetWriter, error) {
 	w := &sheetWriter{splitter: newSplitter(columns), out: out, book: excelize.NewFile(), columns: columns}
-	return w, w.beginSheet("Sheet1")
+	return w, w.beginSheet()
 }
 
-func (w *sheetWriter) beginSheet(name string) error {
+func (w *sheetWriter) beginSheet() error {
+	w.sheets++
+	name := fmt.Sprint("Sheet", w.sheets)
 	_, err := w.book.NewSheet(name)
 	if err != nil {
 		return err
@@ -62,7 +70,7 @@ func (w *sheetWriter) write(item []byte) error {
 		if err := w.sheet.Flush(); err != nil {
 			return err
 		}
-		if err := w.beginSheet(fmt.Sprintf("Sheet%d", w.book.SheetCount+1)); err != nil {
+		if err := w.beginSheet(); err != nil {
 			return err
 		}
 	}
@@ -76,14 +84,62 @@ func (w *sheetWriter) write(item []byte) error {
 		case value.Type == gjson.Number && fitsExcel(value):
 			cells[i] = value.Float()
 		default:
-			text := cellText(value) // a cell of text is never run as a formula
-			if len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars {
-				return fmt.Errorf("field %s: %w", w.columns[i], ErrCellTooLong)
+			text, err := w.fitText(cellText(value), i) // a cell of text is never run as a formula
+			if err != nil {
+				return err
 			}
 			cells[i] = text
 		}
 	}
 	return w.addRow(cells)
+}
+
+// fitText returns as much of a text as a cell in the next row can hold. The rest goes into the sheet continuedSheet, in
+// as many rows as it takes, each of which names the cell.
+func (w *sheetWriter) fitText(text string, column int) (string, error) {
+	if _, rest := cutText(text, excelize.TotalCellChars); rest == "" {
+		return text, nil
+	}
+	cell, err := excelize.CoordinatesToCellName(column+1, w.rows+1)
+	if err != nil {
+		return "", err
+	}
+	start, rest := cutText(text, excelize.TotalCellChars-len(continuedMark))
+	for rest != "" && err == nil {
+		var piece string
+		piece, rest = cutText(rest, excelize.TotalCellChars)
+		err = w.addContinuedRow(w.sheet.Sheet+"!"+cell, piece)
+	}
+	return start + continuedMark, err
+}
+
+func (w *sheetWriter) addContinuedRow(cell, text string) error {
+	if w.continued == nil {
+		_, err := w.book.NewSheet(continuedSheet)
+		if err != nil {
+			return err
+		}
+		w.continued, err = w.book.NewStreamWriter(continuedSheet)
+		if err != nil {
+			return err
+		}
+	}
+	w.continuedRows++
+	return w.continued.SetRow(fmt.Sprint("A", w.continuedRows), []any{cell, text})
+}
+
+// cutText divides a text after a number of characters, which Excel counts in UTF-16.
+func cutText(text string, characters int) (start, rest string) {
+	if len(text) <= characters {
+		return text, ""
+	}
+	for i, r := range text {
+		characters -= utf16.RuneLen(r)
+		if characters < 0 {
+			return text[:i], text[i:]
+		}
+	}
+	return text, ""
 }
 
 func fitsExcel(number gjson.Result) bool {
@@ -97,6 +153,11 @@ func fitsExcel(number gjson.Result) bool {
 func (w *sheetWriter) finish() error {
 	if err := w.sheet.Flush(); err != nil {
 		return err
+	}
+	if w.continued != nil {
+		if err := w.continued.Flush(); err != nil {
+			return err
+		}
 	}
 	return w.book.Write(w.out)
 }

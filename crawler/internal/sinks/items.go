@@ -106,10 +106,6 @@ func (s *itemSink) write(ctx context.Context, end *part.RunEnd, file itemFile) e
 		found, err = items.Write(w, file.format, file.columns, rows)
 		return err
 	})
-	if errors.Is(err, items.ErrCellTooLong) {
-		end.Summary.Shortfalls = append(end.Summary.Shortfalls, fmt.Sprintf("the rule %s has no file: %v", file.rule, err))
-		return nil
-	}
 	if err != nil {
 		return err
 	}
