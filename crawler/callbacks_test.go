@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -179,5 +182,27 @@ func TestWhatDoesNotCarryOverFailsThePage(t *testing.T) {
 	c.OnHTML("h1", func(e *colly.HTMLElement) { kept = e.Request })
 	if err := errors.Join(c.Visit(site+"/p/1"), kept.Visit("/late")); !errors.Is(err, extract.ErrUnsupported) {
 		t.Errorf("a late visit: %v", err)
+	}
+}
+
+func TestCollectorKeepsBodiesOffTheDisk(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("TMPDIR", folder)
+	site, c := newStore(t), crawler.NewCollector()
+	const form = "password=tide-4417"
+	var answer string
+	c.OnHTML("h1", func(e *colly.HTMLElement) {
+		answer = e.Text
+		_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, _ fs.DirEntry, _ error) error {
+			stored, _ := os.ReadFile(filepath.Join(folder, name)) // a folder holds nothing
+			if strings.Contains(string(stored), form) ||
+				strings.Contains(string(stored), base64.StdEncoding.EncodeToString([]byte(form))) {
+				t.Errorf("%s holds the password", name)
+			}
+			return nil
+		})
+	})
+	if err := c.PostRaw(site+"/search", []byte(form)); err != nil || answer != "POST /search "+form {
+		t.Errorf("got %q, %v", answer, err)
 	}
 }

@@ -73,16 +73,17 @@ type family struct {
 }
 
 // NewCollector takes Colly's own options. It heeds AllowedDomains, DisallowedDomains, URLFilters, DisallowedURLFilters,
-// MaxDepth, MaxRequests, Async, UserAgent, Headers and StdlibContext.
+// MaxDepth, MaxRequests, Async, UserAgent, Headers, IgnoreRobotsTxt and StdlibContext.
 func NewCollector(options ...colly.CollectorOption) *Collector {
 	settings := &colly.Collector{}
 	settings.Init()
-	settings.UserAgent = ""
+	settings.UserAgent, settings.IgnoreRobotsTxt = "", false
 	for _, option := range options {
 		option(settings)
 	}
 	profile, _ := configs.Builtin(configs.KindScrape) // it is built in
 	profile.HTTP.UserAgent, profile.Limits.MaxPages = settings.UserAgent, int(settings.MaxRequests)
+	profile.HTTP.IgnoreRobots = settings.IgnoreRobotsTxt
 	// The program says what to visit, and Colly's filters hold it to that.
 	profile.Scope.Include, profile.Scope.DropParams, profile.Scope.IgnoreNofollow = []string{"*"}, nil, true
 

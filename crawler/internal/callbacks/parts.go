@@ -77,7 +77,7 @@ func (c call) run(
 	response.Ctx, response.Headers, response.Body, response.StatusCode = c.state.ctx, &http.Header{}, nil, 0
 	request.Ctx, request.Headers, request.Depth = c.state.ctx, &c.state.header, c.Depth
 	if sent.Method != "" {
-		request.Method, request.Body = sent.Method, bytes.NewReader(sent.Body)
+		request.Method, request.Body = sent.Method, bytes.NewReader(c.session.bodyOf(c.ID, sent.Body))
 	}
 	err = c.session.inTurn(ctx, func() (err error) {
 		visits, err = c.whileOpen(func() error { return callbacks(response) })
@@ -116,6 +116,7 @@ func (s *step) EditRequest(ctx context.Context, doc *part.Document, request *fet
 		}
 	}
 	c.state.announced, c.state.origin = true, cmp.Or(c.state.origin, doc.Requested.Origin())
+	request.Body = s.bodyOf(c.ID, request.Body)
 	header := c.state.header
 	if len(header) == 0 {
 		return nil

@@ -110,7 +110,11 @@ func (r *recorder) record(request *colly.Request, set int) error {
 	if err != nil {
 		return err
 	}
-	c := carried{ID: requestID(request.URL.String(), visit.Body), Set: set, Depth: request.Depth}
+	id := requestID(request.URL.String(), visit.Body)
+	c := carried{ID: id, Set: set, Depth: request.Depth}
+	if r.session.InMemory && len(visit.Body) > 0 {
+		c.ID, visit.Body = r.session.holdBody(id, visit.Body)
+	}
 	header := ownHeader(request)
 	if !r.session.InMemory {
 		if len(header) > 0 {
@@ -125,7 +129,7 @@ func (r *recorder) record(request *colly.Request, set int) error {
 
 	// A stored job hears of every visit, to list those that it skips and to keep the shortest way to each URL.
 	refusal := r.permit(visit.URL)
-	if refusal == nil && !r.session.markVisited(c.ID) {
+	if refusal == nil && !r.session.markVisited(id) {
 		refusal = &colly.AlreadyVisitedError{Destination: request.URL}
 	}
 	if refusal == nil || !r.session.InMemory {

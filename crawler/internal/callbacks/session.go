@@ -5,6 +5,7 @@ package callbacks
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"net/http"
 	"sync"
 
@@ -15,7 +16,8 @@ import (
 
 // Session is what one program's callbacks share, in one job or in several that run one after another.
 type Session struct {
-	// InMemory is set if the job will not be resumed. Values in Ctx then need not be storable.
+	// InMemory is set if the job will not be resumed. Values in Ctx then need not be storable, and the bodies of
+	// requests, which may hold passwords, are never stored.
 	InMemory bool
 	// Filters, if set, has the domains, URL patterns and depth that Colly holds each visit to.
 	Filters *colly.Collector
@@ -25,7 +27,11 @@ type Session struct {
 	// closing is read-held during Visit, so that the recorder which it chose stays open.
 	closing sync.RWMutex
 
+	// seed disguises the ids of requests with a body, where the body itself is kept off the disk.
+	seed maphash.Seed
+
 	mu       sync.Mutex
+	bodies   map[uint64][]byte // by the request's id, if InMemory is set
 	sets     []*set
 	visited  map[uint64]bool
 	inFlight map[uint64]*visitState // by the request's id
@@ -54,6 +60,7 @@ func NewSession(first *extract.Callbacks) *Session {
 	return &Session{
 		turn: make(chan struct{}, 1), sets: []*set{{callbacks: first}},
 		visited: map[uint64]bool{}, inFlight: map[uint64]*visitState{},
+		seed: maphash.MakeSeed(), bodies: map[uint64][]byte{},
 	}
 }
 
@@ -132,6 +139,26 @@ func (s *Session) stateOf(c carried) (*visitState, error) {
 	s.visited[c.ID] = true
 	s.inFlight[c.ID] = &visitState{ctx: ctx, header: http.Header{}}
 	return s.inFlight[c.ID], nil
+}
+
+// holdBody keeps a request's body in memory. It returns the id and the body to store in their place, from which
+// nothing can be learned.
+func (s *Session) holdBody(id uint64, body []byte) (storedID uint64, standIn []byte) {
+	storedID = maphash.Comparable(s.seed, id)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.bodies[storedID] = body
+	return storedID, fmt.Append(nil, storedID)
+}
+
+// bodyOf returns the body to send for one that was stored.
+func (s *Session) bodyOf(id uint64, stored []byte) []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if held, ok := s.bodies[id]; ok && len(stored) > 0 { // a redirect may have dropped it
+		return held
+	}
+	return stored
 }
 
 func (s *Session) forget(id uint64) {
