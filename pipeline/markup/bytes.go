@@ -1,6 +1,10 @@
 package markup
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
 
 // Sets of bytes below 64, as bit masks.
 const (
@@ -43,6 +47,31 @@ func Find(b []byte, i int, c byte) int {
 func After(b []byte, i int, end string) int {
 	if n := bytes.Index(b[i:], []byte(end)); n >= 0 {
 		return i + n + len(end)
+	}
+	return len(b)
+}
+
+// FindTag returns the first index from i on at which b has opening, such as "<script" or "</nav", or len(b). opening
+// is in lower case, and matches any case. It is far quicker than a [Tokenizer], but it also finds what only looks like
+// a tag, as in a comment.
+func FindTag(b []byte, i int, opening string) int {
+	const word, ones = 8, 0x0101010101010101
+	last := len(opening) - 1
+	firsts, lasts := ones*uint64(opening[0]), ones*uint64(opening[last])
+	for ; i < len(b); i++ {
+		// Pass over eight places at a time, while none has both the first and the last byte of opening.
+		for rest := b[i:]; len(rest) >= last+word; rest = rest[word:] {
+			differs := binary.LittleEndian.Uint64(rest) ^ firsts
+			differs |= (binary.LittleEndian.Uint64(rest[last:]) | ones*0x20) ^ lasts
+			if zeros := (differs - ones) &^ differs & (ones * 0x80); zeros != 0 {
+				i += bits.TrailingZeros64(zeros) / word
+				break
+			}
+			i += word
+		}
+		if HasPrefixFold(b[i:], opening) {
+			return i
+		}
 	}
 	return len(b)
 }

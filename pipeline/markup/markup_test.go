@@ -39,3 +39,17 @@ func TestSrcset(t *testing.T) {
 		}
 	}
 }
+
+func TestFindTag(t *testing.T) {
+	for padding := range 40 {
+		before := strings.Repeat("<span t>", 5)[:padding]
+		for _, after := range []string{"", " src=a.js></script>"} {
+			if got := FindTag([]byte(before+"<SCRIPT"+after), 0, "<script"); got != padding {
+				t.Errorf("got %d, want %d", got, padding)
+			}
+		}
+		if got := FindTag([]byte(before), 0, "<script"); got != padding {
+			t.Errorf("got %d in %q", got, before)
+		}
+	}
+}

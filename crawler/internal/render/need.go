@@ -8,6 +8,7 @@ import (
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/steps"
 	"example.com/crawl/fetch/browser"
+	"example.com/crawl/pipeline/markup"
 )
 
 // need is the reason for rendering a page. It follows from the page and the profile alone, so the order of a crawl
@@ -39,6 +40,7 @@ func (s *step) evidence(doc *part.Document, settings configs.Rendering) (found n
 	// A body that cannot be read is reported by the stages that need it.
 	_ = doc.Body.View(func(body []byte) {
 		switch {
+		case !mayHaveScripts(body):
 		case browser.IsShell(body):
 			if !links.OnlyForwards(links.Document{URL: doc.URL, Body: body, Charset: doc.Charset}) {
 				found = shell
@@ -51,6 +53,19 @@ func (s *step) evidence(doc *part.Document, settings configs.Rendering) (found n
 		}
 	})
 	return found
+}
+
+// mayHaveScripts is a quick test that spares most pages without scripts a closer look.
+func mayHaveScripts(body []byte) bool {
+	for len(body) > 0 {
+		body = body[markup.FindTag(body, 0, "<script"):]
+		end := markup.After(body, markup.FindTag(body, 0, "</script"), ">")
+		if browser.HasScripts(body[:end]) {
+			return true
+		}
+		body = body[end:]
+	}
+	return false
 }
 
 // need settles the evidence.
