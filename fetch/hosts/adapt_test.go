@@ -53,7 +53,7 @@ func TestLimitsAreFound(t *testing.T) {
 		"100 in each 10 seconds": {{Latency: 20 * ms, Window: 10 * sec, Burst: 100, RetryAfter: sec}},
 		"seats and a rate":       {{Latency: 100 * ms, Spread: 0.5, Seats: 3, Rate: 20, Burst: 10, RetryAfter: sec}},
 		"seats are taken away":   {{Latency: 100 * ms, Until: 10 * sec}, {Latency: 100 * ms, Seats: 2, RetryAfter: sec}},
-		"tooMany, then free":     {{Latency: 100 * ms, Seats: 1, RetryAfter: sec, Until: 10 * sec}, {Latency: 100 * ms}},
+		"crowded, then free":     {{Latency: 100 * ms, Seats: 1, RetryAfter: sec, Until: 10 * sec}, {Latency: 100 * ms}},
 		"limited, then free":     {{Latency: 100 * ms, Rate: 2, Burst: 2, Until: 30 * sec}, {Latency: 100 * ms}},
 		"limited for long":       {{Latency: 100 * ms, Rate: 1, Burst: 2, Until: 600 * sec}, {Latency: 100 * ms}},
 		"down, then up":          {{Latency: ms, Chance: 1, Until: 30 * sec}, {Latency: 100 * ms}},

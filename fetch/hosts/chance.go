@@ -1,11 +1,12 @@
 package hosts
 
 const (
-	// enoughSurprises show that slowing down does not help.
+	// enoughSurprises show that slowing down does not help. One fewer will do if the runs between them are short.
 	enoughSurprises = 3
-	// The share of refusals that is then tolerated is shareMargin times what was seen, up to maxShare.
-	shareMargin = 2
-	maxShare    = 2.0 / 3
+	shortRun        = 12
+	// The share of refusals that is then tolerated is shareMargin times what was seen, within these bounds.
+	shareMargin        = 2
+	minShare, maxShare = 0.25, 2.0 / 3
 	// Slowing down is tried again when refusals exceed that share by maxExcess, or after maxTolerated of them.
 	maxExcess    = 5
 	maxTolerated = 256
@@ -28,10 +29,17 @@ func (c *chance) surprise(accepted int, doubtful bool) bool {
 	c.surprises++
 	c.refusals++
 	c.accepted += min(accepted, 2*calmResponses)
-	if c.surprises < enoughSurprises || doubtful && c.surprises < 2*enoughSurprises {
+	enough := enoughSurprises
+	switch {
+	case doubtful:
+		enough *= 2
+	case c.accepted < c.surprises*shortRun:
+		enough--
+	}
+	if c.surprises < enough {
 		return false
 	}
-	c.share = min(shareMargin*float64(c.refusals)/float64(c.refusals+c.accepted), maxShare)
+	c.share = min(max(shareMargin*float64(c.refusals)/float64(c.refusals+c.accepted), minShare), maxShare)
 	return true
 }
 

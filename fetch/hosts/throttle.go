@@ -10,7 +10,7 @@ import (
 //	       a refusal             calm for a while
 //	open ────────────▶ holding ───────────────────▶ probing ──▶ open, once nothing holds it back
 //	                    │   ▲        a refusal         │
-//	     three refusals │   └──────────────────────────┘
+//	      more refusals │   └──────────────────────────┘
 //	  that slowing down ▼
 //	  did not prevent   tolerating ──▶ open, when refusals become more frequent, or after many
 type throttleState uint8
@@ -38,6 +38,8 @@ const (
 	calmResponses = 32
 	// timerSlack is how late a timer may be expected to fire.
 	timerSlack = time.Millisecond
+	// A host that took largeBurst requests at once does not mind if those that are up to burstSlack late catch up.
+	largeBurst, burstSlack = 16, 10 * time.Millisecond
 )
 
 // throttle slows down for a host that refuses requests. There are three reasons to refuse: too many requests at once,
@@ -92,7 +94,11 @@ func (t *throttle) start(permit *Permit) {
 		t.run.remember(permit.started)
 	}
 	// A request that starts a little late does not delay the next one.
-	t.lastSlot = later(t.lastSlot.Add(t.gap), permit.started.Add(-min(timerSlack, t.gap/4)))
+	slack := min(timerSlack, t.gap/4)
+	if t.burst >= largeBurst {
+		slack = burstSlack
+	}
+	t.lastSlot = later(t.lastSlot.Add(t.gap), permit.started.Add(-slack))
 }
 
 // answered takes a response. limit is how many requests could be in flight without the throttle.
@@ -200,7 +206,7 @@ func (t *throttle) cut(permit Permit, inFlight int, wait time.Duration, now time
 		t.chance.refusals++
 		began, search = t.run.began, was == probing && t.probe.searching
 		if t.gap == 0 {
-			wait = 0 // it was closed, not tooMany, so a probe is no great risk
+			wait = 0 // it was closed, not crowded, so a probe is no great risk
 		}
 	case was == probing:
 		t.endProbe(permit)
@@ -210,7 +216,7 @@ func (t *throttle) cut(permit Permit, inFlight int, wait time.Duration, now time
 	default:
 		// The shorter the run, the less its mean can be trusted.
 		atLeast := t.gap + t.gap/time.Duration(min(permit.position, 8))
-		t.gap = min(max(t.run.meanGap(permit), atLeast), 4*t.gap, maxGap)
+		t.gap = min(max(t.run.meanGap(permit), atLeast), 2*t.gap, maxGap)
 		if t.chance.surprise(permit.position, t.disproved) {
 			t.reset(tolerating)
 			return
