@@ -10,22 +10,27 @@ import (
 	"io"
 	"strings"
 
-	"example.com/crawl/fetch/weburl"
-	"example.com/crawl/pipeline/markup"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"example.com/crawl/fetch/weburl"
+	"example.com/crawl/pipeline/markup"
 )
+
+// maxEntries is the most entries taken from one sitemap or feed.
+const maxEntries = 500_000
 
 // MaxFeedSize is the most bytes read from a sitemap or feed, once unpacked. The
 // sitemap protocol allows 50 MiB.
 const MaxFeedSize = 64 << 20
 
-// Why a feed was refused, besides [ErrTooManyRefs].
+// Why a feed was refused.
 var (
 	ErrNotFeed      = errors.New("the document is not a sitemap, RSS or Atom feed")
 	ErrFeedTooLarge = errors.New("the sitemap or feed is larger than 64 MiB unpacked")
 	ErrFeedTooDeep  = errors.New("the sitemap or feed nests more than 100 elements")
+	ErrFeedTooLong  = errors.New("the sitemap or feed has more than 500000 entries")
 )
 
 // DefaultPriority is the priority of an entry that states none.
@@ -139,8 +144,8 @@ func (f *feed) add(base weburl.URL, ref string, kind Kind, priority float64) err
 	f.count++
 	f.expansion += max(len(u.String())-len(ref)-usualBaseLength, 0)
 	switch {
-	case f.count > MaxRefs:
-		return ErrTooManyRefs
+	case f.count > maxEntries:
+		return ErrFeedTooLong
 	case f.expansion > maxExpansion:
 		return ErrExpandsTooFar
 	}

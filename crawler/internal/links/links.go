@@ -11,10 +11,10 @@ import (
 
 // MaxRefs is the most references, and the most anchors, taken from one
 // document. Nesting needs no limit in HTML or CSS: the scanners keep no stack.
-const MaxRefs = 500_000
+const MaxRefs = 300_000
 
 // ErrTooManyRefs reports a document that was abandoned at [MaxRefs].
-var ErrTooManyRefs = errors.New("the document has more than 500000 links or anchors")
+var ErrTooManyRefs = errors.New("the document has more than 300000 links or anchors")
 
 // A reference may be as long as its base once it is resolved. What the bases of one document's references have
 // beyond usualBaseLength bytes may add up to maxExpansion.

@@ -86,8 +86,8 @@ func TestAnswersPastALimit(t *testing.T) {
 			"length of a redirect", "", http.RedirectHandler("/"+strings.Repeat("x", 17_000), http.StatusFound).ServeHTTP, 3,
 			"Location",
 		},
-		{"links on a page", "", repeated(html, "", "<a href=x>", 2_000_000), 3, "more than 500000 links"},
-		{"links in a style sheet", "", repeated("text/css", "", "p{a:url(x)}", 2_000_000), 3, "more than 500000 links"},
+		{"links on a page", "", repeated(html, "", "<a href=x>", 2_000_000), 3, "more than 300000 links"},
+		{"links in a style sheet", "", repeated("text/css", "", "p{a:url(x)}", 2_000_000), 3, "more than 300000 links"},
 		{"size of a tree", "--markdown", repeated(html, "", blank, 33), 3, "larger than 32 MiB"},
 		{"elements in a tree", "--markdown", repeated(html, "", "<br>", 8_000_000), 3, "more than 1500000 tags"},
 		{
