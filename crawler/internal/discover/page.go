@@ -196,9 +196,13 @@ func (r *reader) markVariants() {
 	var targets []weburl.URL
 	seen := map[weburl.URL]bool{}
 	for _, link := range r.links {
-		if link.via == policy.ViaLink && !seen[link.target.URL] {
-			seen[link.target.URL] = true
-			targets = append(targets, r.policy.Clean(link.target.URL))
+		to := link.target.URL
+		if link.via == policy.ViaAsset { // a picture may be all that a page has, and its query may only defeat caches
+			to = to.WithoutQuery()
+		}
+		if (link.via == policy.ViaLink || link.via == policy.ViaAsset) && !seen[to] {
+			seen[to] = true
+			targets = append(targets, r.policy.Clean(to))
 		}
 	}
 	cut := r.variants.Judge(r.from.URL, r.scanner.TextRuns(), targets)

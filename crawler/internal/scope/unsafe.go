@@ -38,7 +38,7 @@ func HasOneTimeToken(u weburl.URL) bool {
 		name, value, _ := strings.Cut(weburl.Unescape(param), "=")
 		key := strings.Join(words(name), "")
 		switch key {
-		case "token", "sesskey", "formkey", "csrf", "xsrf":
+		case "token", "auth", "sesskey", "formkey", "csrf", "xsrf":
 			return len(value) >= 8 && !NamesFile(u) // a download's token only grants access
 		}
 		suffixes := []string{"nonce", "csrftoken", "xsrftoken", "authenticitytoken", "verificationtoken"}

@@ -17,7 +17,8 @@ func TestUnsafeAddress(t *testing.T) {
 			/userDelete.aspx?id=3 /blog/admin/delete /?delete_id=3 /?view=delete&id=3 /blog/my-post/delete
 			/deletepost.php?id=1 /?act=delpost /?add-to-cart=7 /cart/add/7 /issues/7/close /files/a.pdf?delete=1
 			/delete-old-backups?id=7 /session/end`,
-		UnsafeToken: `/x.php?_wpnonce=9f2c41aa07 /confirm?token=0a1b2c3d4e /mod.php?sesskey=AbCdEf1234 /a?csrf_token=1`,
+		UnsafeToken: `/x.php?_wpnonce=9f2c41aa07 /confirm?token=0a1b2c3d4e /mod.php?sesskey=AbCdEf1234 /a?csrf_token=1
+			/vote?id=1&auth=0a1b2c3d4e`,
 		"": `/ /blog/how-to-delete-a-branch /how-to-log-out /docs/api/delete /wiki/Delete /?q=delete /?s=logout /tag/trash/
 			/icons/delete.png /js/logout.js /a.pdf?token=0a1b2c3d4e /?page_token=0a1b2c3d4e /?action=history /?deleted=1
 			/2026/03/cancel-culture/ /help/logout /?title=Delete /trash-collection-days /?include_trash=1

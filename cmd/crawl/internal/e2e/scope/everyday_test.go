@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -88,6 +89,18 @@ func TestFilterVariantsEnd(t *testing.T) {
 	if asked := len(site.Targets()); asked > 250 { // of 4,096
 		t.Errorf("%d URLs were asked for", asked)
 	}
+}
+
+func TestPagesThatOnlyShowAPictureAreKept(t *testing.T) {
+	t.Parallel()
+	const pages = 110
+	site, d := e2e.NewSite(t, e2e.Pages{}), e2e.NewDir(t)
+	site.Handle("/", func(w http.ResponseWriter, r *http.Request) {
+		n, _ := strconv.Atoi(r.URL.Query().Get("page"))
+		e2e.Serve("text/html", fmt.Sprintf(`<img src="/%d.png"><a href="?page=%d">Next</a>`, n, min(n+1, pages)))(w, r)
+	})
+	d.Run(0, "--assets=false", site.URL)
+	e2e.Equal(t, "requests for the last page", len(site.Hits(fmt.Sprint("/?page=", pages))), 1)
 }
 
 func TestASeedIsCrawledWhereItForwards(t *testing.T) {
