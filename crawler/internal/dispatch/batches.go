@@ -17,6 +17,9 @@ const (
 	// maxBatchSize bounds a batch's entries, and maxBatchGrowth how much larger it may be than the one before.
 	maxBatchSize   = 512
 	maxBatchGrowth = 8
+	// longDelay is the least delay that is stored after each request, and not only when the host is handed on. It then
+	// also holds when a worker dies or is evicted.
+	longDelay = time.Second
 )
 
 // sharing is the state of a dispatcher whose Config is Shared. It does not feed itself from the frontier. It is given

@@ -117,11 +117,12 @@ func (h *host) addLimits(report *frontier.HostProgress, obeysRobots bool, now ti
 		return
 	}
 	reported := &h.share.reported
-	spaced := max(h.delay, h.crawlDelay) > 0
+	delay := max(h.delay, h.crawlDelay)
+	spaced := delay > 0
 	due := h.pace.PausedUntil()
 	if h.health.state == down {
 		due = time.Time{} // its URLs fail without a wait
-	} else if len(h.share.batches) == 0 {
+	} else if len(h.share.batches) == 0 || delay >= longDelay {
 		due, _ = h.pace.ReadyAt(now) // the delay holds from one worker to the next
 		due = later(due, h.due)
 	}

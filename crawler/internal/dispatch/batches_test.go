@@ -83,7 +83,7 @@ func TestAWorkerThatIsFullOfLongTransfersLeavesOtherWorkToOthers(t *testing.T) {
 }
 
 func TestWaitsPassBetweenWorkers(t *testing.T) {
-	simulate(t, Config{Concurrency: 8, Shared: true}, 6, time.Minute, func(r *rig) {
+	simulate(t, Config{Concurrency: 8, Shared: true}, 6, longDelay/2, func(r *rig) {
 		r.addBatch(1, "a", 1)
 		r.Delay([]frontier.Host{{Name: "a", Due: time.Now().Add(10 * time.Second)}})
 		r.startAll(0)
@@ -96,7 +96,24 @@ func TestWaitsPassBetweenWorkers(t *testing.T) {
 
 		r.Finish(r.startAll(1)[0], Outcome{Outcome: hosts.Outcome{Kind: hosts.Refused, RetryAfter: 3 * time.Second}})
 		same(r, "the Retry-After", time.Until(r.ReviewBatches().Hosts[0].Due), 3*time.Second)
+	})
+}
+
+func TestAShortDelayIsStoredWhenTheHostIsHandedOn(t *testing.T) {
+	simulate(t, Config{Concurrency: 8, Shared: true}, 6, longDelay/2, func(r *rig) {
+		r.addBatch(1, "a", 1)
+		r.Finish(r.startAll(1)[0], Outcome{})
+		same(r, "before the commit", r.ReviewBatches().Hosts[0].Due, time.Time{})
 		r.CloseEntries([]int64{10})
+		same(r, "with the permit", time.Until(r.ReviewBatches().Hosts[0].Due), longDelay/2)
+	})
+}
+
+func TestALongDelayIsStoredWithEachRequest(t *testing.T) {
+	simulate(t, Config{Concurrency: 8, Shared: true}, 6, time.Minute, func(r *rig) {
+		r.addBatch(1, "a", 2)
+		r.startAll(1)
 		same(r, "the delay", time.Until(r.ReviewBatches().Hosts[0].Due), time.Minute)
+		same(r, "stored again", r.ReviewBatches().Hosts, nil)
 	})
 }
