@@ -56,10 +56,12 @@ const (
 )
 
 // sessionSettings takes the schema and the stall timeout. Every statement is written for an index, and a plan that
-// was made while the tables were empty would otherwise go on scanning them when they are not.
+// was made while the tables were empty would otherwise go on scanning them when they are not. Nor does a
+// plan know that a LIMIT is small, so it would start parallel workers for each page of a long listing.
 const sessionSettings = `SET search_path = "%s"; SET lock_timeout = %d; SET idle_in_transaction_session_timeout = %[2]d;
 	SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off;
-	SET enable_sort = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off`
+	SET enable_sort = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off;
+	SET max_parallel_workers_per_gather = 0`
 
 // OpenPostgres connects to the database at a postgres:// URL. The job's tables are in the schema that the URL's
 // search_path names, or in "crawl"; the first write creates it. Once ctx has ended, no transaction waits for a

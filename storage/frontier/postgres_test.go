@@ -30,9 +30,29 @@ func TestPostgres(t *testing.T) {
 		"many writers": testManyWriters, "permits": testPermits, "eviction": testEviction,
 		"lost commit": testLostCommit, "frozen writer": testFrozenWriter, "restart": testRestart, "silence": testSilence,
 		"overlapping writes": testOverlappingWrites, "mutual redirects": testMutualRedirects, "read-only": testReadOnly,
+		"no parallel plans": testNoParallelPlans,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server) })
 	}
+}
+
+// A parallel plan starts processes each time that it runs, which takes far longer than reading a page of URLs.
+func testNoParallelPlans(t *testing.T, server *postgrestest.Server) {
+	x := sharing(t, server.URL(), frontier.PostgresOptions{})
+	conn := get(x.db.(*frontier.Postgres).Pool().Acquire(x.ctx))(x)
+	defer conn.Release()
+	get(conn.Exec(x.ctx, `CREATE TABLE numbers (n INTEGER PRIMARY KEY);
+		INSERT INTO numbers SELECT generate_series(1, 9999); ANALYZE numbers;
+		SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;
+		SET min_parallel_table_scan_size = 0; SET min_parallel_index_scan_size = 0`))(x)
+	isParallel := func() bool {
+		var plan string
+		x.must(conn.QueryRow(x.ctx, `EXPLAIN (FORMAT YAML) SELECT count(*) FROM numbers WHERE n > 0`).Scan(&plan))
+		return strings.Contains(plan, "Gather")
+	}
+	equal(x, "a parallel plan", isParallel(), false)
+	get(conn.Exec(x.ctx, `RESET max_parallel_workers_per_gather`))(x)
+	equal(x, "a parallel plan with the server's own setting", isParallel(), true)
 }
 
 func testManyWriters(t *testing.T, server *postgrestest.Server) {
