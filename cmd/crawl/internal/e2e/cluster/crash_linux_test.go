@@ -23,6 +23,7 @@ func TestImageCrashesOnlyOneWorker(t *testing.T) {
 		r.Env = append(slices.Clip(sound), codec, "FAULT=segfault", fmt.Sprint("SIZE=", len(content)))
 		r.worker("a").Expect(2).Says("SIGSEGV")
 		r.Env = sound
+		r.rescueAtOnce()
 		r.worker("b").Expect(0)
 		job.Expect(3)
 	}

@@ -45,10 +45,9 @@ func TestCrawlOutlivesKillFreezeAndRestart(t *testing.T) {
 
 	a.Kill()
 	signal(t, b, syscall.SIGSTOP)
-	lost := time.Now()
+	r.electAfter(stuckAfter)
 	usual := site.latency.Swap(int64(3 * time.Second)) // so that the site stays small during the wait
 	r.awaitSessions(1)
-	t.Logf("the dead and the frozen worker were evicted after %s", time.Since(lost).Round(time.Second))
 	site.latency.Store(usual)
 	site.awaitMore(100)
 	if folders, _ := filepath.Glob(filepath.Join(r.Path, e2e.Out, ".crawl", "worker-*")); len(folders) > 1 {
@@ -116,6 +115,7 @@ func TestDatasetOnS3OutlivesKillFreezeAndRestart(t *testing.T) {
 	allow(rows / 3)
 	a.Kill()
 	signal(t, b, syscall.SIGSTOP)
+	r.electAfter(stuckAfter)
 	r.awaitSessions(1)
 	signal(t, b, syscall.SIGCONT)
 	r.server.Stop()
@@ -152,7 +152,6 @@ func TestWorkersPackShardsWithoutTheSubmitter(t *testing.T) {
 	allDone(t, r.Manifest(), []string{site.origins[0] + "/a.png"})
 }
 
-// River looks for stuck jobs every 30 seconds, and these transfers last through that.
 func TestLongTransferIsNotTakenOver(t *testing.T) {
 	t.Parallel()
 	r, release := newRig(t), make(chan struct{})
@@ -172,7 +171,8 @@ func TestLongTransferIsNotTakenOver(t *testing.T) {
 	site.await("all transfers", func() bool { return site.requests >= len(urls) })
 	b := r.worker("b")
 	r.awaitSessions(2)
-	time.AfterFunc(38*time.Second, func() { close(release) })
+	e2e.Equal(t, "batches taken for stuck", r.awaitRescue(), 0)
+	close(release)
 	job.Expect(0)
 	b.Expect(0)
 	allDone(t, r.Manifest(), urls)

@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// patience is how long a test waits for anything. A dead worker's URLs must be taken over within it.
-const patience = 2 * time.Minute
+// waitLimit is how long a test waits for anything. A dead worker's URLs must be taken over within it.
+const waitLimit = 2 * time.Minute
 
 // farm is many slow hosts that note who asks them, and how much at once.
 type farm struct {
@@ -86,7 +86,7 @@ func (f *farm) timesAsked(url string) int {
 // await returns once a request has made a condition true, which is tested with the farm locked.
 func (f *farm) await(what string, condition func() bool) {
 	f.t.Helper()
-	for timeout := time.After(patience); ; {
+	for timeout := time.After(waitLimit); ; {
 		f.mu.Lock()
 		met, changed := condition(), f.changed
 		f.mu.Unlock()

@@ -5,8 +5,11 @@ package cluster
 import (
 	"net/http"
 	"os"
+	"sync"
 	"testing"
 	"time"
+
+	"example.com/crawl/cmd/crawl/internal/e2e"
 )
 
 func TestWorkersShareOneHostWithinItsLimit(t *testing.T) {
@@ -28,24 +31,36 @@ func TestWorkersShareOneHostWithinItsLimit(t *testing.T) {
 	}
 }
 
+// Each worker is stopped during its first request, so that every delay must pass from one worker to the next.
 func TestDelayHoldsFromWorkerToWorker(t *testing.T) {
 	t.Parallel()
-	const delay = time.Second
-	r, site := newRig(t), newFarm(t, 1, 0, picture)
-	urls, list := site.list(12)
+	const delay = 2 * time.Second
+	workers := map[string]*e2e.Process{}
+	var mu sync.Mutex
+	r, site := newRig(t), newFarm(t, 1, 0, func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		if name := r.Header.Get("From"); workers[name] != nil {
+			_ = workers[name].Cmd.Process.Signal(os.Interrupt) // it runs, since it waits for this answer
+			delete(workers, name)
+		}
+		picture(w, r)
+	})
+	urls, list := site.list(4)
 	r.Write("list.txt", list)
-	job := r.Start(r.on("-p", "download", "--delay", delay.String(), "-H", "From: ${WORKER}", "list.txt")...)
-	a := r.worker("a")
-	site.await("the first request", func() bool { return site.requests > 0 })
-	r.worker("b")
-	r.worker("c")
-	r.awaitSessions(3)
-	signal(t, a, os.Interrupt)
+	job := r.Start(r.on("-p", "download", "--delay", delay.String(), "--per-host", "1",
+		"-H", "From: ${WORKER}", "list.txt")...)
+	mu.Lock()
+	for _, name := range []string{"a", "b", "c", "d", "e"} { // one is left to see the job end
+		workers[name] = r.worker(name)
+	}
+	mu.Unlock()
 	job.Expect(0)
 	allDone(t, r.Manifest(), urls)
-	// One request may be late on its way, which brings it close to the next, so pairs are what is compared.
+	// A request that is late on its way comes close to the next, but not to the one after that: the next starts only
+	// once it has been answered.
 	for i := 2; i < len(site.arrivals); i++ {
-		if gap := site.arrivals[i].Sub(site.arrivals[i-2]); gap < delay*5/4 {
+		if gap := site.arrivals[i].Sub(site.arrivals[i-2]); gap < delay {
 			t.Errorf("three requests came within %s", gap)
 		}
 	}

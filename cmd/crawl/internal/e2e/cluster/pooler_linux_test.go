@@ -40,7 +40,7 @@ pool_mode = session
 	must(r.t, pooler.Start())
 	r.t.Cleanup(func() { _ = pooler.Wait() }) // the test's context has killed it
 	r.url = strings.Replace(r.url, r.server.Address, address, 1)
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if conn, err := net.Dial("tcp", address); err == nil {
 			must(r.t, conn.Close())
 			return

@@ -88,7 +88,7 @@ func (r *rig) worker(name string, args ...string) *e2e.Process {
 func (r *rig) launch(p *e2e.Process) *e2e.Process {
 	r.t.Helper()
 	process := p.Start().Cmd.Process
-	timer := time.AfterFunc(2*patience, func() { _ = process.Kill() })
+	timer := time.AfterFunc(2*waitLimit, func() { _ = process.Kill() })
 	r.t.Cleanup(func() { timer.Stop() })
 	return p
 }
@@ -105,7 +105,7 @@ func (r *rig) awaitStatus(what string, wanted func(crawler.Status) bool) {
 	r.t.Helper()
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
-	for deadline := time.Now().Add(patience); ; <-ticker.C {
+	for deadline := time.Now().Add(waitLimit); ; <-ticker.C {
 		var status crawler.Status
 		p := r.Start(r.on("status", "--json")...).Wait()
 		if json.Unmarshal([]byte(p.Stdout), &status) == nil && wanted(status) {
@@ -240,7 +240,7 @@ func (r *rig) awaitSessions(n int) {
 
 func (r *rig) awaitState(wanted func(context.Context, *frontier.Frontier) bool) {
 	r.t.Helper()
-	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.t.Context(), waitLimit)
 	defer cancel()
 	db, err := frontier.OpenPostgres(ctx, r.url, frontier.PostgresOptions{})
 	must(r.t, err)
