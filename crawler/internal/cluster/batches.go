@@ -16,8 +16,7 @@ import (
 const (
 	// reviewInterval is how often a worker looks at its own batches, which takes no database.
 	reviewInterval = 10 * time.Millisecond
-	// pollInterval is how often it asks the database for work that others have made, and for hosts that they were
-	// told to leave alone.
+	// pollInterval is how often it asks the database for new work, and for the Retry-After that other workers got.
 	pollInterval = 100 * time.Millisecond
 )
 
@@ -60,7 +59,7 @@ func (r *batchRunner) work(ctx context.Context, job *river.Job[batchJob]) error 
 	r.mu.Lock()
 	r.arrived[job.Args.Batch] = finished
 	r.mu.Unlock()
-	select { // ctx does not count: it ends at the job's first deadline, which may have been extended
+	select { // ctx is ignored: it ends at the job's first deadline, which may have been extended
 	case <-finished:
 		return nil
 	case <-r.stopped:
@@ -125,7 +124,7 @@ func (r *batchRunner) saveProgress(ctx context.Context) error {
 	if progress.IsEmpty() {
 		return nil
 	}
-	// The dispatcher says each thing only once, so the write is seen through.
+	// The dispatcher reports each change only once, so the write must not be cancelled.
 	if err := r.session.SaveProgress(context.WithoutCancel(ctx), progress); err != nil {
 		return err
 	}

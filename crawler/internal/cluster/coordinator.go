@@ -18,7 +18,7 @@ import (
 // Coordinator implements [job.Coordinator] for a job whose work is done by [Worker]s.
 type Coordinator struct{}
 
-// Open implements [job.Coordinator]. The job knows its own output, which is put in where if that has the default one.
+// Open implements [job.Coordinator]. If where has the default output, that is replaced with the job's own.
 func (Coordinator) Open(
 	ctx context.Context, where *configs.Profile, access state.Access, log zerolog.Logger,
 ) (*state.State, error) {
@@ -86,7 +86,7 @@ func (w allWorkers) SetConcurrency(ctx context.Context, stage status.StageName, 
 	return fmt.Sprintf("The %s stage's concurrency is now %d on each worker", stage, n), err
 }
 
-// TakesURLs refuses once the workers are leaving, and the manifest may be half written.
+// TakesURLs refuses once the job is over, since the workers are leaving and the manifest may be half written.
 func (w allWorkers) TakesURLs(ctx context.Context) error {
 	if view, err := loadView(ctx, w.frontier); err != nil || view.isOver() {
 		return cmp.Or(err, control.ErrNotRunning)

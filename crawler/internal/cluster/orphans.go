@@ -28,15 +28,15 @@ type orphanCleaner struct {
 	crashed atomic.Pointer[[]string]
 }
 
-// Finish makes it the first of the submitter's sinks.
-func (r *orphanCleaner) Finish(ctx context.Context, _ *part.RunEnd) error { return r.clear(ctx) }
+// Finish implements [part.Sink], so that the submitter cleans up before it writes the job's files.
+func (c *orphanCleaner) Finish(ctx context.Context, _ *part.RunEnd) error { return c.clear(ctx) }
 
-// clear removes those that this machine can see, and keeps their reports of crashes. Files
-// are published from there, so a frozen worker has none to put over its successor's.
-func (r *orphanCleaner) clear(ctx context.Context) error {
-	parent, prefix := filepath.Dir(r.Dir), scratchPrefix(r.address, r.Frontier.Job())+workerFolder
+// clear removes the folders that this machine can see, and keeps the crash reports in them. A worker publishes files
+// from its folder, so one that wakes up after its eviction cannot overwrite what its successor has published.
+func (c *orphanCleaner) clear(ctx context.Context) error {
+	parent, prefix := filepath.Dir(c.Dir), scratchPrefix(c.address, c.Frontier.Job())+workerFolder
 	entries, _ := os.ReadDir(parent) // read first: a worker joins before it makes its folder
-	workers, err := r.Frontier.Workers(ctx)
+	workers, err := c.Frontier.Workers(ctx)
 	if err != nil {
 		return err
 	}
@@ -46,34 +46,34 @@ func (r *orphanCleaner) clear(ctx context.Context) error {
 			continue
 		}
 		dir := filepath.Join(parent, entry.Name())
-		if err := r.keepReport(ctx, dir); err != nil {
+		if err := c.keepReport(ctx, dir); err != nil {
 			return err
 		}
 		number, _, _ := strings.Cut(rest, "-")
 		isOwner := func(w frontier.Worker) bool { return strconv.FormatInt(w.ID, 10) == number }
 		if !slices.ContainsFunc(workers, isOwner) {
-			_ = os.RemoveAll(dir) // one that has just woken may be writing there
+			_ = os.RemoveAll(dir) // it fails if the worker has just woken and is writing there
 		}
 	}
-	note, err := r.Frontier.Note(ctx, crashesNote) // read last: others may be clearing too
-	r.crashed.Store(new(strings.Fields(note)))
+	note, err := c.Frontier.Note(ctx, crashesNote) // read last: others may be clearing too
+	c.crashed.Store(new(strings.Fields(note)))
 	return err
 }
 
-// keepReport moves to the output the report in a worker's folder, if an image has crashed it.
-func (r *orphanCleaner) keepReport(ctx context.Context, dir string) error {
+// keepReport copies a worker's crash report to the output, if an image has crashed that worker.
+func (c *orphanCleaner) keepReport(ctx context.Context, dir string) error {
 	digest, report := crashes.Latest(dir)
 	if digest == "" {
 		return nil
 	}
-	staged, err := r.Output.Spool.Bytes(report)
+	staged, err := c.Output.Spool.Bytes(report)
 	if err == nil {
-		err = r.Output.Store.Publish(ctx, []files.Move{{File: staged, Name: crashReportName(digest)}})
+		err = c.Output.Store.Publish(ctx, []files.Move{{File: staged, Name: crashReportName(digest)}})
 	}
 	if err != nil {
 		return err
 	}
-	return r.Frontier.EditNote(ctx, crashesNote, func(note string) string {
+	return c.Frontier.EditNote(ctx, crashesNote, func(note string) string {
 		return strings.ReplaceAll(note, digest+"\n", "") + digest + "\n"
 	})
 }
@@ -81,14 +81,14 @@ func (r *orphanCleaner) keepReport(ctx context.Context, dir string) error {
 func crashReportName(digest string) string { return state.Folder + "/" + crashes.Name(digest) }
 
 // crashReport returns the address of the report of the crash that an image caused, or "".
-// It knows those that the latest call to clear found.
-func (r *orphanCleaner) crashReport(ctx context.Context, digest string) string {
-	if !slices.Contains(*r.crashed.Load(), digest) {
+// It knows only the crashes that the latest call to clear found.
+func (c *orphanCleaner) crashReport(ctx context.Context, digest string) string {
+	if !slices.Contains(*c.crashed.Load(), digest) {
 		return ""
 	}
 	name := crashReportName(digest)
-	if _, err := r.Output.Store.Stat(ctx, name); errors.Is(err, fs.ErrNotExist) {
+	if _, err := c.Output.Store.Stat(ctx, name); errors.Is(err, fs.ErrNotExist) {
 		return "" // the user wants it tried again
 	}
-	return strings.TrimSuffix(r.address, "/") + "/" + name
+	return strings.TrimSuffix(c.address, "/") + "/" + name
 }

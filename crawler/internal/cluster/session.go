@@ -65,7 +65,7 @@ func (s *session) run(ctx context.Context, abort func(error)) {
 
 	s.supplier.gate.allow(0)
 	if errors.Is(context.Cause(ctx), context.Canceled) {
-		_ = batches.saveProgress(ctx) // it hands on the hosts' delays; leaving gives back all else
+		_ = batches.saveProgress(ctx) // it stores the hosts' delays; Leave returns the permits and URLs
 	}
 	stopRiver()
 	queue.Wait()

@@ -125,7 +125,8 @@ func openOutput(ctx context.Context, s *state.State, db *frontier.Postgres, p *c
 	return wrongOutput()
 }
 
-// scratchPrefix begins the names of a job's scratch folders. Those for a bucket stand among strangers.
+// scratchPrefix begins the names of a job's scratch folders. With a bucket they are in a
+// temporary folder that other jobs use too.
 func scratchPrefix(output string, job frontier.Job) string {
 	if state.InBucket(output) {
 		return "crawl-" + job.ID + "-"
@@ -133,7 +134,7 @@ func scratchPrefix(output string, job frontier.Job) string {
 	return ""
 }
 
-// markOutput ties a new job and its output to each other.
+// markOutput gives a new job an id and writes that to the output, so that workers can tell it is the right one.
 func markOutput(ctx context.Context, s *state.State) error {
 	err := s.Frontier.UpdateJob(ctx, func(job *frontier.Job) { job.ID = cmp.Or(job.ID, rand.Text()) })
 	if err != nil {

@@ -11,11 +11,14 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
+// usualStages is how many stages a job has unless it renders pages.
+const usualStages = status.StageCount - 1
+
 // progressOf returns what a worker last reported, which is nothing if it has just joined.
 func progressOf(w frontier.Worker) status.Progress {
 	var p status.Progress
 	if json.Unmarshal([]byte(w.Report), &p) != nil || len(p.Stages) == 0 {
-		return status.Progress{Stages: status.IdleStages(3)}
+		return status.Progress{Stages: status.IdleStages(usualStages)}
 	}
 	return p
 }
@@ -29,24 +32,24 @@ type workerStats struct {
 	sum  status.Progress
 }
 
-// start makes what the workers have done so far not count.
-func (c *workerStats) start(view jobView) {
-	c.update(view)
-	c.sum = status.Progress{}
-	c.update(view)
+// start begins the counters at zero, whatever the workers have done before.
+func (s *workerStats) start(view jobView) {
+	s.update(view)
+	s.sum = status.Progress{}
+	s.update(view)
 }
 
 // update takes in the workers' latest reports.
-func (c *workerStats) update(view jobView) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (s *workerStats) update(view jobView) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	sum := status.Progress{
-		Counts: summary.CountsOf(view.Tally), Ended: c.sum.Ended, Bytes: c.sum.Bytes,
+		Counts: summary.CountsOf(view.Tally), Ended: s.sum.Ended, Bytes: s.sum.Bytes,
 		Paused: view.Paused, Stopping: view.mustStop(),
 		TotalKnown: view.Seeded && len(view.Workers) > 0, Offline: len(view.Workers) > 0,
-		Stages: status.IdleStages(max(3, len(c.sum.Stages))),
+		Stages: status.IdleStages(max(usualStages, len(s.sum.Stages))),
 	}
-	copy(sum.Stages, c.sum.Stages)
+	copy(sum.Stages, s.sum.Stages)
 	for i := range sum.Stages {
 		stage := &sum.Stages[i]
 		stage.Concurrency, stage.Running, stage.Queued = 0, 0, 0
@@ -54,10 +57,10 @@ func (c *workerStats) update(view jobView) {
 	latest, inStages := map[int64]status.Progress{}, int64(0)
 	for _, w := range view.Workers {
 		latest[w.ID] = progressOf(w)
-		inStages += addProgress(&sum, c.last[w.ID], latest[w.ID])
+		inStages += addProgress(&sum, s.last[w.ID], latest[w.ID])
 	}
-	sum.Stages[1].Queued = max(sum.Counts.Pending-inStages, 0)
-	c.last, c.sum = latest, sum
+	sum.Stages[status.Fetch.Index()].Queued = max(sum.Counts.Pending-inStages, 0)
+	s.last, s.sum = latest, sum
 }
 
 // addProgress adds to sum one worker's present load, and what it has done since before. It returns how many URLs are
@@ -92,11 +95,11 @@ func addProgress(sum *status.Progress, before, now status.Progress) (inStages in
 	return inStages
 }
 
-func (c *workerStats) progress() status.Progress {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	progress := c.sum
-	progress.Elapsed = time.Since(c.began)
+func (s *workerStats) progress() status.Progress {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	progress := s.sum
+	progress.Elapsed = time.Since(s.began)
 	return progress
 }
 
@@ -106,10 +109,10 @@ func addWorkers(ctx context.Context, f *frontier.Frontier, current *status.Statu
 	if err != nil || len(view.Workers) == 0 {
 		return err
 	}
-	var c workerStats
-	c.update(view)
-	current.Phase = status.PhaseOf(c.sum)
-	for i, live := range c.sum.Stages {
+	var s workerStats
+	s.update(view)
+	current.Phase = status.PhaseOf(s.sum)
+	for i, live := range s.sum.Stages {
 		if i == len(current.Stages) {
 			current.Stages = append(current.Stages, status.StageStatus{StageLoad: live.StageLoad})
 		}

@@ -58,7 +58,7 @@ func (Coordinator) Run(ctx context.Context, run *job.Run) (summary.Summary, erro
 func (u *submission) Progress() status.Progress { return u.workerStats.progress() }
 
 func (u *submission) submit(ctx context.Context, db *frontier.Postgres) (result summary.Summary, err error) {
-	if u.Retry != nil { // which reads no seeds, and so cannot say when all are read
+	if u.Retry != nil { // a retry reads no seeds, so it cannot say when all have been read
 		if view, err := loadView(ctx, u.Frontier); err != nil || !view.Seeded {
 			return result, cmp.Or(err, cause.Usagef("this job's seeds have not all been read: "+
 				"wait for the command that began it, or run that again"))

@@ -17,7 +17,7 @@ const (
 	fullLoad = -1
 	// longestSilence is how long a worker may be unheard of and still be counted on to take its share.
 	longestSilence = 2 * time.Second
-	// rescuedInterval is how often a worker fetches although it knows of no batch, which finds those that were rescued.
+	// rescuedInterval is how often a worker fetches a job although no batch is unstarted, in order to find rescued jobs.
 	rescuedInterval = time.Second
 )
 
@@ -92,7 +92,8 @@ func (s *supplier) enqueue(ctx context.Context, tx pgx.Tx, batches []int64) erro
 	return cmp.Or(permanentQueueError(s.db, err), err)
 }
 
-// fairShare divides the batches evenly among the workers that have room, of whom self has load.
+// fairShare returns how many batches each worker would have if those with room had equal shares. load is the present
+// number for the worker self, whose entry in workers may be out of date.
 func fairShare(workers []frontier.Worker, self int64, load, unstarted int) int {
 	total, among := load+unstarted, 1
 	for _, w := range workers {

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// viewInterval is how often each process reads how the job stands.
+	// viewInterval is how often each process reads the job's state.
 	viewInterval = 200 * time.Millisecond
 	// commandsNote is the name under which the commands are stored.
 	commandsNote = "orders"
@@ -44,7 +44,7 @@ func (c *commands) outOfTime() bool { return !c.Until.IsZero() && time.Now().Aft
 // mustStop reports whether the workers are to stop, though the job may not be over.
 func (c *commands) mustStop() bool { return c.Stopped || c.outOfTime() }
 
-// jobView is how a job stands.
+// jobView is a job's state at one moment.
 type jobView struct {
 	commands
 	Job   frontier.Job
@@ -53,7 +53,7 @@ type jobView struct {
 	Workers []frontier.Worker
 }
 
-// loadView returns how the job stands. Its error is [frontier.ErrNoJob] until one has been submitted.
+// loadView returns the job's state. Its error is [frontier.ErrNoJob] until a job has been submitted.
 func loadView(ctx context.Context, f *frontier.Frontier) (view jobView, err error) {
 	view.Job, err = f.Reload(ctx)
 	if err != nil {

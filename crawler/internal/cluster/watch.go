@@ -11,8 +11,8 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// seedAndWatch loads the seeds, and returns how the job stands once the workers have done
-// what they will. If the run is told to stop first, its error is errDetached.
+// seedAndWatch loads the seeds, and returns the job's state once the workers have finished or stopped. If the run is
+// told to stop first, its error is errDetached.
 func (u *submission) seedAndWatch(ctx context.Context, seed func(context.Context) error) (view jobView, err error) {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
@@ -53,11 +53,11 @@ func (u *submission) announceSeeds(ctx context.Context) error {
 	return editCommands(ctx, u.Frontier, func(c *commands) { c.Seeded = u.seeded.Load() })
 }
 
-// currentView returns how the job stands. It counts as seeded only once this run has read its seeds too.
+// currentView returns the job's state. It counts as seeded only once this run has read its seeds too.
 func (u *submission) currentView(ctx context.Context) (jobView, error) {
 	seeded := u.seeded.Load() // read first, so that if it is set, the view counts every seed
 	view, err := loadView(ctx, u.Frontier)
-	if err == nil && view.Seeded && !seeded { // another submitter has come to the end of its own
+	if err == nil && view.Seeded && !seeded { // another submitter has read all of its own seeds
 		view.Seeded, err = false, u.announceSeeds(ctx)
 	}
 	return view, err
@@ -75,7 +75,7 @@ func (u *submission) hint(view *jobView) string {
 	return ""
 }
 
-// watch keeps latest up to date until the workers have done what they will.
+// watch keeps latest up to date until the workers have finished or stopped.
 func (u *submission) watch(ctx context.Context, latest *jobView) error {
 	hinted, unpacked, packedAt := "", -1, time.Now()
 	for {

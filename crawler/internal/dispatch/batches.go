@@ -145,8 +145,7 @@ func (d *Dispatcher) Delay(waits []frontier.Host) {
 }
 
 // Room returns how many more batches a shared dispatcher could use now. A batch whose host must be waited for takes
-// none.
-// If work is plentiful, room plus reserve keep its slots busy while the next batches are on their way.
+// no room. If work is plentiful, room plus reserve keep its slots busy while the next batches are on their way.
 func (d *Dispatcher) Room() (room, reserve int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
