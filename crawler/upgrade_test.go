@@ -115,7 +115,7 @@ func TestJobsOfVersion1GoOnWithoutFetchingAgain(t *testing.T) {
 		"scrape":   {version1 + "/shop.yaml", pages, 3, "last.html", "items/product.jsonl"},
 		"markdown": {"markdown", pages, 3, "last.html", "markdown/*/last.md"},
 		"mirror":   {"mirror", pages, 4, "last.html", "mirror/*/last.html"},
-		"check":    {"check", pages, 4, "last.html", "broken-links.jsonl"},
+		"check":    {"check", pages, 4, "", ""},
 	} {
 		for ending, unfetched := range map[string]string{"finished": "", "killed": job.unfetched} {
 			t.Run(name+"-"+ending, func(t *testing.T) {
@@ -129,6 +129,13 @@ func TestJobsOfVersion1GoOnWithoutFetchingAgain(t *testing.T) {
 				}
 
 				site := new(oldSite)
+				if name == "check" {
+					// A finished check asks for everything afresh.
+					if summary, _ := site.run(t, p); summary.Counts.Done != job.done || len(summary.Shortfalls) > 0 {
+						t.Errorf("going on gave %+v", summary)
+					}
+					return
+				}
 				summary, sent := site.run(t, p)
 				if sent != unfetched || summary.Counts.Done != job.done || len(summary.Shortfalls) > 0 {
 					t.Errorf("going on fetched %q, want %q: %+v", sent, unfetched, summary)
@@ -138,6 +145,12 @@ func TestJobsOfVersion1GoOnWithoutFetchingAgain(t *testing.T) {
 				}
 
 				p.Refresh = true
+				if name == "markdown" {
+					// Its pages are so short that they may need rendering, and were not saved.
+					if _, sent := site.run(t, p); !strings.Contains(sent, "index.html") {
+						t.Errorf("the first refresh fetched %q", sent)
+					}
+				}
 				summary, sent = site.run(t, p)
 				if sent != "" || summary.Changes != (crawler.Changes{Unchanged: job.done}) {
 					t.Errorf("a refresh fetched %q and found %+v", sent, summary.Changes)

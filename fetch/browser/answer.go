@@ -13,11 +13,14 @@ import (
 	"example.com/crawl/fetch/weburl"
 )
 
+// flushQuery marks the request that flushRequests makes in the page script.
+const flushQuery = "crawl-flush"
+
 // accept starts to answer a request, or returns false if it is to be refused. It does not wait.
 func (v *visit) accept(event *cdpfetch.EventRequestPaused) bool {
 	u, err := weburl.Parse(event.Request.URL)
 	kind, wanted := kindOf(event, v.tab.isMainFrame(event.FrameID))
-	if err != nil || !wanted {
+	if err != nil || !wanted || u.Query() == flushQuery {
 		return false
 	}
 	req := newRequest(event, u, kind)

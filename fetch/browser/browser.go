@@ -11,6 +11,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,6 +55,9 @@ type Options struct {
 	MaxPageSize int64
 	// Jar receives the cookies that scripts set, and supplies those that they read. It is required.
 	Jar Jar
+
+	// These replace maxScriptHeap and maxTabMemory, so that a test can reach them quickly.
+	scriptHeap, tabMemory int64
 }
 
 // Browser renders pages, each in a tab of its own, as many at once as it is asked to. It starts its process for the
@@ -70,6 +74,8 @@ type Browser struct {
 
 // New returns a browser that has not started yet. The caller closes it.
 func New(opts Options) *Browser {
+	opts.scriptHeap = cmp.Or(opts.scriptHeap, maxScriptHeap)
+	opts.tabMemory = cmp.Or(opts.tabMemory, maxTabMemory)
 	return &Browser{opts: opts, assets: newAssetCache()}
 }
 

@@ -19,9 +19,9 @@ const (
 	memoryCheckInterval = 500 * time.Millisecond
 )
 
-// watchMemory kills the process of any tab that grows beyond maxTabMemory, which fails that tab's page alone. It
+// watchMemory kills the process of any tab that grows beyond limit, which fails that tab's page alone. It
 // returns when the browser has ended.
-func (p *process) watchMemory() {
+func (p *process) watchMemory(limit int64) {
 	if runtime.GOOS != "linux" {
 		return
 	}
@@ -38,7 +38,7 @@ func (p *process) watchMemory() {
 			continue
 		}
 		for _, child := range info.ProcessInfo {
-			if child.Type == "renderer" && residentBytes(int(child.ID)) > maxTabMemory {
+			if child.Type == "renderer" && residentBytes(int(child.ID)) > limit {
 				p.killChild(int(child.ID))
 			}
 		}

@@ -26,7 +26,9 @@ type process struct {
 	profile cdp.BrowserContextID
 	dir     string
 	scale   float64
-	watcher sync.WaitGroup
+	// drawsOnRequest says that tabs draw no frame unless [tab.drawFrames] asks for it.
+	drawsOnRequest bool
+	watcher        sync.WaitGroup
 }
 
 func startProcess(opts Options) (*process, error) {
@@ -48,17 +50,17 @@ func startProcess(opts Options) (*process, error) {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) {
 			cmd.Args = slices.DeleteFunc(cmd.Args, func(arg string) bool { return arg == "about:blank" })
-			cmd.Args = append(cmd.Args, switches(opts)...)
+			cmd.Args = append(cmd.Args, switches(path, opts)...)
 			useOwnProcessGroup(cmd)
 		}))
 	discard := func(string, ...any) {}
 	ctx, _ := chromedp.NewContext(allocator, chromedp.WithLogf(discard)) // kill ends it
-	p := &process{ctx: ctx, kill: kill, dir: dir, scale: drawingScale(opts)}
+	p := &process{ctx: ctx, kill: kill, dir: dir, scale: drawingScale(opts), drawsOnRequest: drawsOnRequest(path, opts)}
 	if err := p.connect(); err != nil {
 		p.stop()
 		return nil, fmt.Errorf("%s did not start: %s", path, summarize(err))
 	}
-	p.watcher.Go(p.watchMemory)
+	p.watcher.Go(func() { p.watchMemory(opts.tabMemory) })
 	return p, nil
 }
 
@@ -101,55 +103,4 @@ func summarize(err error) string {
 	const maxLength = 500
 	text := strings.Join(strings.Fields(err.Error()), " ")
 	return strings.ToValidUTF8(text[:min(len(text), maxLength)], "")
-}
-
-// drawingScale returns the size at which pages are drawn. Their layout is the same at any size, and without
-// screenshots nobody looks at the pixels.
-func drawingScale(opts Options) float64 {
-	if opts.Pictures {
-		return 1
-	}
-	return 0.1
-}
-
-// switches returns the browser's command line.
-func switches(opts Options) []string {
-	args := []string{
-		"--headless", "--no-startup-window", "--no-first-run", "--hide-scrollbars", "--mute-audio",
-		fmt.Sprintf("--window-size=%.0f,%.0f", windowWidth*drawingScale(opts), windowHeight*drawingScale(opts)),
-
-		// No network. The proxy takes all that is not intercepted, loopback too, and its own name does not resolve.
-		"--proxy-server=http://proxy.invalid:9",
-		"--proxy-bypass-list=<-loopback>",
-		"--host-resolver-rules=MAP * ~NOTFOUND",
-		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
-		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-		"--disable-quic", "--no-pings", "--block-new-web-contents",
-
-		// Nothing of the user's desktop, and no work of the browser's own.
-		"--disable-background-networking", "--disable-component-update", "--disable-default-apps",
-		"--disable-extensions", "--disable-sync", "--disable-breakpad", "--deny-permission-prompts",
-		"--password-store=basic", "--use-mock-keychain", "--disable-gpu", "--disable-dev-shm-usage",
-
-		// Every tab runs at full speed.
-		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
-		"--disable-renderer-backgrounding", "--disable-ipc-flooding-protection", "--disable-hang-monitor",
-
-		// A page is gone before the optimizing compilers have earned back their time.
-		fmt.Sprintf("--js-flags=--max-optimized-bytecode-size=0 --max-old-space-size=%d", maxScriptHeap>>20),
-		"--disable-features=" + strings.Join([]string{
-			// These would discard or duplicate what a tab can use again for its next page.
-			"BackForwardCache", "RenderDocument", "ProactivelySwapBrowsingInstance",
-			"SpareRendererForSitePerProcess",
-			// This would put several tabs in one process, where one page's crash is that of all.
-			"ProcessPerSiteUpToMainFrameThreshold",
-			// These use the local network or Google's servers.
-			"WebRtcHideLocalIpsWithMdns", "MediaRouter", "Translate", "OptimizationHints",
-		}, ","),
-	}
-	if !opts.Pictures {
-		// Refusing the requests instead would make pages swap in their "broken picture" placeholders.
-		args = append(args, "--blink-settings=imagesEnabled=false", "--disable-remote-fonts")
-	}
-	return args
 }

@@ -27,6 +27,7 @@ type pageState string
 const (
 	stateLoading    pageState = "loading"
 	stateTimer      pageState = "timer"
+	stateFrame      pageState = "frame"
 	stateUnfinished pageState = "unfinished"
 	stateReady      pageState = "ready"
 )
@@ -47,14 +48,14 @@ func (v *visit) navigate(ctx context.Context, u weburl.URL) error {
 
 // waitReady returns when the page has nothing more to wait for, or when ctx ends.
 func (v *visit) waitReady(ctx context.Context) error {
-	var state pageState
+	state := stateLoading
 	quietSince := time.Now()
 	for {
 		before, err := v.traffic.waitIdle(ctx)
 		if err != nil {
 			return err
 		}
-		state, err = v.settle(ctx, state == stateTimer)
+		state, err = v.settle(ctx, state)
 		if err != nil {
 			return err
 		}
@@ -66,7 +67,7 @@ func (v *visit) waitReady(ctx context.Context) error {
 		switch state {
 		case stateReady:
 			return nil
-		case stateTimer:
+		case stateTimer, stateFrame:
 			continue
 		case stateUnfinished:
 			if after.longPolls == 0 && time.Since(quietSince) > unfinishedWait {
@@ -80,8 +81,12 @@ func (v *visit) waitReady(ctx context.Context) error {
 }
 
 // settle waits for the page to be quiet. When it returns, traffic knows of every request that the page has made.
-func (v *visit) settle(ctx context.Context, runTimer bool) (pageState, error) {
-	state, err := callScript[pageState](ctx, v.tab, "settle", v.traffic.takeAnswered(), runTimer)
+func (v *visit) settle(ctx context.Context, previous pageState) (pageState, error) {
+	if previous == stateFrame || previous == stateUnfinished {
+		stop := v.tab.drawFrames(ctx)
+		defer stop()
+	}
+	state, err := callScript[pageState](ctx, v.tab, "settle", v.traffic.takeAnswered(), previous)
 	if isPageReplaced(err) {
 		return stateLoading, nil
 	}
@@ -99,15 +104,17 @@ func isPageReplaced(err error) bool {
 	return ok
 }
 
-// waitFor returns when the page is ready and selector matches something in it, or when ctx ends.
+// waitFor returns when selector matches something in the page, or when ctx ends.
 func (v *visit) waitFor(ctx context.Context, selector string) error {
+	stop := v.tab.drawFrames(ctx)
+	defer stop()
 	for {
 		found, err := callScript[bool](ctx, v.tab, "has", selector)
 		if err != nil && !isPageReplaced(err) {
 			return err
 		}
 		if found {
-			return v.waitReady(ctx)
+			return nil
 		}
 		if err := sleep(ctx, recheckInterval); err != nil {
 			return err

@@ -22,6 +22,8 @@ const (
 	captureTimeout = 30 * time.Second
 	// graceTime is how long something is waited for that should have been there already.
 	graceTime = 5 * time.Second
+	// maxLostText is how much text scrolling and clicking may take away unreported, in characters.
+	maxLostText = 200
 	// maxScreenshotHeight is the greatest height that every picture format can hold.
 	maxScreenshotHeight = 16383
 )
@@ -60,6 +62,14 @@ type Result struct {
 	TimedOut bool
 	// ActionsLeft says that scrolling or clicking still brought more after [MaxActions], or at the timeout.
 	ActionsLeft bool
+	// TextReplaced says that scrolling or clicking took away text. The rows of a list are kept, and do not count.
+	TextReplaced bool
+	// Blank says that the page shows no more than a word or two.
+	Blank bool
+	// TriedWebSocket says that the page tried to open a WebSocket, which cannot work.
+	TriedWebSocket bool
+	// Unanswered lists the requests for data that the page was taken without, in case they were long polls.
+	Unanswered []weburl.URL
 	// FailedRequest describes the first request for a script, data or another page that failed, or is nil.
 	FailedRequest error
 }
@@ -79,7 +89,7 @@ func (b *Browser) renderOnce(ctx context.Context, p Page) (*Result, error) {
 	header := p.Header.Clone()
 	header.Del("Set-Cookie") // the jar may hold newer ones by now
 	header.Del("Content-Disposition")
-	v, err := b.startVisit(ctx, p.Fetcher, &Response{Status: http.StatusOK, Header: header, Body: p.Body})
+	v, err := b.startVisit(ctx, p.Fetcher, p.Timeout, &Response{Status: http.StatusOK, Header: header, Body: p.Body})
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +119,7 @@ func (v *visit) explain(ctx context.Context, err error) error {
 }
 
 func (v *visit) render(p Page) (*Result, error) {
-	ctx, cancel := v.withTimeout(p.Timeout)
+	ctx, cancel := v.withTimeout()
 	defer cancel()
 	if err := v.navigate(ctx, p.URL); err != nil {
 		if ctx.Err() != nil {
@@ -129,7 +139,8 @@ func (v *visit) render(p Page) (*Result, error) {
 	if result.TimedOut {
 		allowed = graceTime
 	}
-	result.HTML, err = v.capture(p.URL, allowed)
+	result.Unanswered = v.traffic.unanswered()
+	err = v.capture(p.URL, allowed, result)
 	if err == nil && p.Screenshot {
 		result.Screenshot, err = v.screenshot()
 	}
@@ -143,6 +154,9 @@ func (v *visit) prepare(ctx context.Context, p Page, result *Result) error {
 	}
 	if p.WaitFor != "" {
 		if err := v.waitFor(ctx, p.WaitFor); err != nil {
+			return err
+		}
+		if err := v.waitReady(ctx); err != nil {
 			return err
 		}
 	}
@@ -164,6 +178,8 @@ func (v *visit) prepare(ctx context.Context, p Page, result *Result) error {
 func (v *visit) act(ctx context.Context, p Page) (acted bool, err error) {
 	v.traffic.forgetPolls()
 	if p.Scroll {
+		stop := v.tab.drawFrames(ctx)
+		defer stop()
 		acted, err = callScript[bool](ctx, v.tab, "scrollToEnd")
 	}
 	if p.Click != "" && !acted && err == nil {
@@ -172,21 +188,26 @@ func (v *visit) act(ctx context.Context, p Page) (acted bool, err error) {
 	return acted, err
 }
 
-func (v *visit) capture(requested weburl.URL, timeout time.Duration) ([]byte, error) {
+func (v *visit) capture(requested weburl.URL, timeout time.Duration, result *Result) error {
 	ctx, cancel := context.WithTimeout(v.ctx, timeout)
 	defer cancel()
 	type captured struct {
-		HTML     string `json:"html"`
-		TooLarge bool   `json:"tooLarge"`
+		HTML           string `json:"html"`
+		TooLarge       bool   `json:"tooLarge"`
+		LostText       int    `json:"lostText"`
+		Blank          bool   `json:"blank"`
+		TriedWebSocket bool   `json:"triedWebSocket"`
 	}
 	c, err := callScript[captured](ctx, v.tab, "capture", requested.String(), v.browser.opts.MaxPageSize)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if c.TooLarge {
-		return nil, ErrTooLarge
+		return ErrTooLarge
 	}
-	return []byte(c.HTML), nil
+	result.HTML, result.TextReplaced = []byte(c.HTML), c.LostText > maxLostText
+	result.Blank, result.TriedWebSocket = c.Blank, c.TriedWebSocket
+	return nil
 }
 
 func (v *visit) screenshot() ([]byte, error) {

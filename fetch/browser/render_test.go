@@ -7,6 +7,7 @@ import (
 	"image/png"
 	"net/http"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -59,6 +60,26 @@ func TestPagesAreCompleteWhenReady(t *testing.T) {
 		{name: "click", click: "button", want: "batch1 batch2 batch3",
 			script: strings.Replace(more, `"batch" + ++n`, `"batch" + ++n + "-of-some-length"`, 1) + `
 			const end = document.body.appendChild(document.createElement("button")); end.onclick = next`},
+		{name: "idle callback", script: `requestIdleCallback(() => say("a"))`, want: "a"},
+		{name: "virtual list", scroll: true, want: "r0 r1 r2 r3 r4 r5 r6 r7 r8", script: `
+			document.body.innerHTML = "<h1>A heading that is long enough</h1><div id=list style=height:2700px></div>";
+			onscroll = async () => {
+				const first = Math.min(6, await fetch("/say?text=" + Math.floor(scrollY / 300)).then((r) => r.json()));
+				list.innerHTML = [0, 1, 2].map((n) => "<p>r" + (first + n)).join("");
+			};
+			onscroll()`},
+		{name: "next button that reuses its rows", click: "button", want: "r0 r1 r2 r3 r4 r5 r6 r7 r8", script: `
+			document.body.innerHTML = "<div id=list><p><p><p></div><button id=next></button>";
+			let n = 0;
+			next.onclick = () => {
+				for (const row of list.children) row.textContent = "r" + n++ + "-of-some-length";
+				next.disabled = n === 9;
+			};
+			next.click()`},
+		{name: "click that changes a row", click: "button", want: "a:1 b:0 c:0", script: `
+			["a:0", "b:0", "c:0"].forEach(show);
+			document.body.appendChild(document.createElement("button")).onclick = () =>
+				document.querySelector("p").textContent = "a:1"`},
 		{name: "click on a switch", click: "button", want: "the-hidden-answer", script: `
 			document.body.appendChild(document.createElement("button")).onclick = () =>
 				document.querySelector("p") ? document.querySelector("p").remove() : show("the-hidden-answer")`},
@@ -74,8 +95,8 @@ func TestPagesAreCompleteWhenReady(t *testing.T) {
 			p.Scroll, p.Click, p.WaitFor = test.scroll, test.click, test.waitFor
 			result := render(t, b, p)
 			got := strings.ReplaceAll(paragraphs(result), "-of-some-length", "")
-			if got != test.want || result.TimedOut {
-				t.Errorf("got %q (timed out: %t), want %q", got, result.TimedOut, test.want)
+			if got != test.want || result.TimedOut || result.ActionsLeft {
+				t.Errorf("got %q (cut short: %t), want %q", got, result.TimedOut || result.ActionsLeft, test.want)
 			}
 		})
 	}
@@ -120,10 +141,22 @@ func TestPagesAreCompleteWhenReady(t *testing.T) {
 	})
 
 	t.Run("the timeout takes the page as it is", func(t *testing.T) {
-		p := newSite(jar).page("http://site.test/", `show("a"); fetch("/never")`)
+		p := newSite(jar).page("http://site.test/", `show("a"); import("/never")`)
 		p.Timeout = 1500 * time.Millisecond
 		if result := render(t, b, p); paragraphs(result) != "a" || !result.TimedOut {
 			t.Errorf("got %q, timed out: %t", paragraphs(result), result.TimedOut)
+		}
+	})
+
+	t.Run("what the page may lack is told", func(t *testing.T) {
+		p := newSite(jar).page("http://site.test/", `fetch("/never?id=1"); new WebSocket("ws://site.test/");
+			show("An article that is replaced by the next. ".repeat(6));
+			document.querySelector("h1").onclick = () => document.querySelector("p").textContent = "The next"`)
+		p.Timeout, p.Click = 6*time.Second, "h1"
+		r := render(t, b, p)
+		if fmt.Sprint(r.Unanswered) != "[http://site.test/never]" || !r.TriedWebSocket || !r.TextReplaced || r.Blank {
+			r.HTML = nil
+			t.Errorf("got %+v", r)
 		}
 	})
 
@@ -183,7 +216,7 @@ func testSignIn(t *testing.T, b *Browser, jar *fetch.Client) {
 
 func TestBadPagesFailAlone(t *testing.T) {
 	t.Parallel()
-	b, jar := newBrowser(t, Options{MaxPageSize: 10_000})
+	b, jar := newBrowser(t, Options{MaxPageSize: 10_000, scriptHeap: 32 << 20, tabMemory: 300 << 20})
 	s := newSite(jar)
 	for _, test := range []struct {
 		name, script string
@@ -191,9 +224,13 @@ func TestBadPagesFailAlone(t *testing.T) {
 		want         error
 	}{
 		{"hang", `const r = new XMLHttpRequest(); r.open("GET", "/never", false); r.send()`, time.Second, ErrHung},
-		{"memory", `const all = []; for (;;) all.push(new Array(1e7).fill(1.5))`, time.Minute, ErrCrashed},
+		{"memory", `const all = []; for (;;) all.push(new Array(1e6).fill(1.5))`, time.Minute, ErrCrashed},
+		{"buffers", `const all = new Uint8Array(3e8).fill(1); import("/never")`, time.Minute, ErrCrashed},
 		{"size", `show("a".repeat(10000))`, time.Minute, ErrTooLarge},
 	} {
+		if test.name == "buffers" && runtime.GOOS != "linux" {
+			continue
+		}
 		p := s.page("http://site.test/", test.script)
 		p.Timeout = test.timeout
 		if _, err := b.Render(t.Context(), p); !errors.Is(err, test.want) {

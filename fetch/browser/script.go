@@ -18,6 +18,10 @@ var (
 	timersScript string
 	//go:embed scripts/tree.js
 	treeScript string
+	//go:embed scripts/capture.js
+	captureScript string
+	//go:embed scripts/rows.js
+	rowsScript string
 	//go:embed scripts/ready.js
 	readyScript string
 	//go:embed scripts/actions.js
@@ -30,7 +34,7 @@ func pageScript() string {
 	const exports = `Object.defineProperty(window, "__crawl", {
 		value: { settle, stop, capture, has, scrollToEnd, clickNext, loadPictures, fillIn },
 	});`
-	parts := []string{timersScript, treeScript, readyScript, actionsScript, exports}
+	parts := []string{timersScript, treeScript, captureScript, rowsScript, readyScript, actionsScript, exports}
 	return "if (window === top) (() => {\n'use strict';\n" + strings.Join(parts, "\n") + "\n})();"
 }
 

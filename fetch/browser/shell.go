@@ -189,7 +189,6 @@ func (s *outline) addContainer(t *tagScanner) {
 	}
 }
 
-
 func (s *outline) closeContainer() {
 	if last := len(s.open) - 1; last >= 0 && s.open[last].depth == s.depth {
 		s.judge(s.open[last])

@@ -40,7 +40,7 @@ type Login struct {
 // SignIn fills in a login form and sends it. The cookies that result are in [Options.Jar], and what the site keeps
 // in local storage stays in the browser's memory for the pages rendered later.
 func (b *Browser) SignIn(ctx context.Context, login Login) error {
-	v, err := b.startVisit(ctx, login.Fetcher, nil)
+	v, err := b.startVisit(ctx, login.Fetcher, login.Timeout, nil)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (b *Browser) SignIn(ctx context.Context, login Login) error {
 }
 
 func (v *visit) signIn(login Login) error {
-	ctx, cancel := v.withTimeout(login.Timeout)
+	ctx, cancel := v.withTimeout()
 	defer cancel()
 	err := v.sendForm(ctx, login)
 	if err == nil && login.Expect != "" {

@@ -8,13 +8,15 @@ import (
 	"strings"
 	"sync"
 	"time"
-)
 
-// longPollAfter is how long a script's request may go unanswered before it is taken for a long poll.
-const longPollAfter = 10 * time.Second
+	"example.com/crawl/fetch/weburl"
+)
 
 // traffic keeps account of the requests that a page is waiting for. It is safe for concurrent use.
 type traffic struct {
+	// longPollAfter is how long a script's request may go unanswered before it is taken for a long poll.
+	longPollAfter time.Duration
+
 	mu      sync.Mutex
 	open    []*openRequest
 	started int
@@ -23,6 +25,8 @@ type traffic struct {
 	// succeeded holds the fingerprints of data requests. One that is made again is a poll.
 	succeeded map[uint64]bool
 	seed      maphash.Seed
+	// endpoints holds the addresses, without their queries, that have answered a request for data.
+	endpoints map[weburl.URL]bool
 	// queuedTime is how long requests have waited for their turn at a host, with overlaps counted once.
 	queuedTime  time.Duration
 	queuedUntil time.Time
@@ -32,18 +36,22 @@ type traffic struct {
 
 type openRequest struct {
 	kind        Kind
+	endpoint    weburl.URL
 	fingerprint uint64
 	began       time.Time
 	sent        time.Time // zero while it waits for its turn
 }
 
-func newTraffic() *traffic {
-	return &traffic{succeeded: map[uint64]bool{}, seed: maphash.MakeSeed(), changed: make(chan struct{}, 1)}
+func newTraffic(longPollAfter time.Duration) *traffic {
+	return &traffic{
+		longPollAfter: longPollAfter, succeeded: map[uint64]bool{}, endpoints: map[weburl.URL]bool{},
+		seed: maphash.MakeSeed(), changed: make(chan struct{}, 1),
+	}
 }
 
 // begin counts a request as open. It returns nil for a poll, which the page is not waiting for.
 func (t *traffic) begin(req *Request) *openRequest {
-	r := &openRequest{kind: req.Kind, began: time.Now()}
+	r := &openRequest{kind: req.Kind, endpoint: req.URL.WithoutQuery(), began: time.Now()}
 	if req.Kind == KindData {
 		r.fingerprint = maphash.String(t.seed, req.Method+withoutTimestamps(req.URL.String())+string(req.Body))
 	}
@@ -74,6 +82,7 @@ func (t *traffic) end(r *openRequest, succeeded bool, deliveredURL string) {
 	t.open = slices.DeleteFunc(t.open, func(other *openRequest) bool { return other == r })
 	if succeeded && r.kind == KindData {
 		t.succeeded[r.fingerprint] = true
+		t.endpoints[r.endpoint] = true
 	}
 	if r.kind == KindNavigation && succeeded {
 		t.answered = nil
@@ -132,13 +141,29 @@ func (t *traffic) state() trafficState {
 	defer t.mu.Unlock()
 	state := trafficState{started: t.started}
 	for _, r := range t.open {
-		if r.kind == KindData && !r.sent.IsZero() && time.Since(r.sent) > longPollAfter {
+		if t.isLongPoll(r) {
 			state.longPolls++
 		} else {
 			state.open++
 		}
 	}
 	return state
+}
+
+func (t *traffic) isLongPoll(r *openRequest) bool {
+	return r.kind == KindData && !r.sent.IsZero() && time.Since(r.sent) > t.longPollAfter
+}
+
+// unanswered returns the addresses of the long polls that may be slow data instead, since they have never answered.
+func (t *traffic) unanswered() (endpoints []weburl.URL) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, r := range t.open {
+		if t.isLongPoll(r) && !t.endpoints[r.endpoint] {
+			endpoints = append(endpoints, r.endpoint)
+		}
+	}
+	return endpoints
 }
 
 // takeAnswered returns the URLs answered since the last call. It is never nil, since it is passed to a script.

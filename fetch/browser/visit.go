@@ -13,6 +13,8 @@ const (
 	maxNavigations = 10
 	// maxRequests bounds the requests of one page.
 	maxRequests = 2000
+	// longPollShare divides a page's timeout to give the time after which a request is taken for a long poll.
+	longPollShare = 3
 )
 
 // visit is one page in a tab, from its first request to its last.
@@ -20,6 +22,7 @@ type visit struct {
 	browser *Browser
 	tab     *tab
 	fetcher Fetcher
+	timeout time.Duration
 	// ctx ends with the visit, or when the tab crashes.
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -47,12 +50,15 @@ type visit struct {
 }
 
 // startVisit takes a tab. The caller must call finish.
-func (b *Browser) startVisit(ctx context.Context, fetcher Fetcher, document *Response) (*visit, error) {
+func (b *Browser) startVisit(
+	ctx context.Context, fetcher Fetcher, timeout time.Duration, document *Response,
+) (*visit, error) {
 	t, err := b.takeTab(ctx)
 	if err != nil {
 		return nil, err
 	}
-	v := &visit{browser: b, tab: t, fetcher: fetcher, document: document, traffic: newTraffic()}
+	v := &visit{browser: b, tab: t, fetcher: fetcher, timeout: timeout, document: document}
+	v.traffic = newTraffic(timeout / longPollShare)
 	v.cookies = &cookieSync{tab: t, jar: b.opts.Jar}
 	v.ctx, v.cancel = context.WithCancel(t.alive)
 	stop := context.AfterFunc(ctx, v.cancel)
@@ -77,14 +83,14 @@ func (v *visit) finish(failed bool) {
 	}
 }
 
-// withTimeout returns a context that ends after timeout. Time that requests wait for their turn at a host is added
-// to that, up to [MaxTimeoutFactor] times the timeout in all.
-func (v *visit) withTimeout(timeout time.Duration) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(v.ctx, timeout*MaxTimeoutFactor)
+// withTimeout returns a context that ends at the visit's timeout. Time that requests wait for their turn at a host is
+// added to that, up to [MaxTimeoutFactor] times the timeout in all.
+func (v *visit) withTimeout() (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(v.ctx, v.timeout*MaxTimeoutFactor)
 	start := time.Now()
 	go func() {
 		defer cancel()
-		for left := timeout; left > 0; left = timeout + v.traffic.timeQueued() - time.Since(start) {
+		for left := v.timeout; left > 0; left = v.timeout + v.traffic.timeQueued() - time.Since(start) {
 			if sleep(ctx, left) != nil {
 				return
 			}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"example.com/crawl/crawler/internal/part"
@@ -47,12 +48,23 @@ func (f *folderFetcher) Fetch(ctx context.Context, request fetch.Request) (*fetc
 	switch {
 	case name == "":
 		return emptyResponse(status), nil
-	case f.urlOf(name) != request.URL:
+	case f.urlOf(name) != request.URL.WithoutRoute():
 		moved := emptyResponse(http.StatusMovedPermanently)
 		moved.Location = f.urlOf(name)
 		return moved, nil
 	case policy.IsMarkdownFile(name):
 		return f.readMarkdown(name, request)
+	}
+	return f.folder.Read(name, request)
+}
+
+// FetchFile implements [part.FileServer]. Without a base URL the whole disk has URLs, but a page's scripts may read
+// only the project.
+func (f *folderFetcher) FetchFile(request fetch.Request) (*fetch.Response, error) {
+	name, _ := f.find(f.nameOf(request.URL))
+	file, err := filepath.EvalSymlinks(f.folder.Path(name))
+	if name == "" || err != nil || f.top != "" && !strings.HasPrefix(f.nameOfPath(file), f.top+"/") {
+		return emptyResponse(http.StatusNotFound), nil
 	}
 	return f.folder.Read(name, request)
 }

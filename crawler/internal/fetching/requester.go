@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"example.com/crawl/crawler/internal/dispatch"
+	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/weburl"
@@ -30,9 +31,13 @@ func (r *Requester) Request(ctx context.Context, request fetch.Request) (*fetch.
 		return nil, skip
 	}
 	for _, local := range r.Reuse.LocalFetchers {
-		if local.Serves(request.URL) {
-			return local.Fetch(ctx, request)
+		if !local.Serves(request.URL) {
+			continue
 		}
+		if server, ok := local.(part.FileServer); ok {
+			return server.FetchFile(request)
+		}
+		return local.Fetch(ctx, request)
 	}
 	ticket, err := r.Dispatcher.Acquire(ctx, request.URL)
 	if err != nil {

@@ -22,6 +22,12 @@ type LocalFetcher interface {
 	Serves(u weburl.URL) bool
 }
 
+// FileServer is a LocalFetcher whose Fetch does more than read files, such as convert them.
+type FileServer interface {
+	// FetchFile answers the request of a page's script with a file as it is.
+	FetchFile(request fetch.Request) (*fetch.Response, error)
+}
+
 // Requester makes a request that is no URL of the job, such as one for a page's script.
 // The job's patterns, credentials, address guard and the host's pace all hold for it.
 type Requester interface {

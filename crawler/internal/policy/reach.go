@@ -179,6 +179,8 @@ func (p *Policy) reachFromFile(from *Source, to weburl.URL, via Via) (frontier.R
 		return reach, cause.Skip(cause.OutOfScope, "not among the local files (scope.outside checks it)")
 	case via == ViaAsset:
 		return assetReach(from, via)
+	case to.Route() != "" && p.LocalSite.Serves(to):
+		reach.Roles = frontier.Page // a script's route is no file, and so no seed
 	}
 	return reach, cause.Failure{}
 }

@@ -67,8 +67,9 @@ func failureOf(err error) cause.Failure {
 }
 
 // stillEmpty fails a page that is still empty after rendering, if it is known why.
-func stillEmpty(doc *part.Document, rendered *browser.Result) cause.Failure {
-	leadsOn := len(rendered.Links) > 0 && !doc.Roles.Has(frontier.Seed)
+func (s *step) stillEmpty(doc *part.Document, rendered *browser.Result) cause.Failure {
+	namedByUser := doc.Roles.Has(frontier.Seed) && !s.policy.LocalSite.Serves(doc.URL)
+	leadsOn := len(rendered.Links) > 0 && !namedByUser
 	if rendered.FailedRequest == nil || leadsOn || !browser.IsShell(rendered.HTML) {
 		return cause.Failure{}
 	}
@@ -92,7 +93,9 @@ func notFound(page weburl.URL, rendered *browser.Result, absent []weburl.URL) ca
 }
 
 // noticesOf says what a rendered page may lack. lostData is the first of its own site's requests to fail, or nil.
-func noticesOf(rendered *browser.Result, lostData error) (notices []frontier.Notice) {
+func noticesOf(page weburl.URL, rendered *browser.Result, lostData error) (notices []frontier.Notice) {
+	isEmpty := len(rendered.Links) == 0 && browser.IsShell(rendered.HTML)
+	slow := slices.IndexFunc(rendered.Unanswered, func(u weburl.URL) bool { return isEmpty || isSameSite(page, u) })
 	switch {
 	case rendered.TimedOut:
 		notices = append(notices, frontier.Notice{
@@ -101,6 +104,22 @@ func noticesOf(rendered *browser.Result, lostData error) (notices []frontier.Not
 	case rendered.ActionsLeft:
 		notices = append(notices, frontier.Notice{
 			Topic: fmt.Sprintf("more was left after %d scrolls and clicks or stages.render.timeout", browser.MaxActions),
+		})
+	case slow >= 0:
+		notices = append(notices, frontier.Notice{
+			Topic:  "a request for data had no answer within a third of stages.render.timeout",
+			Detail: rendered.Unanswered[slow].String(), Shortfall: isEmpty,
+		})
+	case isEmpty && rendered.TriedWebSocket:
+		notices = append(notices, frontier.Notice{
+			Topic: "the page stayed empty without a WebSocket, which the browser may not open", Shortfall: true,
+		})
+	case isEmpty && rendered.Blank:
+		notices = append(notices, frontier.Notice{Topic: "the page stayed empty in the browser", Shortfall: true})
+	}
+	if rendered.TextReplaced {
+		notices = append(notices, frontier.Notice{
+			Topic: "scrolling or clicking replaced some of the page's text, and only the last is kept",
 		})
 	}
 	if lostData != nil {

@@ -146,13 +146,13 @@ func (s *step) Run(ctx context.Context, doc *part.Document, _ []part.PlannedOutp
 	case err != nil:
 		return result, failureOf(err)
 	}
-	failure := cmp.Or(notFound(doc.URL, rendered, fetcher.absent), stillEmpty(doc, rendered))
+	failure := cmp.Or(notFound(doc.URL, rendered, fetcher.absent), s.stillEmpty(doc, rendered))
 	if !failure.IsZero() {
 		return result, failure
 	}
 	result.Rendering = &part.Rendering{URL: doc.URL, HTML: rendered.HTML, Screenshot: rendered.Screenshot}
 	result.Requests = linksOf(rendered)
-	result.Notices = noticesOf(rendered, fetcher.lostData)
+	result.Notices = noticesOf(doc.URL, rendered, fetcher.lostData)
 	if !s.policy.KeepsOriginal(false) || !s.policy.Saves(doc.Subject, doc.Roles) {
 		return result, nil
 	}

@@ -33,6 +33,9 @@ func (t *Task) succeed() {
 	if t.Body == nil {
 		return
 	}
+	if t.Previous.RenderedIn != 0 && t.Rendering == nil {
+		t.Result.Outputs = nil // those that are still wanted have been made again
+	}
 	t.Result.RenderedIn = 0
 	if t.Rendering != nil {
 		t.Result.RenderedIn = t.Result.Round
@@ -86,7 +89,8 @@ func (t *Task) compareOutputs(outputsTellAll bool) {
 // Replacements returns the committed files that the task's new answer replaces or leaves behind.
 func (t *Task) Replacements() []frontier.Replacement {
 	newAnswer := t.Result.SHA256 != t.Previous.SHA256 || t.Result.Change == frontier.Changed
-	if t.State != frontier.Done || !newAnswer {
+	noLongerRendered := t.Previous.RenderedIn != 0 && t.Result.RenderedIn == 0
+	if t.State != frontier.Done || !newAnswer && !noLongerRendered {
 		return nil
 	}
 	old := frontier.Entry{ID: t.ID, Result: frontier.Result{Copy: t.Previous}}

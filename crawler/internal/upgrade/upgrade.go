@@ -10,6 +10,7 @@ import (
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/render"
 	"example.com/crawl/crawler/internal/steps"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/storage/frontier"
@@ -78,6 +79,9 @@ func (t translator) translate(result *frontier.OldResult, items []frontier.Item)
 		result.Recipe = t.policy.PageRecipe()
 		result.Marks = append(result.Marks, frontier.Mark{Slot: steps.ExtractSlot, Recipe: t.extract})
 	}
+	if mayBeShell(&result.Copy, items) && !t.policy.ChecksLinks() { // a check reads every page again anyway
+		result.Marks = append(result.Marks, render.Unexamined())
+	}
 	for i := range result.Outputs {
 		if result.Outputs[i].Recipe == t.old.image {
 			result.Outputs[i].Recipe = t.image
@@ -86,6 +90,14 @@ func (t translator) translate(result *frontier.OldResult, items []frontier.Item)
 	result.FollowsLinks = t.parents[result.EntryID]
 	result.Items = task.ItemsDigest(items)
 	result.Temporary = mayPass(result.Cause)
+}
+
+// mayBeShell reports whether a page may have left its content to scripts, which version 1 did not notice. A page that
+// was not saved must be fetched again to find out, so one that has given items or some text is trusted.
+func mayBeShell(page *frontier.Copy, items []frontier.Item) bool {
+	const someText = 1000
+	gaveText := slices.ContainsFunc(page.Outputs, func(output frontier.Output) bool { return output.Bytes > someText })
+	return policy.IsHTML(page.ContentType) && (page.Path != "" || len(items) == 0 && !gaveText)
 }
 
 // mayPass tells a temporary failure by its cause, which is all that version 1 stored.

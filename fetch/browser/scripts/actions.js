@@ -12,6 +12,19 @@ let lastClick;
 /** @type {WeakSet<Element>} */
 const clicked = new WeakSet();
 
+/** How many requests the page's scripts have made. */
+let dataRequests = 0;
+beforeCall(window, "fetch", () => dataRequests++);
+beforeCall(XMLHttpRequest.prototype, "send", () => dataRequests++);
+
+/** Ends the animations that have an end, so that what is fading in can be seen. */
+function finishAnimations() {
+  for (const animation of document.getAnimations()) {
+    const hasEnd = animation.playbackRate !== 0 && animation.effect?.getComputedTiming().endTime !== Infinity;
+    if (hasEnd) animation.finish();
+  }
+}
+
 /** Returns the page itself and its tallest box that scrolls, since an application often scrolls a panel instead. */
 function scrollers() {
   const boxes = findAll("*").filter((element) =>
@@ -25,7 +38,7 @@ function scrollers() {
  * @returns {Promise<boolean>} False if nothing was done, because the last scroll brought nothing.
  */
 async function scrollToEnd() {
-  const size = contentSize(document.body);
+  const size = contentSoFar();
   if (sizeBeforeScroll !== undefined && size <= sizeBeforeScroll) return false;
   sizeBeforeScroll = size;
   resetLimits();
@@ -38,9 +51,17 @@ async function scrollToEnd() {
     }
     for (let screens = 0; screens < MAX_SCREENS && box.scrollTop < end; screens++) {
       const before = box.scrollTop;
+      const requestsBefore = dataRequests;
       box.scrollBy({ top: box.clientHeight, behavior: "instant" });
       await nextFrame();
       if (box.scrollTop === before) break;
+      await waitForQuiet();
+      noteRows();
+      if (dataRequests !== requestsBefore && replacingLists().length > 0) {
+        // The list keeps only the rows in view, so their data must arrive before it is scrolled on.
+        if (box.scrollTop < end - 1) sizeBeforeScroll = undefined;
+        return true;
+      }
     }
   }
   return true;
@@ -65,7 +86,8 @@ function canBeClicked(element) {
  * @returns {boolean} False if there was nothing left to click.
  */
 function clickNext(selector) {
-  const size = contentSize(document.body);
+  const size = contentSoFar();
+  finishAnimations();
   const candidates = findAll(selector).filter(canBeClicked);
   let element = candidates.find((candidate) => !clicked.has(candidate));
   if (lastClick && candidates.includes(lastClick.element)) {
@@ -136,6 +158,7 @@ function submit(input) {
  * @returns {Promise<string[]>} The names of the fields that were sent.
  */
 async function fillIn(fields) {
+  finishAnimations();
   const inputs = /** @type {HTMLInputElement[]} */ (findAll("input, textarea, select"));
   const filled = [];
   let last;

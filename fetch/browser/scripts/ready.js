@@ -10,6 +10,9 @@ const MAX_BUSY_ROUNDS = 150;
 /** How long an answer may take to reach the page, in milliseconds. That of a worker's request never does. */
 const DELIVERY_TIMEOUT = 1500;
 
+/** The size, as contentSize measures it, of a page that is not blank. */
+const LEAST_CONTENT = 20;
+
 const PLACEHOLDERS =
   "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=skeleton i], [class*=spinner i]";
 
@@ -19,6 +22,8 @@ let used = { time: 0, timers: 0, rounds: 0 };
 let activity = 0;
 /** Whether the page has observers that hear of changes only when a frame is drawn. */
 let observesLayout = false;
+/** Whether the page has tried to open a WebSocket, which cannot work. */
+let triedWebSocket = false;
 /** @type {Map<string, number>} How many answers have arrived for each URL, less those that settle has waited for. */
 const delivered = new Map();
 
@@ -48,6 +53,13 @@ function beforeCall(prototype, method, listener) {
 beforeCall(MessagePort.prototype, "postMessage", () => activity++);
 beforeCall(IntersectionObserver.prototype, "observe", () => (observesLayout = true));
 beforeCall(ResizeObserver.prototype, "observe", () => (observesLayout = true));
+
+window.WebSocket = new Proxy(WebSocket, {
+  construct(target, args, newTarget) {
+    triedWebSocket = true;
+    return Reflect.construct(target, args, newTarget);
+  },
+});
 
 // A spinner would have the browser draw sixty frames a second.
 addEventListener("animationstart", ({ target }) => {
@@ -100,9 +112,24 @@ async function waitForFrames() {
   }
 }
 
+const nativeFetch = fetch.bind(window);
+
+/**
+ * Returns once the page's requests so far have reached the browser's main process. On a busy machine, settle's answer
+ * would overtake them. It makes one more request, which takes the same way and which the program refuses.
+ */
+async function flushRequests() {
+  await nativeFetch(`${location.origin}/?crawl-flush`).catch(() => {});
+}
+
+/** Reports whether the page shows no more than a word such as "Loading". */
+function isBlank() {
+  return contentSize(document.body, LEAST_CONTENT) < LEAST_CONTENT;
+}
+
 /** Reports whether the page shows nothing yet, or a sign that it is loading. */
 function looksUnfinished() {
-  return contentSize(document.body, 20) < 20 || findAll(PLACEHOLDERS).some(isVisible);
+  return isBlank() || findAll(PLACEHOLDERS).some(isVisible);
 }
 
 /** Returns the next timer if the limits allow running it early. */
@@ -113,15 +140,17 @@ function shortTimer() {
   return time <= TIMER_BUDGET || (time <= UNFINISHED_TIMER_BUDGET && looksUnfinished()) ? next : undefined;
 }
 
+/** @typedef {"loading" | "timer" | "frame" | "unfinished" | "ready"} PageState */
+
 /**
  * Waits until the page is quiet, and says what it may still be waiting for.
  * @param {string[]} answered The URLs answered since the last call.
- * @param {boolean} runTimer Whether to run the next short timer first. The program allows that only while no request
- *   is open, or the timer might be the timeout of one.
- * @returns {Promise<"loading" | "timer" | "unfinished" | "ready">}
+ * @param {PageState} previous The last answer, if the page has made no request since. After "timer" that timer is run:
+ *   with a request open, it might be the timeout of that. After "frame" and "unfinished", frames are being drawn.
+ * @returns {Promise<PageState>}
  */
-async function settle(answered, runTimer) {
-  const next = runTimer && shortTimer();
+async function settle(answered, previous) {
+  const next = previous === "timer" && shortTimer();
   if (next) {
     used.time += next.wait;
     used.timers++;
@@ -131,9 +160,12 @@ async function settle(answered, runTimer) {
   await waitForQuiet();
   if (document.readyState !== "complete") return "loading";
   if (shortTimer()) return "timer";
-  await waitForFrames();
+  if (previous === "frame" || previous === "unfinished") await waitForFrames();
+  else if (frameRequested || observesLayout) return "frame";
   if (shortTimer()) return "timer";
-  return looksUnfinished() ? "unfinished" : "ready";
+  if (looksUnfinished()) return "unfinished";
+  await flushRequests();
+  return "ready";
 }
 
 /** Gives the page its limits anew, to react to a click or to scrolling. */

@@ -7,6 +7,9 @@ const nativeRequestFrame = requestAnimationFrame.bind(window);
 const nativeNow = performance.now.bind(performance);
 const nativeDateNow = Date.now;
 
+/** The time that an idle callback is given, in milliseconds. */
+const IDLE_PERIOD = 50;
+
 /** How far the page's clock is ahead of the real one, in milliseconds. */
 let skippedTime = 0;
 /** Set once the page has been captured. */
@@ -47,6 +50,13 @@ window.clearTimeout = window.clearInterval = (id) => {
   timers.delete(Number(id));
   nativeClearTimer(id);
 };
+// A page that is drawing no frames would never count as idle.
+window.requestIdleCallback = (callback) =>
+  window.setTimeout(() => {
+    const start = nativeNow();
+    callback({ didTimeout: false, timeRemaining: () => Math.max(0, IDLE_PERIOD - (nativeNow() - start)) });
+  }, 1);
+window.cancelIdleCallback = window.clearTimeout;
 window.requestAnimationFrame = (callback) => {
   frameRequested = true;
   return nativeRequestFrame((time) => stopped || callback(time + skippedTime));

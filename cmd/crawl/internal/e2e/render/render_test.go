@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -76,6 +77,32 @@ func TestOutputsSeeTheRenderedPage(t *testing.T) {
 	holds(t, d, "markdown/"+host+"/boats.md", "Ketch")
 }
 
+func TestTurningRenderingOffLeavesWhatWasServed(t *testing.T) {
+	site, d := newApp(t), e2e.NewDir(t)
+	site.Set(e2e.Pages{"/plain": `<h1>A page that has no need of any script</h1><script>document.write("Extra")</script>`})
+	name := "markdown/" + site.Host() + "/plain.md"
+	d.Run(0, "--markdown", "--render", "always", site.URL+"/plain")
+	holds(t, d, name, "Extra")
+	d.Run(0, "--markdown", "--render", "never", site.URL+"/plain")
+	e2e.Equal(t, "the script's text is in the Markdown", strings.Contains(d.Read(name), "Extra"), false)
+	copies, _ := filepath.Glob(filepath.Join(d.Path, e2e.Out, "rendered", "*", "*"))
+	e2e.Equal(t, "rendered copies", len(copies), 0)
+}
+
+func TestCheckRendersAFolder(t *testing.T) {
+	newApp(t)
+	d := e2e.NewDir(t)
+	d.Write("site/index.html", `<div id="root"></div><script src="app.js?v=1"></script>`)
+	d.Write("site/app.js", `fetch((location.hash.slice(2) || "home") + ".md").then((r) => r.text()).then((text) =>
+		root.innerHTML = text.replace(/^go (.*)/, "<h1>A page with a link on it</h1><a href=$1>On</a>"))`)
+	d.Write("site/home.md", "go #/tides")
+	d.Write("site/old.html", `<script>location.replace("./")</script>`)
+	d.Write("site/tides.md", "go gone.html")
+	d.Run(3, "-p", "check", "--render", "auto", "--base-url", "http://127.0.0.1:1/docs/", "site")
+	holds(t, d, "broken-links.jsonl", "/docs/gone.html")
+	d.Ended("http://127.0.0.1:1/docs/old.html", "done")
+}
+
 func readWARC(t *testing.T, d *e2e.Dir) string {
 	var records bytes.Buffer
 	for name := range d.Tree("warc") {
@@ -108,20 +135,29 @@ func TestPagesThatGetNoBrowserAreReported(t *testing.T) {
 	holds(t, d, "markdown/"+site.Host()+"/boats.md", "Dinghy")
 }
 
-func TestRulesAndScreenshots(t *testing.T) {
+func TestRulesEventStreamsAndScreenshots(t *testing.T) {
 	site, d := newApp(t), e2e.NewDir(t)
 	prose := strings.Repeat("<p>This page has plenty to say before its scripts have run.</p>", 30)
 	site.Set(e2e.Pages{
 		"/late": prose + `<script>fetch("/api/boats").then((r) => r.text())
 			.then((s) => document.body.innerHTML += s)</script>`,
 		"/more": prose + `<p class="boat">Punt</p><button onclick="outerHTML = '<p class=boat>Yawl</p>'">More</button>`,
+		"/live": `<p class="boat" id="root"></p>
+			<script>new EventSource("/events").onmessage = (event) => root.append(event.data)</script>`,
+	})
+	site.Handle("/events", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, "data: The sloop that has just come in\n\n")
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
 	})
 	d.Write("boats.yaml", `
 extends: scrape
 browser: `+browserPath()+`
 rules: [{match: "*/more", click: button}]
 extract: [{name: boat, each: .boat, fields: {name: {xpath: .}}}]`)
-	d.Run(0, "-p", "boats.yaml", "--depth", "0", site.URL+"/late", site.URL+"/more")
+	d.Run(0, "-p", "boats.yaml", "--depth", "0", site.URL+"/late", site.URL+"/more", site.URL+"/live")
+	holds(t, d, "items/boat.jsonl", "sloop")
 	holds(t, d, "items/boat.jsonl", "Dinghy")
 	holds(t, d, "items/boat.jsonl", "Yawl")
 
@@ -174,17 +210,4 @@ func TestCheckSeesRoutesAndAnchors(t *testing.T) {
 	if strings.Count(broken, "\n") != 2 || !strings.Contains(broken, "sunk") || !strings.Contains(broken, "#/gone") {
 		t.Errorf("want the missing anchor and the missing route, got:\n%s", broken)
 	}
-}
-
-func TestEventStreamsGiveTheirFirstEvents(t *testing.T) {
-	site, d := newApp(t), e2e.NewDir(t)
-	site.Set(e2e.Pages{"/app.js": `new EventSource("/events").onmessage = (event) => root.append(event.data)`})
-	site.Handle("/events", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/event-stream")
-		fmt.Fprint(w, "data: The latest news of the harbour\n\n")
-		w.(http.Flusher).Flush()
-		<-r.Context().Done()
-	})
-	d.Run(0, "--render", "auto", site.URL+"/")
-	holds(t, d, "rendered/"+site.Host()+"/index.html", "The latest news")
 }
