@@ -14,6 +14,12 @@ import (
 const (
 	// mostText bounds how much of a page is looked at.
 	mostText = 1 << 20
+	// Reading ends after this many words of content outside links, or in all. No notice is nearly as long.
+	enoughProse, enoughWords = 600, 3000
+	// longMargin is the size in bytes from which a menu or the like is passed over.
+	longMargin = 2 << 10
+	// mostSkips bounds the searches for the end of a margin, each of which may go through the whole page.
+	mostSkips = 16
 	// excerptLength is enough for the title and the whole text of a notice.
 	excerptLength = 1000
 	// pictureWords is how many words a picture counts for.
@@ -44,6 +50,10 @@ type pageReader struct {
 	// margins counts the menus, side bars, headers and footers that are open.
 	margins         int
 	sawMain, inLink bool
+	// prose counts the words of content outside links.
+	prose int
+	// skipsTried counts the margins whose end has been searched for.
+	skipsTried int
 
 	// These are of the current block.
 	blockHash  uint64
@@ -63,17 +73,20 @@ func readPage(body []byte, requested weburl.URL, before text) page {
 		kind := r.tokens.Next()
 		end := r.tokens.Start
 		if kind == markup.EndOfDocument {
-			end = len(body)
+			end = len(r.body)
 		}
-		r.addWords(body[min(from, end):end])
-		switch kind {
-		case markup.EndOfDocument:
+		r.addWords(r.body[min(from, end):end])
+		switch {
+		case kind == markup.EndOfDocument || r.prose >= enoughProse || r.length >= enoughWords:
 			r.endBlock()
+			if unread := r.body[end:]; len(unread) > 0 { // which tells apart long pages that begin alike
+				r.digest += xxhash.Sum64(unread)
+			}
 			r.digest |= 1
 			return r.page
-		case markup.StartTag:
+		case kind == markup.StartTag:
 			r.startTag(markup.Lower(r.bytes(r.tokens.Name)))
-		case markup.EndTag:
+		case kind == markup.EndTag:
 			r.endTag(markup.Lower(r.bytes(r.tokens.Name)))
 		}
 	}
@@ -104,6 +117,24 @@ func (r *pageReader) startTag(name []byte) {
 			r.addWords(raw)
 		}
 	}
+	if r.margins == 1 && r.isMargin(name) && r.skipsTried < mostSkips {
+		r.skipLongMargin(string(name))
+	}
+}
+
+// skipLongMargin goes on at the end tag of the margin that has just begun, if that is far off. Menus are most of the
+// markup of many pages.
+func (r *pageReader) skipLongMargin(name string) {
+	r.skipsTried++
+	rest := r.body[r.tokens.Position():]
+	inside := rest[:markup.FindTag(rest, 0, "</"+name)]
+	holds := func(opening string) bool { return markup.FindTag(inside, 0, opening) < len(inside) }
+	mayNest := name == "nav" || name == "aside"
+	if len(inside) < longMargin || mayNest && holds("<"+name) || !r.sawMain && holds("<main") {
+		return
+	}
+	r.body = rest[len(inside):]
+	r.tokens = markup.NewTokenizer(r.body)
 }
 
 func (r *pageReader) readContentTag(name []byte) {
@@ -179,6 +210,9 @@ func (r *pageReader) addWord(word []byte) {
 		count = max(len(word)/bytesPerWord, 1)
 	}
 	r.length, r.blockWords, r.blockHash = r.length+count, r.blockWords+count, r.blockHash*multiplier+hash
+	if !r.inLink {
+		r.prose += count
+	}
 	r.words = addLowest(r.words, uint16(hash), mostWords)
 	if r.edit != nil {
 		r.edit.seeWord(uint16(hash))
