@@ -51,7 +51,7 @@ type Found struct {
 	Matched []string
 	// Empty names the rules whose match key covers the page and that gave no item.
 	Empty []string
-	// Refusal is the start of a JSON answer that reports an error, where items or a next page were expected.
+	// Refusal is the start of a JSON answer that reports an error, where values or a next page were expected.
 	Refusal string
 	// NotJSON is set if items or a next page were expected in JSON, and nothing could read the page for them.
 	NotJSON bool

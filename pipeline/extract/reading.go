@@ -113,8 +113,8 @@ func (x *Extractor) read(ctx context.Context, page *Page, trace *trace) (found F
 	}
 	if !page.DetailOnly {
 		r.findLinks(x, listed)
-		r.checkAnswer(x)
 	}
+	r.checkAnswer(x)
 	r.found.Follow, r.found.Details, r.found.Pictures = r.links.list, r.details.list, r.pictures.list
 	if len(r.found.Next) > 0 {
 		r.found.Fingerprint = r.fingerprint(listed)

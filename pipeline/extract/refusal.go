@@ -18,14 +18,21 @@ func (r *reading) checkAnswer(x *Extractor) {
 	for _, p := range x.paging {
 		wanted = wanted.or(p.formatsIn(r.page))
 	}
-	if !wanted.json || r.page.Status == http.StatusNoContent {
-		return
-	}
-	r.found.NotJSON = !wanted.overlaps(r.format)
+	r.found.NotJSON = wanted.json && !wanted.overlaps(r.format) && r.page.Status != http.StatusNoContent
 	gaveNothing := len(r.found.Items)+len(r.found.Next)+len(r.links.list) == 0
-	if r.format.json && gaveNothing && reportsError(r.json) {
+	if r.format.json && (wanted.json || r.page.IsDetail) && gaveNothing && reportsError(r.json) {
 		r.found.Refusal = strings.Join(strings.Fields(excerpt(r.json.Raw)), " ")
 	}
+}
+
+// ReportsError reports whether the page is a short JSON answer that has one of the usual forms of an error.
+func (p *Page) ReportsError() bool {
+	const longestError = 4 << 10
+	if len(p.Body) > longestError || !p.looksLikeJSON() {
+		return false
+	}
+	answer, err := p.parseJSON()
+	return err == nil && reportsError(answer)
 }
 
 // reportsError reports whether an answer has one of the usual forms of an error.

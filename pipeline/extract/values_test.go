@@ -90,7 +90,8 @@ func TestElementValues(t *testing.T) {
 		<table id=a><tr><th colspan=2>Specs<tr><th>Wood:<td>ash<th>Size<td>2 m<tr><td>Wood<td>oak</table>
 		<dl><div><dt>Colour<dd>red<dd>blue</div><dt>Age<dd>3</dl>
 		<table id=b><thead><tr><td>A<td>B<td>C<tbody><tr><td colspan=2>1<td>3</table>
-		<table id=c><tr><th>A<th colspan=2>B<th>C<tr><td rowspan=2>1<td>2<td rowspan=2>3<td>4<tr><td>5<td>6</table>`, []ruleCase{
+		<table id=c><tr><th>A<th colspan=2>B<th>C
+		<tr><td rowspan=2>1<td>2<td rowspan=2>3<td>4<tr><td>5<td>6</table>`, []ruleCase{
 		{`fields: {t: head > title, h: h1, n: {css: div noscript img, attr: src}}`, `"t":"T","h":"Oar","n":"/small"`},
 		{`fields: {i: {css: div img, type: url, list: true}}`,
 			`"i":["https://shop.example/real","https://shop.example/plain"]`},
@@ -177,7 +178,8 @@ func TestFindsNothing(t *testing.T) {
 }
 
 func TestJSONLDListObject(t *testing.T) {
-	const page = `<script type=application/ld+json>{"@type":"Book","author":{"@list":[{"name":"A"},{"name":"B"}]}}</script>`
+	const page = `<script type=application/ld+json>
+		{"@type":"Book","author":{"@list":[{"name":"A"},{"name":"B"}]}}</script>`
 	checkRules(t, "text/html", page, []ruleCase{
 		{`jsonld: Book, fields: {by: {path: author.name, list: true}}`, `"by":["A","B"]`},
 	})

@@ -38,6 +38,8 @@ func (s *session) judge(u weburl.URL, r *fetch.Response) verdict {
 		return doubtIf(strings.TrimSuffix(r.Location.Path(), "/") != strings.TrimSuffix(u.Path(), "/"))
 	case r.Status/100 != 2:
 		return doubtIf(r.Status/100 == 4 && r.Status != http.StatusTooManyRequests)
+	case strings.HasSuffix(r.MediaType, "json") && !r.Declined:
+		return doubtIf(pageOf(u, r).ReportsError())
 	case !policy.IsHTML(r.MediaType):
 		return signedIn
 	case r.Declined:

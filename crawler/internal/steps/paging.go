@@ -74,7 +74,8 @@ func brokenAnswer(doc *part.Document, found extract.Found) cause.Failure {
 		reason := "it answers with an error in place of items: " + found.Refusal
 		return cause.Failure{Cause: cause.Page, Reason: reason, Temporary: true}
 	case found.NotJSON && doc.Request.List != "":
-		return cause.Failure{Cause: cause.Page, Reason: "it is the next page of a JSON list, and is not JSON", Temporary: true}
+		reason := "it is the next page of a JSON list, and is not JSON"
+		return cause.Failure{Cause: cause.Page, Reason: reason, Temporary: true}
 	}
 	return cause.Failure{}
 }

@@ -164,3 +164,15 @@ func TestErrorHalfwayThroughAListIsAFailure(t *testing.T) {
 		e2e.Equal(t, "rows", idsOf(d), "56")
 	}
 }
+
+func TestErrorInPlaceOfADetailIsAFailure(t *testing.T) {
+	t.Parallel()
+	site, d := e2e.NewServer(t, e2e.Routes{
+		"/api": e2e.Serve("application/json", `[{"id":1},{"id":2}]`),
+		"/1":   e2e.Serve("application/json", `{"size":5}`),
+		"/2":   e2e.Serve("application/json", `{"error":"Throttled"}`),
+	}), e2e.NewDir(t)
+	d.Write("p.yaml", `{extends: scrape,
+  extract: {name: r, each: "$[*]", fields: {id: id}, detail: {url: "/{id}", fields: {size: $.size}}}}`)
+	d.Run(3, "-p", "p.yaml", site.URL+"/api").Says("Throttled", "kept with nulls")
+}

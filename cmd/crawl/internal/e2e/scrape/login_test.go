@@ -130,3 +130,22 @@ func TestLoginFormThatAScriptMakes(t *testing.T) {
 	e2e.Equal(t, "orders", site.Lines(d.Read("items/order.jsonl")), []string{`{"page_url":"/orders?n=7","name":"No. 7"}`})
 	e2e.Equal(t, "logins", site.logins(), 1)
 }
+
+func TestSessionThatEndsWithAJSONError(t *testing.T) {
+	t.Parallel()
+	site, d := newMembers(t, 100), e2e.NewDir(t)
+	site.Handle("/api", func(w http.ResponseWriter, r *http.Request) {
+		site.mu.Lock()
+		defer site.mu.Unlock()
+		answer := `[{"id":1}]`
+		if site.posts == 1 {
+			site.pagesLeft, answer = 0, `{"error":"Not signed in"}`
+		}
+		e2e.Serve("application/json", answer)(w, r)
+	})
+	d.Env = []string{"PASSWORD=" + password}
+	d.Write("p.yaml", `{extends: scrape, extract: {name: r, each: "$[*]", fields: {id: id}},
+  login: {url: "`+site.URL+`/login", fields: {user: ann, password: "${PASSWORD}"}, expect: .account}}`)
+	d.Run(0, "-p", "p.yaml", site.URL+"/api")
+	e2e.Equal(t, "logins", site.logins(), 2)
+}
