@@ -1,10 +1,11 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, misspell, modernize, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, lll, misspell, modernize, nolintlint, revive, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
   settings:
+    lll: {line-length: 120, tab-width: 1}
     nolintlint: {require-explanation: true, require-specific: true}
     depguard:
       # Imports point one way: cmd → crawler → fetch, pipeline, storage, configs.
