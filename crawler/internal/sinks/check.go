@@ -73,6 +73,9 @@ func (c *linkCheck) Finish(ctx context.Context, end *part.RunEnd) error {
 	s.BrokenLinkCount, s.UnverifiedLinkCount = int64(len(found.Broken)), int64(len(found.Unverified))
 	s.BrokenLinks = found.Broken[:min(len(found.Broken), shownBrokenLinks)]
 	s.UnverifiedLinks = found.Unverified[:min(len(found.Unverified), shownUnverifiedLinks)]
+	if !end.Over { // a check that a limit has stopped must not pass with the broken links that it has found
+		s.Shortfalls = append(s.Shortfalls, Verdict(c.env.Policy, s)...)
+	}
 	return errors.Join(
 		writeLinks(ctx, c.env, end, "broken-links.jsonl", found.Broken),
 		writeLinks(ctx, c.env, end, "unverified-links.jsonl", found.Unverified),

@@ -77,3 +77,11 @@ func TestRateLimitIsNotBroken(t *testing.T) {
 	d.Run(0, "-p", "check", "--allow-private", site.URL)
 	e2e.Equal(t, "outcome", busy.Outcomes(d)["/page"], "rate-limited")
 }
+
+func TestAStoppedCheckFailsForWhatItHasFound(t *testing.T) {
+	t.Parallel()
+	site := e2e.NewSite(t, e2e.Pages{
+		"/": e2e.Anchors("/lost", "/a"), "/a": e2e.Anchors("/b"), "/b": e2e.Anchors("/c"), "/c": "",
+	})
+	e2e.NewDir(t).Run(3, "-p", "check", "--max-pages", "3", site.URL).Says("1 link led nowhere")
+}
