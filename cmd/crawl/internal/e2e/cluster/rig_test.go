@@ -69,7 +69,7 @@ func newRig(t testing.TB) *rig {
 
 func newRigOn(t testing.TB, server *postgrestest.Server) *rig {
 	r := &rig{Dir: e2e.NewDir(t), t: t, server: server, url: server.URL()}
-	r.Env = []string{"WORKER=submitter"}
+	r.Env = []string{"WORKER=submitter", "PGCONNECT_TIMEOUT=60"} // a busy machine may take long to connect
 	return r
 }
 
