@@ -41,7 +41,10 @@ func sections() []section {
 			{"sitemap", "", "", "scope.sitemap", "also take URLs from sitemaps"},
 			{"assets", "", "", "scope.assets", "fetch pages' styles, scripts and pictures; --assets=false does not"},
 			{"outside", "", "", "scope.outside", "check links that leave the scope, without following them"},
-			{"drop-param", "", "NAME", "scope.drop_params", "remove this query parameter from links, instead of the usual trackers; may be repeated"},
+			{
+				"drop-param", "", "NAME", "scope.drop_params",
+				"remove this query parameter from links, instead of the usual trackers; may be repeated",
+			},
 			{"ignore-nofollow", "", "", "scope.ignore_nofollow", "follow the links of pages marked nofollow"},
 			{"ignore-traps", "", "", "scope.ignore_traps", "follow links that look endless"},
 			{"follow-unsafe", "", "", "scope.follow_unsafe", "follow links that sign out or delete, even while signed in"},
@@ -55,7 +58,10 @@ func sections() []section {
 			{"timeout", "", "TIME", "stages.fetch.timeout", "longest attempt at one URL"},
 			{"stall-timeout", "", "TIME", "stages.fetch.stall_timeout", "longest wait for the next byte"},
 			{"retries", "", "N", "stages.fetch.retries", "further attempts after a failure that may pass"},
-			{"discover-concurrency", "", "N", "stages.discover.concurrency", "pages read for links at once (default one per CPU)"},
+			{
+				"discover-concurrency", "", "N", "stages.discover.concurrency",
+				"pages read for links at once (default one per CPU)",
+			},
 			{"process-concurrency", "", "N", "stages.process.concurrency", "bodies processed at once (default one per CPU)"},
 		}},
 		{"Limits", []setting{
@@ -112,8 +118,14 @@ func sections() []section {
 			{"dedupe", "", "KIND", "dataset.dedupe", "leave exact or similar copies out of a dataset"},
 		}},
 		{"HTTP", []setting{
-			{"header", "H", "HEADER", "http.headers", "send 'Name: value' to the seeds' origin, or 'https://host Name: value' to another; may be repeated"},
-			{"user", "", "LOGIN", "http.user", "log in as name:password at the seeds' origin, or 'https://host name:password'; may be repeated"},
+			{
+				"header", "H", "HEADER", "http.headers",
+				"send 'Name: value' to the seeds' origin, or 'https://host Name: value' to another; may be repeated",
+			},
+			{
+				"user", "", "LOGIN", "http.user",
+				"log in as name:password at the seeds' origin, or 'https://host name:password'; may be repeated",
+			},
 			{"user-agent", "U", "TEXT", "http.user_agent", "User-Agent header"},
 			{"netrc", "", "", "http.netrc", "take logins from ~/.netrc"},
 			{"cookies", "", "FILE", "http.cookies", "start from this Netscape cookies.txt"},

@@ -182,5 +182,5 @@ func (c *Copy) SetOutputs(outputs []Output) {
 	kept := slices.DeleteFunc(slices.Clone(c.Outputs), func(old Output) bool {
 		return slots[old.Slot] || paths[old.Path]
 	})
-	c.Outputs = append(kept, added...)
+	c.Outputs = slices.Concat(kept, added)
 }

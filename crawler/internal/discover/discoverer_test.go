@@ -124,7 +124,9 @@ func TestALargePageNeedNotBeScannedAgain(t *testing.T) {
 }
 
 func TestLinksAreNotSavedWhereAScanIsCheapOrTellsMore(t *testing.T) {
-	for html, large := range map[string]bool{`<a href=a>`: false, `<a href="?sort=up">`: true, `<a href="http://[">`: true} {
+	for html, large := range map[string]bool{
+		`<a href=a>`: false, `<a href="?sort=up">`: true, `<a href="http://[">`: true,
+	} {
 		if _, page := readPage(t, html, large); page.Links != nil {
 			t.Errorf("the links of %s were saved", html)
 		}

@@ -76,7 +76,10 @@ type Engine struct {
 // New puts a run's parts together. It makes no request. The caller closes the engine.
 func New(ctx context.Context, config Config) (_ *Engine, err error) {
 	env, p := config.Env, config.Env.Policy
-	e := &Engine{Config: config, began: time.Now(), inbox: inbox.New(env.Frontier), trees: extract.NewTreeBudget(), backlog: newBacklog()}
+	e := &Engine{
+		Config: config, began: time.Now(), inbox: inbox.New(env.Frontier), trees: extract.NewTreeBudget(),
+		backlog: newBacklog(),
+	}
 	env.Client, err = e.newClient()
 	if err != nil {
 		return nil, err

@@ -78,7 +78,9 @@ func run(t *testing.T, broken string) (left trace, failure error) {
 	must(t, err)
 	out, box, tasks := &outputs{Store: folder, broken: broken}, inbox.New(f), make(chan *task.Task, 3)
 	link := func(host string, i int) frontier.Batch {
-		return frontier.Batch{Links: []frontier.Link{{URL: fmt.Sprint("http://", host, "/", i), Host: host, State: frontier.Pending}}}
+		return frontier.Batch{
+			Links: []frontier.Link{{URL: fmt.Sprint("http://", host, "/", i), Host: host, State: frontier.Pending}},
+		}
 	}
 	for i := range cap(tasks) {
 		must(t, f.Add(ctx, link("a", i)))
@@ -109,14 +111,16 @@ func run(t *testing.T, broken string) (left trace, failure error) {
 	lengths, errLengths := f.Lengths(ctx)
 	record, _, errFind := f.Find(ctx, "http://a/0")
 	must(t, errors.Join(errTally, errLengths, errFind))
-	left.Done, left.Links, left.Archived, left.Path = tally[frontier.Done], tally[frontier.Pending], lengths["warc"], record.Result.Path
+	left.Done, left.Links = tally[frontier.Done], tally[frontier.Pending]
+	left.Archived, left.Path = lengths["warc"], record.Result.Path
 	return left, failure
 }
 
 func TestEverythingIsCommittedInBoundedBatches(t *testing.T) {
 	left, err := run(t, "")
 	must(t, err)
-	if diff := cmp.Diff(trace{Done: 3, Links: 3, Archived: 3 * int64(len("record")), Path: "files/0", Batches: left.Batches}, left); diff != "" || len(left.Batches) < 2 {
+	want := trace{Done: 3, Links: 3, Archived: 3 * int64(len("record")), Path: "files/0", Batches: left.Batches}
+	if diff := cmp.Diff(want, left); diff != "" || len(left.Batches) < 2 {
 		t.Errorf("in batches of %v (-want +got):\n%s", left.Batches, diff)
 	}
 }

@@ -31,7 +31,8 @@ func (e *Engine) allStages() []anyStage {
 
 // Progress implements [status.Pipeline].
 func (e *Engine) Progress() status.Progress {
-	findsNoURLs := e.Env.Policy.Scope.Links == configs.LinksNone || e.counts.stages[status.Discover.Index()].done.Load() == 0
+	findsNoURLs := e.Env.Policy.Scope.Links == configs.LinksNone ||
+		e.counts.stages[status.Discover.Index()].done.Load() == 0
 	progress := status.Progress{
 		Elapsed: time.Since(e.began), Counts: e.tally(), Ended: e.counts.ended.Load(), Bytes: e.Env.Client.BytesReceived(),
 		TotalKnown: e.Seeded.Load() && findsNoURLs,
@@ -51,7 +52,8 @@ func (e *Engine) Progress() status.Progress {
 	}
 	progress.Stages[status.Fetch.Index()].Queued = max(progress.Counts.Pending-inPipeline, 0)
 	for _, transfer := range e.fetching.Transfers.List() {
-		progress.Transfers = append(progress.Transfers, status.Transfer{URL: transfer.URL, Done: transfer.Done, Total: transfer.Total})
+		progress.Transfers = append(progress.Transfers,
+			status.Transfer{URL: transfer.URL, Done: transfer.Done, Total: transfer.Total})
 	}
 	return progress
 }

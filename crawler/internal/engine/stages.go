@@ -49,9 +49,9 @@ func (e *Engine) newStages() {
 
 	if render := e.stepsOf(e.Parts.Render); len(render.List) > 0 {
 		// The render steps keep their own deadline, which leaves out the time that they wait for a host.
-		e.reading = append(e.reading, newStage(status.Render, configs.Stage{Concurrency: settings.Render.Workers(), Queue: settings.Render.Queue},
-			func(t *task.Task) bool { return planned(render, t) },
-			render.Run))
+		limits := configs.Stage{Concurrency: settings.Render.Workers(), Queue: settings.Render.Queue}
+		wants := func(t *task.Task) bool { return planned(render, t) }
+		e.reading = append(e.reading, newStage(status.Render, limits, wants, render.Run))
 	}
 
 	discover := e.stepsOf(e.Parts.Discover)

@@ -65,7 +65,9 @@ func (r *Run) checkSameJob(ctx context.Context, s *state.State) error {
 
 // Begin records the run's settings, and starts the job again from its seeds if they or a
 // refresh call for that. edit may change the stored job further.
-func (r *Run) Begin(ctx context.Context, s *state.State, sinks []part.Sink, edit func(*frontier.Job)) (status.Start, error) {
+func (r *Run) Begin(
+	ctx context.Context, s *state.State, sinks []part.Sink, edit func(*frontier.Job),
+) (status.Start, error) {
 	p, f := r.Policy, s.Frontier
 	start := status.Start{Retrying: r.retried}
 	profile, err := p.Marshal()

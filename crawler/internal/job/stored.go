@@ -23,7 +23,8 @@ type Stored struct {
 
 // WithStored opens a job that has begun, for as long as use runs.
 func WithStored(
-	ctx context.Context, c Coordinator, where *configs.Profile, access state.Access, options Options, use func(Stored) error,
+	ctx context.Context, c Coordinator, where *configs.Profile, access state.Access, options Options,
+	use func(Stored) error,
 ) error {
 	s, err := c.Open(ctx, where, access, options.Log)
 	if err == nil {
@@ -35,7 +36,8 @@ func WithStored(
 	return Explain(err, where)
 }
 
-func useStored(s *state.State, where *configs.Profile, options Options, use func(Stored) error) error {
+func useStored(s *state.State, where *configs.Profile, options Options,
+	use func(Stored) error) error {
 	job := s.Frontier.Job()
 	if job.Kind == "" {
 		return frontier.ErrNoJob

@@ -118,7 +118,8 @@ func (s Steps) outstanding(ctx context.Context, t *Task, step part.Step, doc *pa
 		}
 		recipe := planned.StoredRecipe(step.Version())
 		// The same bytes may render differently each time, and what was made of a rendering says nothing of them.
-		return t.Rendering == nil && t.Previous.RenderedIn == 0 && !in.marked(planned.Slot, recipe) && in.has(ctx, planned.Slot, recipe)
+		return t.Rendering == nil && t.Previous.RenderedIn == 0 && !in.marked(planned.Slot, recipe) &&
+			in.has(ctx, planned.Slot, recipe)
 	})
 }
 

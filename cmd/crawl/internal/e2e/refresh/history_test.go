@@ -113,7 +113,8 @@ func (h *history) edit(mayForbid bool) {
 	}
 	for _, target := range targets() {
 		a := h.answers[target]
-		if h.site.Handle(target, h.site.Page(a.page)); a.page == "" {
+		h.site.Handle(target, h.site.Page(a.page))
+		if a.page == "" {
 			h.site.Handle(target, e2e.Status(a.status, "Location", a.location))
 		}
 		h.t.Logf("%s serves %#v", target, a)
