@@ -104,7 +104,7 @@ func mayBeShell(page *frontier.Copy, items []frontier.Item) bool {
 func mayPass(cause frontier.Cause) bool {
 	passing := []frontier.Cause{
 		"connect", "timeout", "stall", "truncated", "proxy", "protocol", "dns", "rate-limited", "robots-unavailable",
-		"http-408",
+		"http-408", "script-shell", // which this release renders
 	}
 	return slices.Contains(passing, cause) || strings.HasPrefix(string(cause), "http-5")
 }
