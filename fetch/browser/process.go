@@ -26,9 +26,7 @@ type process struct {
 	profile cdp.BrowserContextID
 	dir     string
 	scale   float64
-	// drawsOnRequest says that tabs draw no frame unless [tab.drawFrames] asks for it.
-	drawsOnRequest bool
-	watcher        sync.WaitGroup
+	watcher sync.WaitGroup
 }
 
 func startProcess(opts Options) (*process, error) {
@@ -50,12 +48,12 @@ func startProcess(opts Options) (*process, error) {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) {
 			cmd.Args = slices.DeleteFunc(cmd.Args, func(arg string) bool { return arg == "about:blank" })
-			cmd.Args = append(cmd.Args, switches(path, opts)...)
+			cmd.Args = append(cmd.Args, switches(opts)...)
 			useOwnProcessGroup(cmd)
 		}))
 	discard := func(string, ...any) {}
 	ctx, _ := chromedp.NewContext(allocator, chromedp.WithLogf(discard)) // kill ends it
-	p := &process{ctx: ctx, kill: kill, dir: dir, scale: drawingScale(opts), drawsOnRequest: drawsOnRequest(path, opts)}
+	p := &process{ctx: ctx, kill: kill, dir: dir, scale: drawingScale(opts)}
 	if err := p.connect(); err != nil {
 		p.stop()
 		return nil, fmt.Errorf("%s did not start: %s", path, summarize(err))

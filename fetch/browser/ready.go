@@ -27,7 +27,6 @@ type pageState string
 const (
 	stateLoading    pageState = "loading"
 	stateTimer      pageState = "timer"
-	stateFrame      pageState = "frame"
 	stateUnfinished pageState = "unfinished"
 	stateReady      pageState = "ready"
 )
@@ -55,7 +54,7 @@ func (v *visit) waitReady(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		state, err = v.settle(ctx, state)
+		state, err = v.settle(ctx, state == stateTimer)
 		if err != nil {
 			return err
 		}
@@ -67,7 +66,7 @@ func (v *visit) waitReady(ctx context.Context) error {
 		switch state {
 		case stateReady:
 			return nil
-		case stateTimer, stateFrame:
+		case stateTimer:
 			continue
 		case stateUnfinished:
 			if after.longPolls == 0 && time.Since(quietSince) > unfinishedWait {
@@ -81,12 +80,8 @@ func (v *visit) waitReady(ctx context.Context) error {
 }
 
 // settle waits for the page to be quiet. When it returns, traffic knows of every request that the page has made.
-func (v *visit) settle(ctx context.Context, previous pageState) (pageState, error) {
-	if previous == stateFrame || previous == stateUnfinished {
-		stop := v.tab.drawFrames(ctx)
-		defer stop()
-	}
-	state, err := callScript[pageState](ctx, v.tab, "settle", v.traffic.takeAnswered(), previous)
+func (v *visit) settle(ctx context.Context, runTimer bool) (pageState, error) {
+	state, err := callScript[pageState](ctx, v.tab, "settle", v.traffic.takeAnswered(), runTimer)
 	if isPageReplaced(err) {
 		return stateLoading, nil
 	}
@@ -106,8 +101,6 @@ func isPageReplaced(err error) bool {
 
 // waitFor returns when selector matches something in the page, or when ctx ends.
 func (v *visit) waitFor(ctx context.Context, selector string) error {
-	stop := v.tab.drawFrames(ctx)
-	defer stop()
 	for {
 		found, err := callScript[bool](ctx, v.tab, "has", selector)
 		if err != nil && !isPageReplaced(err) {

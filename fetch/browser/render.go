@@ -178,8 +178,6 @@ func (v *visit) prepare(ctx context.Context, p Page, result *Result) error {
 func (v *visit) act(ctx context.Context, p Page) (acted bool, err error) {
 	v.traffic.forgetPolls()
 	if p.Scroll {
-		stop := v.tab.drawFrames(ctx)
-		defer stop()
 		acted, err = callScript[bool](ctx, v.tab, "scrollToEnd")
 	}
 	if p.Click != "" && !acted && err == nil {

@@ -15,7 +15,7 @@ func drawingScale(opts Options) float64 {
 }
 
 // switches returns the browser's command line.
-func switches(path string, opts Options) []string {
+func switches(opts Options) []string {
 	args := []string{
 		"--headless", "--no-startup-window", "--no-first-run", "--hide-scrollbars", "--mute-audio",
 		fmt.Sprintf("--window-size=%.0f,%.0f", windowWidth*drawingScale(opts), windowHeight*drawingScale(opts)),
@@ -52,9 +52,6 @@ func switches(path string, opts Options) []string {
 	if !opts.Pictures {
 		// Refusing the requests instead would make pages swap in their "broken picture" placeholders.
 		args = append(args, "--blink-settings=imagesEnabled=false", "--disable-remote-fonts")
-	}
-	if drawsOnRequest(path, opts) {
-		args = append(args, "--enable-begin-frame-control", "--run-all-compositor-stages-before-draw")
 	}
 	return args
 }

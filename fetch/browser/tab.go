@@ -40,8 +40,6 @@ type tab struct {
 	// visit is the page in progress, or nil.
 	visit atomic.Pointer[visit]
 	pages int
-	// unfit says that a frame has failed, after which the tab may never draw another.
-	unfit bool
 }
 
 func openTab(ctx context.Context, p *process) (*tab, error) {
@@ -130,7 +128,7 @@ func (t *tab) isMainFrame(frame cdp.FrameID) bool { return string(frame) == stri
 // reset stops the page's scripts, and reports whether the tab is fit for another page.
 func (t *tab) reset() bool {
 	t.pages++
-	if t.pages >= maxPagesPerTab || t.unfit {
+	if t.pages >= maxPagesPerTab {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(t.alive, resetTimeout)

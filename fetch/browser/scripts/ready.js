@@ -140,17 +140,15 @@ function shortTimer() {
   return time <= TIMER_BUDGET || (time <= UNFINISHED_TIMER_BUDGET && looksUnfinished()) ? next : undefined;
 }
 
-/** @typedef {"loading" | "timer" | "frame" | "unfinished" | "ready"} PageState */
-
 /**
  * Waits until the page is quiet, and says what it may still be waiting for.
  * @param {string[]} answered The URLs answered since the last call.
- * @param {PageState} previous The last answer, if the page has made no request since. After "timer" that timer is run:
- *   with a request open, it might be the timeout of that. After "frame" and "unfinished", frames are being drawn.
- * @returns {Promise<PageState>}
+ * @param {boolean} runTimer Whether to run the next short timer first. The program allows that only while no request
+ *   is open, or the timer might be the timeout of one.
+ * @returns {Promise<"loading" | "timer" | "unfinished" | "ready">}
  */
-async function settle(answered, previous) {
-  const next = previous === "timer" && shortTimer();
+async function settle(answered, runTimer) {
+  const next = runTimer && shortTimer();
   if (next) {
     used.time += next.wait;
     used.timers++;
@@ -160,8 +158,7 @@ async function settle(answered, previous) {
   await waitForQuiet();
   if (document.readyState !== "complete") return "loading";
   if (shortTimer()) return "timer";
-  if (previous === "frame" || previous === "unfinished") await waitForFrames();
-  else if (frameRequested || observesLayout) return "frame";
+  await waitForFrames();
   if (shortTimer()) return "timer";
   if (looksUnfinished()) return "unfinished";
   await flushRequests();

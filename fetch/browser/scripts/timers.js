@@ -50,7 +50,7 @@ window.clearTimeout = window.clearInterval = (id) => {
   timers.delete(Number(id));
   nativeClearTimer(id);
 };
-// A page that is drawing no frames would never count as idle.
+// An idle callback is made a timer, so that the page is not taken before it has run.
 window.requestIdleCallback = (callback) =>
   window.setTimeout(() => {
     const start = nativeNow();
