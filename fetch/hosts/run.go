@@ -11,7 +11,7 @@ const (
 // run is the requests that were sent since the throttle last slowed down. Its first refusal ends it, so the host has
 // accepted all that started before that one.
 type run struct {
-	began        time.Time // when the refused request that ended the previous run started
+	began        time.Time // when the refused request that ended the previous run started, or else its own first
 	sent         int
 	peak, atPeak int         // the highest load, and how many requests started at it
 	starts       []time.Time // of the latest requests

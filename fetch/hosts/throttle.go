@@ -59,6 +59,7 @@ type throttle struct {
 	hasRate    bool          // the host has refused a load that it had accepted, so it limits the rate
 	run        run
 	burst      int           // how many requests the host took before its first refusal
+	burstTime  time.Duration // how long those took to send
 	calm       int           // responses since the last refusal
 	latency    time.Duration // a moving mean
 
@@ -90,6 +91,9 @@ func (t *throttle) restrict(limit int) int {
 func (t *throttle) start(permit *Permit) {
 	permit.throttleCuts = t.cuts
 	permit.position, permit.newLoad = t.run.add(permit.load)
+	if t.state == open && permit.position == 0 {
+		t.run.began = permit.started
+	}
 	if t.state == holding || t.state == probing {
 		t.run.remember(permit.started)
 	}
@@ -199,7 +203,7 @@ func (t *throttle) cut(permit Permit, inFlight int, wait time.Duration, now time
 	t.state, t.cutForLoad = holding, false
 	switch {
 	case was == open:
-		t.burst = max(t.run.sent-1, 1)
+		t.burst, t.burstTime = max(t.run.sent-1, 1), permit.started.Sub(t.run.began)
 		t.maxLoad, t.cutForLoad = max(max(permit.load, inFlight)-1, 1), true
 	case permit.position == 0: // a host that accepts nothing says nothing about its pace
 		t.backoff = min(max(2*t.backoff, firstBackoff, t.gap/2), maxBackoff)
@@ -242,7 +246,9 @@ func (t *throttle) endProbe(refused Permit) {
 		}
 	}
 	t.hasRate = true
-	safe := t.run.provenGap(refused, t.burst)
+	// Some of the first burst was paid for by tokens that flowed in while it was being sent.
+	earned := int(t.burstTime / max(t.run.provenGap(refused, t.burst), minGap))
+	safe := t.run.provenGap(refused, t.burst-min(earned, t.burst/3))
 	if t.probe.fromGap > 0 {
 		safe = min(safe, t.probe.fromGap)
 	}

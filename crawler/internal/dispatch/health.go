@@ -66,8 +66,8 @@ type stakes struct {
 
 // health follows whether a host works.
 type health struct {
-	state    healthState
-	answered bool
+	state                healthState
+	answered, wasSuspect bool
 	// served is a URL that the host has answered. One that is made on demand is preferred, since a web server's files
 	// stay up when the application behind it is down.
 	served         weburl.URL
@@ -111,7 +111,7 @@ func (h *health) hasRoomForProbe() bool {
 	return h.probing == 0
 }
 
-// awaitsFirstProbe reports whether the host is suspect for its refusals, and nothing yet shows that it refuses all URLs.
+// awaitsFirstProbe reports whether the host is suspect for its refusals, and has not refused a URL that it served.
 func (h *health) awaitsFirstProbe() bool {
 	return h.state == suspect && h.fault == RateLimited && (h.failedProbes == 0 || h.served.IsZero())
 }
@@ -150,7 +150,7 @@ func (h *health) noteFailure(t *Ticket, outcome Outcome, s stakes, now time.Time
 	case outcome.Final && outcome.Fault == NoConnection && !h.answered:
 		h.state, h.downUntil = down, now.Add(downTime)
 	case h.state == healthy && h.looksBad(t, s):
-		h.state = suspect
+		h.state, h.wasSuspect = suspect, true
 		h.pauseProbes(now)
 	case h.state == suspect && t.probe:
 		h.noteFailedProbe(t, s, now)
@@ -193,7 +193,7 @@ func (h *health) pauseProbes(now time.Time) {
 	}
 }
 
-// waitLimit returns how long an outage is waited for: in full if the host has worked, or something there still responds.
+// waitLimit returns how long an outage is waited for: in full if the host has worked, or still responds at all.
 func (h *health) waitLimit(s stakes) time.Duration {
 	switch {
 	case s.retries == 0:

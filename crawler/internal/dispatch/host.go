@@ -54,14 +54,14 @@ func (h *host) underSuspicion() bool {
 // unproven reports whether the host has yet to answer the request that it has.
 func (h *host) unproven() bool { return !h.health.answered && h.busy() }
 
-// push adds a ticket to the front of the queue. A retry goes last there, so that bad URLs do not hold up the rest
-// again and again.
+// push adds a ticket to the front of the queue. At a host that has been suspect a retry goes last there, so that bad
+// URLs do not hold up the rest again and again.
 func (h *host) push(t *Ticket) {
 	if h.head.Len() == 0 || t.Priority < h.lowest {
 		h.lowest = t.Priority
 	}
 	h.lastID, t.place = max(h.lastID, t.ID), t.ID
-	if t.Fetch.Retries+t.Fetch.Waits > 0 {
+	if h.health.wasSuspect && t.Fetch.Retries+t.Fetch.Waits > 0 {
 		t.place = h.lastID + 1
 	}
 	h.head.add(t)

@@ -75,12 +75,12 @@ func (n *Network) Offline() bool {
 }
 
 // answered notes an answer to a request that began at the given time.
-func (n *Network) answered(w target, began time.Time) {
+func (n *Network) answered(host target, began time.Time) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.workedAt(began)
-	if !slices.ContainsFunc(n.known, w.sameHost) {
-		n.known = append(n.known[max(len(n.known)-knownHosts+1, 0):], w)
+	if !slices.ContainsFunc(n.known, host.sameHost) {
+		n.known = append(n.known[max(len(n.known)-knownHosts+1, 0):], host)
 	}
 }
 
@@ -165,16 +165,16 @@ func (n *Network) beginOutage(targets []target) {
 	}
 }
 
-// probe reports whether any of the knownHosts can be reached.
+// probe reports whether any of the targets can be reached.
 func (n *Network) probe(ctx context.Context, targets []target) bool {
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	var reached atomic.Bool
 	var group sync.WaitGroup
-	for _, w := range targets {
+	for _, host := range targets {
 		group.Go(func() {
-			if n.client.Probe(ctx, w.url, w.named) == nil {
+			if n.client.Probe(ctx, host.url, host.named) == nil {
 				reached.Store(true)
 				cancel()
 			}

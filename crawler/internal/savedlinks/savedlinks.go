@@ -4,6 +4,7 @@
 package savedlinks
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -98,7 +99,7 @@ func (l *Links) Encode() []byte {
 	if l.ScriptBuilt {
 		e.put(tagScriptBuilt, "")
 	}
-	return s2.EncodeSnappy(nil, e.plain)
+	return bytes.Clone(s2.EncodeSnappy(nil, e.plain)) // without the room that it made for the worst case
 }
 
 type encoder struct{ plain []byte }
