@@ -94,12 +94,13 @@ func replayed(t *testing.T, builtin string, page *task.Task) *discover.Discovere
 	return d
 }
 
-// readPage returns a site job that has read one page, with a megabyte of text if large is set.
+// readPage returns a site job whose refresh has read one page, with a megabyte of text if large is set.
 func readPage(t *testing.T, html string, large bool) (*discover.Discoverer, *task.Task) {
 	if large {
 		html += strings.Repeat("word ", 200_000)
 	}
 	d := newDiscoverer(t, "site")
+	d.Policy.Round = 2
 	page := seedPage(d)
 	page.SetBody(fetch.BodyFromBytes([]byte(html)), nil)
 	must(0, d.Read(t.Context(), page))

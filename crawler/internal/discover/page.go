@@ -79,7 +79,9 @@ func (r *reader) scanBody(t *task.Task, reading policy.Reading, document links.D
 	for _, link := range r.links {
 		r.addReference(link.target, link.via)
 	}
-	if r.saved == nil && len(document.Body) >= largePage && !r.needsBody && !r.wantsPlaces() {
+	// Most jobs are never refreshed, so a first crawl does not pay for this.
+	worthSaving := r.policy.Round > 1 && len(document.Body) >= largePage
+	if worthSaving && r.saved == nil && !r.needsBody && !r.wantsPlaces() {
 		r.startSaving(t)
 		t.Result.LinksOptional = true
 	}
