@@ -23,7 +23,7 @@ const (
 	windowHeight = 900
 
 	// maxPagesPerTab bounds what a tab's process can accumulate.
-	maxPagesPerTab = 100
+	maxPagesPerTab = 50
 	// resetTimeout is how long a finished page may take to stop its scripts before its tab is closed instead.
 	resetTimeout = 5 * time.Second
 )
