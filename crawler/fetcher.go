@@ -34,10 +34,12 @@ type Response struct {
 
 // WithFetcher adds a fetcher. Of several that handle a URL, the last given answers.
 func WithFetcher(fetcher Fetcher) Option {
-	adapt := func(_ context.Context, _ *part.Env, next part.Fetcher) (part.Fetcher, error) {
-		return &customFetcher{fetcher, next}, nil
+	return func(o *job.Options) {
+		o.Custom.Fetchers = append(slices.Clip(o.Custom.Fetchers),
+			func(_ context.Context, _ *part.Env, next part.Fetcher) (part.Fetcher, error) {
+				return &customFetcher{fetcher, next}, nil
+			})
 	}
-	return func(o *job.Options) { o.Custom.Fetchers = append(slices.Clip(o.Custom.Fetchers), adapt) }
 }
 
 // customFetcher adapts a Fetcher to the engine.

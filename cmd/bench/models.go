@@ -50,8 +50,8 @@ func (s *modelServer) listen(address string) error {
 	if t == plain {
 		go server.Serve(listener) //nolint:errcheck // if it fails, the job's check does
 	} else {
-		go server.ServeTLS(listener, filepath.Join(s.lab.work, certificateFile),
-			filepath.Join(s.lab.work, keyFile)) //nolint:errcheck // the same
+		certificate, key := filepath.Join(s.lab.work, certificateFile), filepath.Join(s.lab.work, keyFile)
+		go server.ServeTLS(listener, certificate, key) //nolint:errcheck // the same
 	}
 	return nil
 }
