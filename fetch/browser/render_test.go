@@ -225,7 +225,7 @@ func TestBadPagesFailAlone(t *testing.T) {
 	}{
 		{"hang", `const r = new XMLHttpRequest(); r.open("GET", "/never", false); r.send()`, time.Second, ErrHung},
 		{"memory", `const all = []; for (;;) all.push(new Array(1e6).fill(1.5))`, time.Minute, ErrCrashed},
-		{"buffers", `const all = new Uint8Array(3e8).fill(1); import("/never")`, time.Minute, ErrCrashed},
+		{"buffers", `const all = new Uint8Array(45e7).fill(1); import("/never")`, time.Minute, ErrCrashed},
 		{"size", `show("a".repeat(10000))`, time.Minute, ErrTooLarge},
 	} {
 		if test.name == "buffers" && runtime.GOOS != "linux" {

@@ -253,6 +253,7 @@ func TestNothingStartsWhileOffline(t *testing.T) {
 func TestMoreHostsThanFitInMemoryAreAllServed(t *testing.T) {
 	simulate(t, Config{Concurrency: 256}, 6, 0, func(r *rig) {
 		const n = minHosts + 300
+		r.latency = minOverdue / 2 // so that no request gives way and is sent again
 		r.add(0, numbered("h%d/", n)...)
 		r.run(func(*Ticket) Outcome {
 			if held := r.Held(); held > minHosts+256 {

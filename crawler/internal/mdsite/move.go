@@ -26,13 +26,19 @@ const (
 // moveFiles leaves the originals in markdown/ and the copies in the state folder.
 func (s Site) moveFiles(ctx context.Context, pages []*page) error {
 	toSetAside, toPlace := planMoves(pages, s.Frontier.Job())
+	copies := map[*page][]*page{}
+	for _, p := range pages {
+		if p.original != nil {
+			copies[p.original] = append(copies[p.original], p)
+		}
+	}
 	for batch := range slices.Chunk(toSetAside, batchSize) {
-		if err := s.move(ctx, batch, s.setAside); err != nil {
+		if err := s.move(ctx, batch, copies, s.setAside); err != nil {
 			return err
 		}
 	}
 	for batch := range slices.Chunk(toPlace, batchSize) {
-		if err := s.move(ctx, batch, s.place); err != nil {
+		if err := s.move(ctx, batch, copies, s.place); err != nil {
 			return err
 		}
 	}
@@ -48,7 +54,8 @@ func (s Site) moveFiles(ctx context.Context, pages []*page) error {
 // publisher writes the staged files of pages under new names, and sets the pages' paths.
 type publisher func(ctx context.Context, pages []*page, staged []files.Staged) error
 
-func (s Site) move(ctx context.Context, pages []*page, publish publisher) error {
+// move gives pages their new names. The entries of their copies, which list the same files, change with them.
+func (s Site) move(ctx context.Context, pages []*page, copies map[*page][]*page, publish publisher) error {
 	var oldNames []string
 	for _, p := range pages {
 		oldNames = append(oldNames, p.path)
@@ -67,7 +74,11 @@ func (s Site) move(ctx context.Context, pages []*page, publish publisher) error 
 	if err := publish(ctx, pages, staged); err != nil {
 		return err
 	}
-	if err := s.store(ctx, pages); err != nil {
+	changed := slices.Clone(pages)
+	for _, p := range pages {
+		changed = append(changed, copies[p]...)
+	}
+	if err := s.store(ctx, changed); err != nil {
 		return err
 	}
 	return s.removeUnlisted(ctx, oldNames, pages)
