@@ -33,7 +33,7 @@ func clusterJobs() []job {
 			command: fmt.Sprintf("$BENCH child cluster $WORK $CRAWL %d 0 -q -o $OUT -p download -i $LIST %s", n, more),
 		}
 	}
-	killed := workers(2, 0, "")
+	killed := workers(2, 0, "-j 32") // slow enough for the kill to come halfway
 	killed.command = strings.Replace(killed.command, " 2 0 ", " 2 1 ", 1)
 	const oneHost = "--per-host 24 -j 6"
 	return []job{
