@@ -158,7 +158,8 @@ func (s *soak) runBroken(most int) (kills int) {
 		}
 		moments = append(moments, moment)
 		for name, sum := range outputsOf(d) {
-			if lasting(name) && sum != s.want.Files[name] && sum != earlier[name] {
+			// What is under previous/ is the earlier run's file of the same name.
+			if lasting(name) && sum != s.want.Files[name] && sum != earlier[strings.TrimPrefix(name, "previous/")] {
 				s.t.Errorf("killed %q: %s is partial or stray", moments, name)
 			}
 		}
