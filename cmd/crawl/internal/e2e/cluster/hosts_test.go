@@ -31,7 +31,7 @@ func TestWorkersShareOneHostWithinItsLimit(t *testing.T) {
 	}
 }
 
-// Each worker is stopped during its first request, so that every delay must pass from one worker to the next.
+// Workers are stopped during their first request, so that every delay must pass from one worker to the next.
 func TestDelayHoldsFromWorkerToWorker(t *testing.T) {
 	t.Parallel()
 	const delay = 2 * time.Second
@@ -40,7 +40,8 @@ func TestDelayHoldsFromWorkerToWorker(t *testing.T) {
 	r, site := newRig(t), newFarm(t, 1, 0, func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
-		if name := r.Header.Get("From"); workers[name] != nil {
+		// Four URLs need three handovers. The other workers stay, also if a request is repeated.
+		if name := r.Header.Get("From"); workers[name] != nil && len(workers) > 2 {
 			_ = workers[name].Cmd.Process.Signal(os.Interrupt) // it runs, since it waits for this answer
 			delete(workers, name)
 		}
@@ -51,7 +52,7 @@ func TestDelayHoldsFromWorkerToWorker(t *testing.T) {
 	job := r.Start(r.on("-p", "download", "--delay", delay.String(), "--per-host", "1",
 		"-H", "From: ${WORKER}", "list.txt")...)
 	mu.Lock()
-	for _, name := range []string{"a", "b", "c", "d", "e"} { // one is left to see the job end
+	for _, name := range []string{"a", "b", "c", "d", "e"} {
 		workers[name] = r.worker(name)
 	}
 	mu.Unlock()
