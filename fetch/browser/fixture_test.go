@@ -43,10 +43,14 @@ func newBrowser(t *testing.T, opts Options) (*Browser, *fetch.Client) {
 	return b, jar
 }
 
-// newSite answers /say?text=X with X, and never answers /never.
+// newSite answers /say?text=X with X, does the same for /slow as a distant host would, and never answers /never.
 func newSite(jar *fetch.Client) *site {
 	s := &site{jar: jar, mux: http.NewServeMux()}
 	s.mux.HandleFunc("/say", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.FormValue("text")) })
+	s.mux.HandleFunc("/slow", func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(100 * time.Millisecond)
+		fmt.Fprint(w, r.FormValue("text"))
+	})
 	s.mux.HandleFunc("/never", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	return s
 }

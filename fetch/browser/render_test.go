@@ -19,6 +19,13 @@ func TestPagesAreCompleteWhenReady(t *testing.T) {
 	t.Parallel()
 	b, jar := newBrowser(t, Options{})
 	const more = `let n = 0; const next = () => say("batch" + ++n).then(() => n === 3 && end.remove());`
+	const virtualList = `
+		document.body.innerHTML = "<h1>A heading that is long enough</h1><div id=list style=height:2700px></div>";
+		const load = async () => {
+			const first = Math.min(6, await fetch("/slow?text=" + Math.floor(scrollY / 300)).then((r) => r.json()));
+			list.innerHTML = [0, 1, 2].map((n) => "<p>r" + (first + n)).join("");
+		};
+		load();`
 	for _, test := range []struct {
 		name, script, want string
 		scroll             bool
@@ -61,13 +68,10 @@ func TestPagesAreCompleteWhenReady(t *testing.T) {
 			script: strings.Replace(more, `"batch" + ++n`, `"batch" + ++n + "-of-some-length"`, 1) + `
 			const end = document.body.appendChild(document.createElement("button")); end.onclick = next`},
 		{name: "idle callback", script: `requestIdleCallback(() => say("a"))`, want: "a"},
-		{name: "virtual list", scroll: true, want: "r0 r1 r2 r3 r4 r5 r6 r7 r8", script: `
-			document.body.innerHTML = "<h1>A heading that is long enough</h1><div id=list style=height:2700px></div>";
-			onscroll = async () => {
-				const first = Math.min(6, await fetch("/say?text=" + Math.floor(scrollY / 300)).then((r) => r.json()));
-				list.innerHTML = [0, 1, 2].map((n) => "<p>r" + (first + n)).join("");
-			};
-			onscroll()`},
+		{name: "virtual list with slow data", scroll: true, want: "r0 r1 r2 r3 r4 r5 r6 r7 r8",
+			script: virtualList + `onscroll = load`},
+		{name: "virtual list that waits for scrolling to stop", scroll: true, want: "r0 r1 r2 r3 r4 r5 r6 r7 r8",
+			script: virtualList + `let id; onscroll = () => { clearTimeout(id); id = setTimeout(load, 400) }`},
 		{name: "next button that reuses its rows", click: "button", want: "r0 r1 r2 r3 r4 r5 r6 r7 r8", script: `
 			document.body.innerHTML = "<div id=list><p><p><p></div><button id=next></button>";
 			let n = 0;

@@ -4,6 +4,8 @@
 const MIN_GROWTH = 8;
 /** The most screens to scroll through in one go. */
 const MAX_SCREENS = 200;
+/** The longest that a page is taken to wait for scrolling to stop, in milliseconds. */
+const MAX_SCROLL_TIMER = 1000;
 
 /** @type {number | undefined} The size of the content before the last scroll. */
 let sizeBeforeScroll;
@@ -34,7 +36,20 @@ function scrollers() {
 }
 
 /**
- * Scrolls to the end a screen at a time, so that all that loads on coming into view does.
+ * Runs the timer with which a page waits for scrolling to stop before it fills the screen.
+ * @param {Set<number>} olderTimers The ids of the timers from before the scroll.
+ */
+async function runScrollTimer(olderTimers) {
+  const next = nextTimer(olderTimers);
+  if (!next || next.wait > MAX_SCROLL_TIMER) return;
+  runEarly(next);
+  await waitForQuiet();
+  await waitForFrames();
+}
+
+/**
+ * Scrolls to the end a screen at a time, so that all that loads on coming into view does. It stops early at a screen
+ * that asks for data, and the next call goes on from there.
  * @returns {Promise<boolean>} False if nothing was done, because the last scroll brought nothing.
  */
 async function scrollToEnd() {
@@ -52,14 +67,16 @@ async function scrollToEnd() {
     for (let screens = 0; screens < MAX_SCREENS && box.scrollTop < end; screens++) {
       const before = box.scrollTop;
       const requestsBefore = dataRequests;
+      const timersBefore = new Set(timers.keys());
       box.scrollBy({ top: box.clientHeight, behavior: "instant" });
       await nextFrame();
       if (box.scrollTop === before) break;
       await waitForQuiet();
+      if (dataRequests === requestsBefore) await runScrollTimer(timersBefore);
       noteRows();
-      if (dataRequests !== requestsBefore && replacingLists().length > 0) {
-        // The list keeps only the rows in view, so their data must arrive before it is scrolled on.
-        if (box.scrollTop < end - 1) sizeBeforeScroll = undefined;
+      if (dataRequests !== requestsBefore && box.scrollTop < end - 1) {
+        // The data may be for a list that keeps only the rows in view, so it must arrive before the next screen.
+        sizeBeforeScroll = undefined;
         return true;
       }
     }

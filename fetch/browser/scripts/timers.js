@@ -62,10 +62,14 @@ window.requestAnimationFrame = (callback) => {
   return nativeRequestFrame((time) => stopped || callback(time + skippedTime));
 };
 
-/** @returns {{id: number, timer: Timer, wait: number} | undefined} The timer that is due first. */
-function nextTimer() {
+/**
+ * @param {Set<number>} [ignored] The ids of timers to leave out.
+ * @returns {{id: number, timer: Timer, wait: number} | undefined} The timer that is due first.
+ */
+function nextTimer(ignored) {
   let first;
   for (const [id, timer] of timers) {
+    if (ignored?.has(id)) continue;
     if (!first || timer.due < first.timer.due) first = { id, timer };
   }
   return first && { ...first, wait: Math.max(0, first.timer.due - nativeNow() - skippedTime) };
