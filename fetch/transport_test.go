@@ -52,6 +52,7 @@ func TestHeadersAreReadAsBrowsersDo(t *testing.T) {
 		"HTTP/2 as the version":    "HTTP/2 200\r\n" + sized,
 		"not a field":              ok + "Warning from a script\r\n(bad): 1\r\n" + sized,
 		"folded, bare newlines":    "HTTP/1.1 200 OK\nLink: a,\n b\nContent-Length: 8\n\n" + body,
+		"bare newlines in chunks":  ok + "Transfer-Encoding: chunked\r\n\r\n8;x\n" + body + "\n0\nA: b\n\n",
 		"after early hints":        "HTTP/1.1 103 Early Hints\r\n\r\n" + ok + "Set-Cookie: \x02\r\n" + sized,
 	} {
 		for _, piece := range []int{1, 7, 1000} {

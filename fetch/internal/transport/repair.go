@@ -3,19 +3,22 @@ package transport
 import (
 	"bytes"
 	"net"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/net/http/httpguts"
 )
 
-// repairingConn is an HTTP/1 connection that repairs each response's header as it is read.
+// repairingConn is an HTTP/1 connection that repairs each response's header, and the lines between its chunks,
+// as they are read.
 type repairingConn struct {
 	net.Conn
 	atHeader atomic.Bool // the next bytes that arrive start a header
 
-	header  []byte // repaired, and not yet returned by Read
-	rest    []byte // received after that header, and not yet looked at
-	scratch []byte
+	repaired []byte // not yet returned by Read
+	rest     []byte // received after that, and not yet looked at
+	scratch  []byte
+	chunks   *chunkReader // nil unless the body that is being read is chunked
 }
 
 // ExpectResponse says that a request is about to be sent on a connection of a [Transport].
@@ -26,32 +29,50 @@ func ExpectResponse(conn net.Conn) {
 }
 
 func (c *repairingConn) Read(p []byte) (n int, err error) {
-	if len(c.header) == 0 {
+	if len(c.repaired) == 0 {
 		n, err = c.readRaw(p)
 		if n == 0 || !c.atHeader.Load() {
-			return n, err
+			return c.repairChunks(p[:n], 0, err)
 		}
-		if c.startsWithSoundHeader(p[:n]) {
+		if end := c.soundHeaderEnd(p[:n]); end > 0 {
 			c.atHeader.Store(false)
-			return n, err
+			return c.repairChunks(p[:n], end, err)
 		}
 		if err := c.readHeader(p, n); err != nil {
 			return 0, err
 		}
 	}
-	n = copy(p, c.header)
-	c.header = c.header[n:]
+	n = copy(p, c.repaired)
+	c.repaired = c.repaired[n:]
 	return n, nil
 }
 
-// startsWithSoundHeader reports whether data holds a whole final header that needs no repair, as it nearly always does.
-func (c *repairingConn) startsWithSoundHeader(data []byte) bool {
+// soundHeaderEnd returns the length of the header that data starts with, if that is whole, final and needs no repair,
+// as it nearly always is. Otherwise it returns 0.
+func (c *repairingConn) soundHeaderEnd(data []byte) int {
 	end := headerEnd(data, 0)
 	if end < 0 || isInterim(data) {
-		return false
+		return 0
 	}
-	c.scratch = appendRepaired(c.scratch[:0], data[:end])
-	return bytes.Equal(c.scratch, data[:end])
+	c.scratch = c.appendRepaired(c.scratch[:0], data[:end])
+	if !bytes.Equal(c.scratch, data[:end]) {
+		return 0
+	}
+	return end
+}
+
+// repairChunks returns the result of a Read that gave data and err. The body is at data[from:]. If a line between its
+// chunks ends in a bare line feed, this Read ends there, and the next goes on with a proper line end.
+func (c *repairingConn) repairChunks(data []byte, from int, err error) (int, error) {
+	if c.chunks == nil {
+		return len(data), err
+	}
+	bare := from + c.chunks.findBareLineFeed(data[from:])
+	if bare == len(data) {
+		return len(data), err
+	}
+	c.repaired, c.rest = []byte("\r\n"), slices.Concat(data[bare+1:], c.rest)
+	return bare, nil // the connection repeats its error after the rest
 }
 
 func (c *repairingConn) readRaw(p []byte) (int, error) {
@@ -74,7 +95,7 @@ func (c *repairingConn) readHeader(buf []byte, n int) error {
 		notHTTP := len(data) >= len(start) && !bytes.HasPrefix(data, []byte(start))
 		if notHTTP || len(data) > maxHeaderBytes {
 			c.atHeader.Store(false)
-			c.header = data
+			c.repaired = data
 			return nil
 		}
 		n, err := c.readRaw(buf)
@@ -86,7 +107,7 @@ func (c *repairingConn) readHeader(buf []byte, n int) error {
 		end = headerEnd(data, searched)
 	}
 	c.atHeader.Store(isInterim(data))
-	c.header, c.rest = appendRepaired(nil, data[:end]), append(data[end:], c.rest...)
+	c.repaired, c.rest = c.appendRepaired(nil, data[:end]), append(data[end:], c.rest...)
 	return nil
 }
 
@@ -112,8 +133,8 @@ func isInterim(header []byte) bool {
 	return bytes.HasPrefix(status, []byte("1")) && !bytes.HasPrefix(status, []byte("101"))
 }
 
-// appendRepaired rewrites a whole header so that net/http reads it as browsers do.
-func appendRepaired(out, header []byte) []byte {
+// appendRepaired rewrites a whole header so that net/http reads it as browsers do. It also sets c.chunks.
+func (c *repairingConn) appendRepaired(out, header []byte) []byte {
 	status, fields, _ := bytes.Cut(header, []byte("\n"))
 	if rest, ok := bytes.CutPrefix(status, []byte("HTTP/2 ")); ok { // from a proxy that copies its upstream's
 		out, status = append(out, "HTTP/1.1 "...), rest
@@ -146,6 +167,10 @@ func appendRepaired(out, header []byte) []byte {
 		default:
 			out = appendField(out, name, value)
 		}
+	}
+	c.chunks = nil
+	if chunked {
+		c.chunks = new(chunkReader)
 	}
 	return append(out, "\r\n"...)
 }

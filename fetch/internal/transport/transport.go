@@ -1,6 +1,6 @@
 // Package transport sends requests with net/http, and adds what a crawler needs of it.
 //
-// Over HTTP/1 it repairs the response headers that browsers read and net/http refuses. Over HTTP/2 it keeps to one
+// Over HTTP/1 it repairs the responses that browsers read and net/http refuses. Over HTTP/2 it keeps to one
 // connection for each host, and reports how many streams the server allows on it.
 package transport
 
