@@ -57,18 +57,20 @@ func TestAnOutageOfAMinuteLosesNothing(t *testing.T) {
 }
 
 func TestAnOutageThatMeetsOnlyTheLastURLLosesNothing(t *testing.T) {
-	simulate(t, Config{Concurrency: 1, Retries: 3}, 6, 0, func(r *rig) {
-		r.add(0, "a/0", "a/1")
-		r.run(func(*Ticket) Outcome {
-			if at := time.Since(r.began); at > 0 && at < time.Minute {
-				return failed(Unavailable)
+	for _, fault := range []Fault{NoConnection, HangUp, Unavailable, ServerError} {
+		simulate(t, Config{Concurrency: 1, Retries: 3}, 6, 0, func(r *rig) {
+			r.add(0, "a/0", "a/1")
+			r.run(func(*Ticket) Outcome {
+				if at := time.Since(r.began); at > 0 && at < time.Minute {
+					return failed(fault)
+				}
+				return Outcome{}
+			})
+			if r.done != 2 {
+				r.Errorf("fault %d: the requests are %v", fault, r.log)
 			}
-			return Outcome{}
 		})
-		if r.done != 2 {
-			r.Errorf("the requests are %v", r.log)
-		}
-	})
+	}
 }
 
 func TestAnswersThatWereOnTheirWayDoNotCostTheLastURLItsRetries(t *testing.T) {

@@ -13,7 +13,7 @@ const (
 	NoFault      Fault = iota
 	NoConnection       // no address, refused, or no reply to the handshake
 	Silence            // connected, and nothing arrived in time
-	HangUp             // connected, and closed without a response
+	HangUp             // connected, and closed before the response was whole
 	Unavailable        // 502, 503 or 504
 	ServerError        // another status that may pass, such as 500
 	RateLimited        // 429

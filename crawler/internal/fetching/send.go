@@ -14,6 +14,9 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
+// probeBytes is how much of a body a probe reads, since a host in trouble may break off only after the header.
+const probeBytes = 256 << 10
+
 // failedRequest is a request that brought no whole response.
 type failedRequest struct {
 	// err is nil if the host was not at fault, and the request is simply to be made again.
@@ -91,7 +94,7 @@ func faultOf(err *fetch.Error, responding bool) dispatch.Fault {
 		return dispatch.NoFault
 	case err.Cause == fetch.CauseStall, err.Cause == fetch.CauseTimeout && !responding:
 		return dispatch.Silence
-	case err.Cause == fetch.CauseConnect:
+	case err.Cause == fetch.CauseConnect, err.Cause == fetch.CauseTruncated:
 		return dispatch.HangUp
 	}
 	return dispatch.NoFault
@@ -146,13 +149,13 @@ func (s *Stage) finish(ticket *dispatch.Ticket, request fetch.Request, r *fetch.
 	return s.Dispatcher.Finish(ticket, outcome)
 }
 
-// probe asks for a URL only to learn whether its host works, and reads no body.
+// probe asks for a URL only to learn whether its host works.
 func (s *Stage) probe(ctx context.Context, ticket *dispatch.Ticket) error {
 	request := fetch.Request{
 		URL: ticket.To, Named: ticket.Named, Timeout: s.Timeout(ticket),
 		Header:  s.Credentials.Header(ticket.To, ticket.To, ticket.Named),
 		Partial: "probe", // so that it leaves the URL's own partial download alone
-		Want:    func(*fetch.Response) (int64, bool) { return 0, false },
+		Enough:  probeBytes,
 	}
 	response, failed, err := s.send(ctx, ticket, request)
 	_, declined := errors.AsType[cause.Failure](err)
