@@ -30,9 +30,14 @@ type Link struct {
 	Place *Place
 }
 
+// isFromPage reports whether the link was read in a document.
+func (l Link) isFromPage() bool { return l.Parent != 0 && !l.Roles.Has(Guess) }
+
 // Batch is what one call to Add stores, all or nothing.
 type Batch struct {
 	Links []Link
+	// Unchanged holds the ids of the pages whose links are carried.
+	Unchanged []int64
 	// Named lists hosts that the user named.
 	Named []string
 	// Reserve holds names for owners who come in a fixed order, so that which of
@@ -46,7 +51,13 @@ type Batch struct {
 // priority and all of its roles, and is queued again if that gives it more to do.
 func (f *Frontier) Add(ctx context.Context, batch Batch) error {
 	return f.writeConcurrently(ctx, func(c *change) error {
+		if slices.ContainsFunc(batch.Links, Link.isFromPage) {
+			c.stopCarrying()
+		}
 		if _, err := c.add(batch.Links); err != nil {
+			return err
+		}
+		if err := c.carry(batch.Unchanged); err != nil {
 			return err
 		}
 		for _, host := range batch.Named {

@@ -104,6 +104,8 @@ type FetchState struct {
 	Attempts int `json:"attempts,omitempty"`
 	Retries  int `json:"strikes,omitempty"`
 	Waits    int `json:"waits,omitempty"`
+	// MayCarry is set if the page's links need not be read, should it be unchanged. See [Carry].
+	MayCarry bool `json:"may_carry,omitempty"`
 	// Failures holds the latest attempts that did not succeed.
 	Failures []FailedAttempt `json:"setbacks,omitempty"`
 }

@@ -31,6 +31,10 @@ type Job struct {
 	Pass int `json:"pass"`
 	// Settings identifies the settings that decide what is fetched and made.
 	Settings string `json:"settings"`
+	// LinkRecipe identifies the settings by which this pass has followed links. It is empty if the next pass cannot
+	// take those links over.
+	LinkRecipe string `json:"link_recipe,omitempty"`
+	Carry      Carry  `json:"carry,omitempty"`
 	// DepthLimited is set when a lower depth lets a page lead further.
 	DepthLimited bool `json:"depth_limited"`
 	// Complete is set once the pass has ended and all of its outputs are written.
@@ -162,12 +166,21 @@ func (f *Frontier) UpdateJob(ctx context.Context, edit func(*Job)) error {
 		if c.job.Pass == before.Pass {
 			return nil
 		}
+		if err := c.beginCarrying(before); err != nil {
+			return err
+		}
 		err := exec(c, `UPDATE urls SET state = 'skipped', trail = '' WHERE state IN ('pending', 'taken', 'waiting')`)
 		if err != nil {
 			return err
 		}
-		return c.requeue(`UPDATE urls SET state = 'pending', pass = $1, trail = ''
-			WHERE roles & $2 <> 0 AND hops = 0 AND host <> ''`, c.job.Pass, int(Seed))
+		const queueSeeds = `UPDATE urls SET state = 'pending', pass = $1, trail = $3
+			WHERE roles & $2 <> 0 AND hops = 0 AND host <> ''`
+		err = exec(c, queueSeeds+` AND state = 'done' AND pass = $4`,
+			c.job.Pass, int(Seed), encode(new(c.firstFetchState(Done))), before.Pass)
+		if err != nil {
+			return err
+		}
+		return c.requeue(queueSeeds+` AND state <> 'pending'`, c.job.Pass, int(Seed), "")
 	})
 }
 

@@ -35,7 +35,13 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 			e.Parent, e.Hops, e.Request = link.Parent, link.Hops, link.Request
 			e.Referrer = link.Referrer
 		}
+		if e.Roles.Has(Page) && link.Roles.Has(Page) && e.Root != link.Root {
+			c.job.LinkRecipe = "" // its scope may now come from a page other than its parent
+		}
 		e.Reach = e.Widen(link.Reach)
+	}
+	if e.Reach != before.Reach {
+		c.stopCarrying()
 	}
 	if link.Options != nil {
 		e.Options = *link.Options
@@ -48,6 +54,9 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 	e.version++
 	if first || !e.State.Open() && c.reopens(&before, e) {
 		e.State, e.Fetch = Pending, FetchState{}
+	}
+	if first && before.Pass == c.job.Pass-1 {
+		e.Fetch = c.firstFetchState(before.State)
 	}
 	if e.State == Taken && e.Priority > before.Priority {
 		c.update.Raised = append(c.update.Raised, *e)

@@ -31,6 +31,8 @@ type Result struct {
 	Change     Change `json:"change,omitempty"`
 	// ItemsChanged is set with the Change "changed" if the items are among what has.
 	ItemsChanged bool `json:"items_changed,omitempty"`
+	// LinksCarried is set if the page's links were taken over from the pass before. See [Carry].
+	LinksCarried bool `json:"links_carried,omitempty"`
 	// PrunedIn is the round in which the URL's outputs were pruned, or 0.
 	PrunedIn int `json:"pruned_in,omitempty"`
 	Copy
@@ -63,8 +65,6 @@ type Copy struct {
 	Recipe string `json:"recipe,omitempty"`
 	// LinksSaved is set when [Frontier.SavedLinks] has the answer's links.
 	LinksSaved bool `json:"outlined,omitempty"`
-	// LinksOptional is set when they were saved only for speed, and without their texts. The file at Path has them all.
-	LinksOptional bool `json:"links_optional,omitempty"`
 	// HasLinks is set when the answer may lead to other URLs, so that a wider reach means more work.
 	HasLinks bool `json:"leads,omitempty"`
 	// NoFollow is set when the answer's header asked that its links not be followed.

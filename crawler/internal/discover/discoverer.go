@@ -31,7 +31,7 @@ type Discoverer struct {
 func (d *Discoverer) Wants(t *task.Task) bool {
 	return d.Policy.Reading(t.Roles, t.Result.ContentType) != policy.Unread ||
 		d.Policy.Scope.Sitemap && t.Roles.Has(frontier.Seed) ||
-		t.Body == nil && t.Result.LinksSaved
+		t.Body == nil && t.Result.LinksSaved || t.Result.LinksCarried
 }
 
 // Read puts the links of a task's document in the inbox. A body that cannot be read
@@ -41,10 +41,13 @@ func (d *Discoverer) Read(ctx context.Context, t *task.Task) error {
 		if d.Policy.Scope.Sitemap && t.Roles.Has(frontier.Seed) {
 			r.guessSitemaps()
 		}
+		if t.Result.LinksCarried {
+			return d.Inbox.Put(ctx, frontier.Batch{Unchanged: []int64{t.ID}})
+		}
 		if t.Body == nil {
 			return d.replay(ctx, r, t)
 		}
-		t.Result.FollowsLinks, t.Result.LinksOptional = false, false
+		t.Result.FollowsLinks = false
 		return d.read(ctx, r, t)
 	})
 }

@@ -3,7 +3,6 @@ package discover_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -27,9 +26,9 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// newDiscoverer returns one with an empty frontier, for a job of a built-in profile.
-func newDiscoverer(t *testing.T, builtin string) *discover.Discoverer {
-	profile := must(configs.Builtin(builtin))
+// newDiscoverer returns one with an empty frontier, for a job that saves no pages.
+func newDiscoverer(t *testing.T) *discover.Discoverer {
+	profile := must(configs.Builtin("markdown"))
 	profile.Output = t.TempDir()
 	s := must(state.OpenLocal(t.Context(), profile, state.Create))
 	t.Cleanup(func() { must(0, s.Release()) })
@@ -56,7 +55,7 @@ func known(t *testing.T, d *discover.Discoverer) (list []string) {
 }
 
 func TestLinksAndRequestsAreHeldToOneScopeAndReplayed(t *testing.T) {
-	ctx, first := t.Context(), newDiscoverer(t, "markdown")
+	ctx, first := t.Context(), newDiscoverer(t)
 	page := seedPage(first)
 	page.SetBody(fetch.BodyFromBytes([]byte(`<a href=in></a><a href=in#again></a><a href=/out></a>`)), nil)
 	must(0, first.Read(ctx, page))
@@ -75,14 +74,14 @@ func TestLinksAndRequestsAreHeldToOneScopeAndReplayed(t *testing.T) {
 	}
 
 	want = slices.Insert(want, 1, "http://a.test/docs/ done  ")
-	if diff := cmp.Diff(want, known(t, replayed(t, "markdown", page))); diff != "" {
+	if diff := cmp.Diff(want, known(t, replayed(t, page))); diff != "" {
 		t.Errorf("from the saved links (-want +got):\n%s", diff)
 	}
 }
 
 // replayed returns a new job that has had only the saved links of a page.
-func replayed(t *testing.T, builtin string, page *task.Task) *discover.Discoverer {
-	ctx, d := t.Context(), newDiscoverer(t, builtin)
+func replayed(t *testing.T, page *task.Task) *discover.Discoverer {
+	ctx, d := t.Context(), newDiscoverer(t)
 	page.End(true)
 	saved := frontier.Completion{Entry: &page.Entry, SavedLinks: page.EncodedLinks}
 	page.ID = must(d.Frontier.Redirect(ctx, 0, frontier.Link{URL: page.URL, Host: page.Host, State: frontier.Pending}))
@@ -94,20 +93,7 @@ func replayed(t *testing.T, builtin string, page *task.Task) *discover.Discovere
 	return d
 }
 
-// readPage returns a site job whose refresh has read one page, with a megabyte of text if large is set.
-func readPage(t *testing.T, html string, large bool) (*discover.Discoverer, *task.Task) {
-	if large {
-		html += strings.Repeat("word ", 200_000)
-	}
-	d := newDiscoverer(t, "site")
-	d.Policy.Round = 2
-	page := seedPage(d)
-	page.SetBody(fetch.BodyFromBytes([]byte(html)), nil)
-	must(0, d.Read(t.Context(), page))
-	return d, page
-}
-
-func TestALargePageNeedNotBeScannedAgain(t *testing.T) {
+func TestSavedLinksTellWhatAScanDoes(t *testing.T) {
 	links := func(d *discover.Discoverer) (list []string) {
 		must(0, d.Inbox.Flush(t.Context()))
 		for record, err := range d.Frontier.Records(t.Context(), frontier.Pending, frontier.Unfollowed) {
@@ -116,20 +102,13 @@ func TestALargePageNeedNotBeScannedAgain(t *testing.T) {
 		}
 		return list
 	}
-	first, page := readPage(t, `<a href=a></a><a href=b rel=noreferrer></a><a href=a#x></a><img src=a>`+
-		`<a href=/out></a><iframe src=frame referrerpolicy=origin></iframe>`, true)
+	first := newDiscoverer(t)
+	page := seedPage(first)
+	page.SetBody(fetch.BodyFromBytes([]byte(`<a href=a></a><a href=b rel=noreferrer></a><a href=a#x></a>`+
+		`<a href=/out></a><iframe src=frame referrerpolicy=origin></iframe>`)), nil)
+	must(0, first.Read(t.Context(), page))
 	want := links(first)
-	if diff := cmp.Diff(want, links(replayed(t, "site", page))); diff != "" || len(want) != 4 {
+	if diff := cmp.Diff(want, links(replayed(t, page))); diff != "" || len(want) != 4 {
 		t.Errorf("the scan found %q, and the saved links differ (-want +got):\n%s", want, diff)
-	}
-}
-
-func TestLinksAreNotSavedWhereAScanIsCheapOrTellsMore(t *testing.T) {
-	for html, large := range map[string]bool{
-		`<a href=a>`: false, `<a href="?sort=up">`: true, `<a href="http://[">`: true,
-	} {
-		if _, page := readPage(t, html, large); page.Links != nil {
-			t.Errorf("the links of %s were saved", html)
-		}
 	}
 }

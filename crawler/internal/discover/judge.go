@@ -27,11 +27,8 @@ func (r *reader) judgeLinks(t *task.Task) {
 	case t.Result.Listing:
 		r.startSaving(t) // since the page is not saved
 		r.keepListed()
-	case r.uses(policy.ViaLink) && r.hasVariants():
-		r.needsBody = true
-		if !r.policy.Scope.IgnoreTraps {
-			r.markVariants()
-		}
+	case r.uses(policy.ViaLink) && !r.policy.Scope.IgnoreTraps && r.hasVariants():
+		r.markVariants()
 	}
 }
 

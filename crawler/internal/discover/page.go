@@ -18,9 +18,6 @@ import (
 // scriptBuiltText is the amount of text, in bytes, below which a page with scripts is taken to be built by them.
 const scriptBuiltText = 200
 
-// largePage is the size, in bytes, from which saving a page's links costs far less than scanning it again.
-const largePage = 16 << 10
-
 // pageLink is a reference of the current document, resolved.
 type pageLink struct {
 	target *links.Target[targetNote]
@@ -78,12 +75,6 @@ func (r *reader) scanBody(t *task.Task, reading policy.Reading, document links.D
 	}
 	for _, link := range r.links {
 		r.addReference(link.target, link.via)
-	}
-	// Most jobs are never refreshed, so a first crawl does not pay for this.
-	worthSaving := r.policy.Round > 1 && len(document.Body) >= largePage
-	if worthSaving && r.saved == nil && !r.needsBody && !r.wantsPlaces() {
-		r.startSaving(t)
-		t.Result.LinksOptional = true
 	}
 	if r.saved != nil {
 		r.saveLinks()
@@ -176,7 +167,6 @@ func (r *reader) malformed(link pageLink) {
 	if !ok || errors.Is(bad, weburl.ErrScheme) {
 		return
 	}
-	r.needsBody = true
 	if !r.uses(link.via) {
 		return
 	}

@@ -46,8 +46,6 @@ type reader struct {
 	inSaved      map[savedlinks.Ref]bool
 	// ownPolicies is as [savedlinks.Links.ReferrerPolicies].
 	ownPolicies map[weburl.URL]string
-	// needsBody is set if saved links would not tell all that a scan of the document does.
-	needsBody bool
 }
 
 func newReader(p *policy.Policy, variants *scope.Variants) *reader {
@@ -72,7 +70,7 @@ func (r *reader) begin(t *task.Task) {
 	r.from.ReferrerPolicy = t.Result.ReferrerPolicy
 	r.from.Root = min(r.from.Root, len(r.from.URL.Path()))
 	r.references, r.followsLinks = 0, false
-	r.ownPolicies, r.needsBody = nil, false
+	r.ownPolicies = nil
 	if t.Links != nil {
 		r.ownPolicies = t.Links.ReferrerPolicies
 	}

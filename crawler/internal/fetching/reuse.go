@@ -76,8 +76,7 @@ func (r *Reuse) need(ctx context.Context, t *task.Task) task.Need {
 	need := r.Steps.Need(ctx, t.Document())
 	reading := r.Policy.Reading(t.Roles, stored.ContentType)
 	readDifferently := reading == policy.AsPage && stored.Recipe != r.Policy.PageRecipe()
-	lacksLinkTexts := stored.LinksOptional && r.Policy.AvoidsUnsafe()
-	linksOnlyInBody := reading != policy.Unread && stored.HasLinks && (!stored.LinksSaved || lacksLinkTexts)
+	linksOnlyInBody := reading != policy.Unread && stored.HasLinks && !stored.LinksSaved && !r.mayCarry(t)
 	// A checksum is held against the saved file, where there is one.
 	unverified := t.Options.Checksum != "" && (stored.Path != "" || t.Options.Checksum != stored.SHA256)
 	if readDifferently || linksOnlyInBody || unverified {
@@ -86,7 +85,11 @@ func (r *Reuse) need(ctx context.Context, t *task.Task) task.Need {
 	return need
 }
 
-// reuse carries on with the copy that the job has, in place of an answer.
+// mayCarry reports whether an unchanged page's links need not be read. A list of seeds may have signed the job in
+// since the pass began, and then the links' texts are needed.
+func (r *Reuse) mayCarry(t *task.Task) bool { return t.Fetch.MayCarry && !r.Policy.AvoidsUnsafe() }
+
+// reuse goes on with the copy that the job has, in place of an answer.
 func (s *Stage) reuse(ctx context.Context, t *task.Task) error {
 	if t.Target != 0 {
 		next, err := s.redirected(ctx, t, weburl.Trusted(t.Previous.FinalURL))
@@ -100,6 +103,7 @@ func (s *Stage) reuse(ctx context.Context, t *task.Task) error {
 	s.adopt(t, current, true)
 	need := s.need(ctx, t)
 	if need == task.NeedNothing {
+		t.Result.LinksCarried = s.mayCarry(t) && t.Result.HasLinks
 		return nil
 	}
 	if need == task.NeedBody && s.openOriginal(ctx, t) {

@@ -40,12 +40,13 @@ func New(f *frontier.Frontier) *Inbox {
 // Put adds a batch. Its Source, if any, replaces that of the batches before it.
 func (in *Inbox) Put(ctx context.Context, batch frontier.Batch) error {
 	in.mu.Lock()
-	first := len(in.batch.Links) == 0
+	first := len(in.batch.Links)+len(in.batch.Unchanged) == 0
 	for _, link := range batch.Links {
 		if link.Parent == 0 || in.seen.add(&link) { // seeds come once anyway, and may carry rows
 			in.batch.Links = append(in.batch.Links, link)
 		}
 	}
+	in.batch.Unchanged = append(in.batch.Unchanged, batch.Unchanged...)
 	in.batch.Named = append(in.batch.Named, batch.Named...)
 	in.batch.Reserve = append(in.batch.Reserve, batch.Reserve...)
 	if batch.Source != nil {
@@ -74,7 +75,7 @@ func (in *Inbox) Flush(ctx context.Context) error {
 	batch := in.batch
 	in.batch = frontier.Batch{Links: in.spare}
 	in.mu.Unlock()
-	if in.err == nil && (len(batch.Links) > 0 || batch.Source != nil) {
+	if in.err == nil && (len(batch.Links)+len(batch.Unchanged) > 0 || batch.Source != nil) {
 		// The write is not cancelled with ctx, so that stopping loses no link.
 		in.err = in.frontier.Add(context.WithoutCancel(ctx), batch)
 	}

@@ -116,7 +116,11 @@ func (r *Run) advance(job *frontier.Job, start *status.Start) {
 		job.Round, job.RoundEnded = job.Round+1, false
 	}
 	if newRound || start.Rebuilding {
-		job.Pass, job.Complete = job.Pass+1, false
+		job.Pass, job.Complete, job.LinkRecipe = job.Pass+1, false, p.LinkRecipe()
+	}
+	// A program's own sinks would hear twice of a page that is carried and then read after all.
+	if job.LinkRecipe != p.LinkRecipe() || len(r.Custom.Sinks) > 0 {
+		job.LinkRecipe = ""
 	}
 	job.Settings, job.DepthLimited = p.Fingerprint(), p.Scope.Depth != configs.Unlimited
 	start.Refreshing = job.Round > 1 && !job.RoundEnded

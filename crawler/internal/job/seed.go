@@ -28,10 +28,10 @@ func (r *Run) Seed(
 	}
 	continuers := part.Only[part.Continuer](sinks)
 	for more := len(continuers) > 0; more; {
-		if err := awaitIdle(ctx, f); err != nil {
-			return err
-		}
 		for _, sink := range continuers {
+			if err := awaitIdle(ctx, f); err != nil {
+				return err
+			}
 			if err := sink.Continue(ctx); err != nil {
 				return err
 			}

@@ -77,6 +77,7 @@ func (c Custom) sinks() []NewSink {
 	return slices.Concat(
 		[]NewSink{
 			sinks.NewRepair,
+			sinks.NewCarry,
 			sinks.NewRefresh,
 			render.NewRetrier,
 			sinks.NewItems,

@@ -95,6 +95,21 @@ func (p *Policy) Fingerprint() string {
 	return r.String()
 }
 
+// LinkRecipe identifies all the settings that decide what a link does to the frontier. It is empty if no pass can
+// take over the links of the one before: the job follows none, or must read their texts to know the unsafe ones, or
+// may be ended by its limit on pages before it has read those that it carried.
+func (p *Policy) LinkRecipe() string {
+	if p.Scope.Links == configs.LinksNone || p.AvoidsUnsafe() || p.Limits.MaxPages > 0 {
+		return ""
+	}
+	var r recipe.Recipe
+	r.Text("settings", p.Fingerprint())
+	for _, rule := range p.Rules {
+		r.Text("priority", fmt.Sprint(rule.Match, rule.Priority))
+	}
+	return r.String()
+}
+
 func addInput(r *recipe.Recipe, input *configs.Input) {
 	r.List("url_column", input.URLColumns)
 	r.Text("sheet", input.Sheet)

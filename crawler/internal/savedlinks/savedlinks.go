@@ -1,5 +1,5 @@
-// Package savedlinks stores what a page refers to, for when the page itself is not kept or is slow
-// to read again: a refresh that finds it unchanged still follows its links, and a link check can name
+// Package savedlinks stores what a page refers to, for when its saved file cannot tell that:
+// a refresh that finds it unchanged still follows its links, and a link check can name
 // the pages that hold a broken one.
 package savedlinks
 

@@ -1,0 +1,114 @@
+package frontier
+
+import "context"
+
+// Carry says whether a pass takes over the links of unchanged pages from the pass before it.
+//
+// Reading the links again is most of the work of a refresh that finds nothing new. An unchanged page need only queue
+// the URLs whose Parent it is, since each URL has one. That gives the right result for as long as no link changes. So
+// carrying stops at the first page that has to be read, and in the end the pages that were carried are read after all.
+type Carry string
+
+// The states of carrying.
+const (
+	CarryOff     Carry = ""
+	CarryOn      Carry = "on"
+	CarryStopped Carry = "stopped" // pages have been carried that must still be read
+)
+
+// parentIndex is not part of the schema, since only a job that may carry has a use for it.
+const parentIndex = `CREATE INDEX IF NOT EXISTS urls_parent ON urls (parent) WHERE parent <> 0`
+
+// beginCarrying decides whether a new pass carries, given the job as the pass before left it.
+func (c *change) beginCarrying(before Job) error {
+	c.job.Carry = CarryOff
+	if c.shared != nil { // its workers cannot change the job, and so could not stop the carrying
+		c.job.LinkRecipe = ""
+	}
+	if c.job.LinkRecipe == "" {
+		return nil
+	}
+	if before.Complete && before.LinkRecipe == c.job.LinkRecipe {
+		c.job.Carry = CarryOn
+	}
+	return exec(c, parentIndex)
+}
+
+func (c *change) stopCarrying() {
+	if c.job.Carry == CarryOn {
+		c.job.Carry = CarryStopped
+	}
+}
+
+// firstFetchState returns what an entry starts with when this pass reaches it as the pass before did.
+func (c *change) firstFetchState(was State) FetchState {
+	return FetchState{MayCarry: c.job.Carry == CarryOn && was == Done}
+}
+
+// carry gives this pass the entries that unchanged pages led to in the pass before.
+func (c *change) carry(pages []int64) error {
+	var children []Entry
+	err := c.Query(`SELECT id, host, state, priority FROM urls WHERE parent = $1 AND parent <> 0 AND pass = $2`,
+		len(pages), func(i int) []any { return []any{pages[i], c.job.Pass - 1} },
+		func(_ int, r Scanner) error {
+			var e Entry
+			err := r.Scan(&e.ID, &e.Host, (*string)(&e.State), &e.Priority)
+			children = append(children, e)
+			return err
+		})
+	if err != nil {
+		return err
+	}
+	for i := range children {
+		if e := &children[i]; e.State != Unfollowed {
+			c.leave(e)
+			e.State, e.Fetch = Pending, c.firstFetchState(e.State)
+			c.enter(e)
+		}
+	}
+	_, err = c.Exec(`UPDATE urls SET state = $2, pass = $3, trail = $4 WHERE id = $1`, len(children), func(i int) []any {
+		e := &children[i]
+		return []any{e.ID, string(e.State), c.job.Pass, encode(&e.Fetch)}
+	})
+	return err
+}
+
+// EndCarrying is for when no URL is open. Unless the pass has reached all that the one before did, and with no link
+// read, it queues the pages that were carried. They need no request.
+func (f *Frontier) EndCarrying(ctx context.Context) error {
+	job := f.Job()
+	if job.Carry == CarryOff {
+		return nil
+	}
+	unreached, err := read(ctx, f.db, `SELECT id FROM urls WHERE pass = $1 LIMIT 1`, scanID, job.Pass-1)
+	if err == nil && (job.Carry == CarryStopped || len(unreached) > 0) {
+		err = f.queueCarried(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return f.UpdateJob(ctx, func(job *Job) { job.Carry = CarryOff })
+}
+
+func (f *Frontier) queueCarried(ctx context.Context) error {
+	if err := f.UpdateJob(ctx, func(job *Job) { job.Carry = CarryStopped }); err != nil {
+		return err
+	}
+	var ids []int64
+	flush := func() error {
+		defer func() { ids = ids[:0] }()
+		return f.Update(ctx, ids, func(e *Entry) { e.State, e.Fetch = Pending, FetchState{} })
+	}
+	for record, err := range f.Records(ctx, Done) {
+		if err == nil && record.Pass == f.Job().Pass && record.Result.LinksCarried {
+			ids = append(ids, record.ID)
+		}
+		if len(ids) == pageSize {
+			err = flush()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return flush()
+}
