@@ -29,13 +29,13 @@ func (r *reading) addPicture(e *colly.HTMLElement) {
 		}
 	}
 	n := e.DOM.Get(0)
-	for ref := range backgrounds(backgroundStyle(n)) {
-		add(ref)
+	for _, picture := range backgrounds(backgroundStyle(n)) {
+		add(picture.ref)
 	}
 	switch n.DataAtom {
 	case atom.Style:
-		for ref := range backgrounds(e.DOM.Text()) {
-			add(ref)
+		for _, picture := range backgrounds(e.DOM.Text()) {
+			add(picture.ref)
 		}
 	case atom.Video:
 		add(firstAttribute(n, "poster"))
@@ -143,7 +143,9 @@ func lazySource(img *html.Node) string {
 	return ""
 }
 
-func lazySrcset(n *html.Node) string { return firstAttribute(n, "data-srcset", "data-lazy-srcset") }
+func lazySrcset(n *html.Node) string {
+	return firstAttribute(n, "data-srcset", "data-lazy-srcset", "data-original-set")
+}
 
 // firstAttribute returns the first of these attributes that is neither blank nor an inline placeholder.
 func firstAttribute(n *html.Node, keys ...string) string {

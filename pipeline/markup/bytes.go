@@ -10,6 +10,8 @@ import (
 const (
 	// Spaces is what HTML and CSS call white space.
 	Spaces = 1<<' ' | 1<<'\t' | 1<<'\n' | 1<<'\f' | 1<<'\r'
+	// Digits is 0 to 9.
+	Digits = 0x3FF << '0'
 
 	endsBareValue     = Spaces | 1<<'>'
 	endsTagName       = endsBareValue | 1<<'/'
@@ -22,6 +24,14 @@ func In(set uint64, c byte) bool { return c < 64 && set>>c&1 != 0 }
 // Skip returns the first index from i on whose byte is not in the set.
 func Skip(b []byte, i int, set uint64) int {
 	for i < len(b) && In(set, b[i]) {
+		i++
+	}
+	return i
+}
+
+// SkipFunc is [Skip] for a set that a mask cannot hold.
+func SkipFunc(b []byte, i int, inSet func(byte) bool) int {
+	for i < len(b) && inSet(b[i]) {
 		i++
 	}
 	return i
@@ -78,6 +88,9 @@ func FindTag(b []byte, i int, opening string) int {
 
 // IsLetter reports whether c is an ASCII letter.
 func IsLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+
+// IsHex reports whether c is a hexadecimal digit.
+func IsHex(c byte) bool { return In(Digits, c) || (c|0x20)-'a' < 6 }
 
 // EqualFold reports whether b is lower, ignoring the case of ASCII letters.
 func EqualFold(b []byte, lower string) bool { return len(b) == len(lower) && HasPrefixFold(b, lower) }

@@ -1,5 +1,7 @@
 // Package markup holds the parts of reading HTML that must come out the same whether a page is scanned for links or
-// parsed into a tree: its tokens, its encoding and its srcset attributes. It is not for import by other modules.
+// parsed into a tree: its tokens, its encoding, its srcset attributes and the URLs in its CSS.
+//
+// It is not for import by other modules.
 package markup
 
 import (

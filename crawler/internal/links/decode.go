@@ -131,7 +131,7 @@ func (s *Scanner) decodeEscapes(v *value, isAttribute bool) {
 			piece, n = characterReference(raw[i:])
 		case c >= utf8.RuneSelf && decoder != nil:
 			// No encoding uses punctuation below '@' within a character.
-			n = markup.Until(raw, i, ^uint64(digits)) - i
+			n = markup.Until(raw, i, ^uint64(markup.Digits)) - i
 			piece, _ = decoder.String(string(raw[i : i+n])) // decoders replace bad input
 		}
 		if n == 0 {
@@ -159,11 +159,11 @@ func characterReference(b []byte) (text string, n int) {
 	numeric := len(b) > 1 && b[1] == '#'
 	switch {
 	case markup.HasPrefixFold(b, "&#x"):
-		n = skipFunc(b, len("&#x"), isHex)
+		n = markup.SkipFunc(b, len("&#x"), markup.IsHex)
 	case numeric:
-		n = markup.Skip(b, len("&#"), digits)
+		n = markup.Skip(b, len("&#"), markup.Digits)
 	default:
-		n = skipFunc(b, 1, func(c byte) bool { return markup.IsLetter(c) || markup.In(digits, c) })
+		n = markup.SkipFunc(b, 1, func(c byte) bool { return markup.IsLetter(c) || markup.In(markup.Digits, c) })
 	}
 	longest := 1 // in characters
 	if n < len(b) && b[n] == ';' {

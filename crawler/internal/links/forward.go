@@ -21,7 +21,7 @@ const (
 func parseRefresh(b []byte) (url span, kind Kind) {
 	const separators = 1<<';' | 1<<','
 	delayStart := markup.Skip(b, 0, markup.Spaces)
-	i := markup.Skip(b, delayStart, digits|1<<'.')
+	i := markup.Skip(b, delayStart, markup.Digits|1<<'.')
 	if i == delayStart || i == len(b) || !markup.In(markup.Spaces|separators, b[i]) {
 		return span{}, KindRefresh
 	}

@@ -30,7 +30,7 @@ func scriptTokens(b []byte) iter.Seq[scriptToken] {
 			start := i
 			switch c := b[i]; {
 			case isWordByte(c):
-				i = skipFunc(b, i, isWordByte)
+				i = markup.SkipFunc(b, i, isWordByte)
 			case c == '"' || c == '\'' || c == '`':
 				i = literalEnd(b, i)
 			case bytes.HasPrefix(b[i:], []byte("//")):
@@ -53,7 +53,7 @@ func scriptTokens(b []byte) iter.Seq[scriptToken] {
 }
 
 func isWordByte(c byte) bool {
-	return markup.IsLetter(c) || markup.In(digits|1<<'$', c) || c == '_' || c >= 0x80
+	return markup.IsLetter(c) || markup.In(markup.Digits|1<<'$', c) || c == '_' || c >= 0x80
 }
 
 // expectsValue reports whether a slash after this token starts a regular expression, and not a division.
