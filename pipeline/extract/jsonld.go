@@ -27,13 +27,14 @@ func (r *reading) linkedData() *linkedData {
 		return r.linked
 	}
 	r.linked = &linkedData{page: r.page, byType: map[string][]rawjson.Value{}}
-	for _, script := range r.dom.FindMatcher(cascadia.Selector(isLinkedDataScript)).EachIter() {
+	for _, script := range r.dom.FindMatcher(cascadia.Selector(IsLinkedData)).EachIter() {
 		r.linked.addScript(script)
 	}
 	return r.linked
 }
 
-func isLinkedDataScript(n *html.Node) bool {
+// IsLinkedData reports whether n is a script of JSON-LD.
+func IsLinkedData(n *html.Node) bool {
 	if n.DataAtom != atom.Script {
 		return false
 	}
@@ -41,15 +42,20 @@ func isLinkedDataScript(n *html.Node) bool {
 	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(kind)), "application/ld+json")
 }
 
-func (d *linkedData) addScript(script *goquery.Selection) {
-	// Templates wrap the JSON for old browsers, and paste in text with its line breaks.
-	text := strings.ReplaceAll(strings.ReplaceAll(script.Text(), "\n", " "), "\t", " ")
+// UnwrapLinkedData returns the JSON in the text of a JSON-LD script. Templates wrap it in comments for old browsers,
+// and paste in text with its line breaks, which JSON does not allow.
+func UnwrapLinkedData(script string) string {
+	text := strings.ReplaceAll(strings.ReplaceAll(script, "\n", " "), "\t", " ")
 	text = strings.TrimPrefix(strings.TrimPrefix(strings.TrimLeft(text, " /*"), "<![CDATA["), "<!--")
-	text = strings.TrimLeft(text, " /*")
+	return rawjson.Prefix(strings.TrimLeft(text, " /*"))
+}
+
+func (d *linkedData) addScript(script *goquery.Selection) {
+	text := UnwrapLinkedData(script.Text())
 	if text == "" {
 		return
 	}
-	value, err := rawjson.ParsePrefix(text)
+	value, err := rawjson.Parse(text)
 	if err != nil {
 		d.broken = append(d.broken, Problem{Field: "jsonld", Value: text, Err: err})
 		return

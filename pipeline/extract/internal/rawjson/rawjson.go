@@ -36,11 +36,11 @@ func Parse(text string) (Value, error) {
 	return gjson.Parse(text), nil
 }
 
-// ParsePrefix returns the object or array that text starts with, whatever follows it.
-func ParsePrefix(text string) (Value, error) {
+// Prefix returns the object or array that text starts with, without what follows it.
+func Prefix(text string) string {
 	text = strings.TrimSpace(text)
 	length, _ := measure(text)
-	return Parse(text[:length])
+	return text[:length]
 }
 
 // measure returns the length of the first object or array in text, and how deep it nests.
@@ -85,7 +85,7 @@ func InScript(text string) ([]Value, error) {
 		if !strings.HasPrefix(text, `{`) && !strings.HasPrefix(text, "[") {
 			continue
 		}
-		value, err := ParsePrefix(text)
+		value, err := Parse(Prefix(text))
 		if err != nil {
 			failures++
 			continue

@@ -5,6 +5,8 @@ import (
 	"html"
 	"slices"
 	"strings"
+
+	"example.com/crawl/pipeline/extract"
 )
 
 // thing is the part of a JSON-LD object that can describe a page.
@@ -41,10 +43,8 @@ func oneOrMany[T any](data []byte) []T {
 }
 
 func (d declarations) addJSONLD(script string) {
-	// Templates paste in text with its line breaks, which JSON does not allow.
-	script = strings.TrimSpace(strings.NewReplacer("\n", " ", "\t", " ").Replace(script))
 	var things []thing
-	for _, t := range oneOrMany[thing]([]byte(script)) {
+	for _, t := range oneOrMany[thing]([]byte(extract.UnwrapLinkedData(script))) {
 		things = append(append(things, t), t.Graph...)
 		if t.MainEntity != nil {
 			things = append(things, *t.MainEntity)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/html/atom"
 	"golang.org/x/text/language"
 
+	"example.com/crawl/pipeline/extract"
 	"example.com/crawl/pipeline/markdown/internal/dom"
 	"example.com/crawl/pipeline/markdown/internal/visible"
 )
@@ -87,7 +88,7 @@ func readDeclarations(doc *goquery.Document) declarations {
 			d.add("microdata date", element.AttrOr("datetime", element.AttrOr("content", shown)))
 		}
 		d.addElement(element)
-		if !strings.HasPrefix(element.AttrOr("type", ""), "application/ld+json") {
+		if !extract.IsLinkedData(element.Get(0)) {
 			continue
 		}
 		if script := element.Text(); script != "" && len(script) <= jsonBudget {
