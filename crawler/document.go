@@ -36,8 +36,10 @@ type Document struct {
 	// ContentType is in lower case, without parameters.
 	ContentType string
 	Header      http.Header
-	Size        int64
-	Depth       int
+	// Size is that of the body. [NamedStep.Wants] may be asked before the body is read, and then gets the size that the
+	// server declared, or -1 if that is unknown.
+	Size  int64
+	Depth int
 	// Data is that of the [Request] which led here.
 	Data []byte
 

@@ -3,6 +3,7 @@ package crawler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"mime"
 	"net/http"
 	"slices"
@@ -57,6 +58,9 @@ func (f *customFetcher) Fetch(ctx context.Context, request fetch.Request) (*fetc
 	answer, err := f.fetcher.Fetch(ctx, Request{
 		URL: request.URL.String(), Method: request.Method, ContentType: request.ContentType, Body: request.Body,
 	})
+	if err == nil && answer == nil {
+		err = errors.New("the fetcher returned neither a response nor an error")
+	}
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), error(cause.Fail(cause.Fetcher, err.Error())))
 	}

@@ -68,8 +68,14 @@ func coordinatorOf(p *configs.Profile) job.Coordinator {
 // was in flight; [Job.Stop] lets that work finish. A Job runs only once.
 func (j *Job) Run(ctx context.Context) (Summary, error) {
 	if j.started.Swap(true) {
-		return Summary{}, errors.New("a Job runs only once: call New again")
+		return Summary{}, errRunTwice
 	}
+	return j.runOnce(ctx)
+}
+
+var errRunTwice = errors.New("a Job runs only once: call New again")
+
+func (j *Job) runOnce(ctx context.Context) (Summary, error) {
 	p := j.run.Policy.Profile
 	if j.run.Temporary {
 		if err := os.Mkdir(p.Output, 0o700); err != nil {

@@ -109,15 +109,17 @@ func (resultChannel) Finish(context.Context, iter.Seq2[manifest.Line, error]) er
 // stops it as [Job.Stop] does. An error is the last thing yielded.
 func (j *Job) Results(ctx context.Context) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
-		results := make(resultChannel)
-		if !j.started.Load() {
-			WithSink(results)(&j.run.Options)
-			j.run.Observed = true
+		if j.started.Swap(true) {
+			yield(Result{}, errRunTwice)
+			return
 		}
+		results := make(resultChannel)
+		WithSink(results)(&j.run.Options)
+		j.run.Observed = true
 		var err error
 		go func() {
 			defer close(results)
-			_, err = j.Run(ctx)
+			_, err = j.runOnce(ctx)
 		}()
 		defer func() {
 			j.Stop()

@@ -2,7 +2,6 @@ package crawler
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"example.com/crawl/crawler/internal/cause"
@@ -18,7 +17,7 @@ type Step func(ctx context.Context, doc *Document) error
 // NamedStep is a step that the job remembers having run. Added to a finished job, it runs
 // on the documents that are there: from their saved files or, lacking those, fetched again.
 type NamedStep struct {
-	// Name tells it from the job's other steps.
+	// Name tells it from the job's other steps. [New] refuses two steps with one name.
 	Name string
 	// Version is raised to have the step run again on every document.
 	Version int
@@ -34,7 +33,7 @@ func WithStep(step Step) Option { return WithNamedStep(NamedStep{Run: step}) }
 func WithNamedStep(step NamedStep) Option {
 	return func(o *job.Options) {
 		if step.Name != "" {
-			o.NamedSteps = append(slices.Clip(o.NamedSteps), fmt.Sprint(step.Name, " ", step.Version))
+			o.NamedSteps = append(slices.Clip(o.NamedSteps), job.NamedStep{Name: step.Name, Version: step.Version})
 		}
 		o.Custom.Steps = append(slices.Clip(o.Custom.Steps), func(_ context.Context, env *part.Env) (part.Step, error) {
 			return &customStep{step, env}, nil

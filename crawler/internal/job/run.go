@@ -9,7 +9,9 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/rs/zerolog"
 
@@ -35,8 +37,8 @@ type Options struct {
 	Stdin   io.Reader
 	OnStart func(status.Start)
 	Custom  parts.Custom
-	// NamedSteps holds the name and the version of each of Custom's steps that has them.
-	NamedSteps []string
+	// NamedSteps lists those of Custom's steps that have a name.
+	NamedSteps []NamedStep
 	// VisitsOnly is set if the program's own code chooses the pages.
 	VisitsOnly bool
 	// Seeds are the program's own, beside the profile's.
@@ -52,6 +54,12 @@ type Options struct {
 	GuardCrashes bool
 	// Observed is set if someone waits for each result.
 	Observed bool
+}
+
+// NamedStep identifies one of a program's own steps.
+type NamedStep struct {
+	Name    string
+	Version int
 }
 
 // Run is one run of a profile. Its methods may be called from any goroutine.
@@ -106,7 +114,15 @@ func (r *Run) compile(p *configs.Profile) (err error) {
 	}
 	r.Policy.VisitsOnly = r.VisitsOnly
 	r.Policy.HasCustomCode = len(r.Custom.Steps) > 0
-	r.Policy.CustomSteps = r.NamedSteps
+	for i, step := range r.NamedSteps {
+		switch {
+		case strings.ContainsFunc(step.Name, unicode.IsControl):
+			return fmt.Errorf("the step name %q has a control character", step.Name)
+		case slices.ContainsFunc(r.NamedSteps[:i], func(earlier NamedStep) bool { return earlier.Name == step.Name }):
+			return fmt.Errorf("two steps are named %q", step.Name)
+		}
+		r.Policy.CustomSteps = append(r.Policy.CustomSteps, fmt.Sprint(step.Name, " ", step.Version))
+	}
 	if r.Reword != nil {
 		r.Policy.Reword = r.Reword
 	}
