@@ -1,12 +1,15 @@
 package crawler
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/PuerkitoBio/goquery"
 
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/policy"
@@ -43,11 +46,11 @@ type Document struct {
 	// Data is that of the [Request] which led here.
 	Data []byte
 
-	source    *part.Document
-	spool     *files.Spool
-	slot      string
-	result    part.Result
-	diskError error // which is no fault of the URL
+	source   *part.Document
+	spool    *files.Spool
+	slot     string
+	result   part.Result
+	jobError error // such as a full disk, which is no fault of the URL
 }
 
 func newDocument(source *part.Document) *Document {
@@ -61,15 +64,38 @@ func newDocument(source *part.Document) *Document {
 	return doc
 }
 
+var errNotInStep = errors.New("a document can be opened only while its step runs")
+
 // Open returns a reader of the body, which the caller closes. Of a page that was rendered, that is the rendered page.
 func (d *Document) Open() (io.ReadSeekCloser, error) {
 	switch {
 	case d.spool == nil:
-		return nil, errors.New("a document can be opened only while its step runs")
+		return nil, errNotInStep
 	case d.source.Rendering != nil:
 		return fetch.BodyFromBytes(d.source.Rendering.HTML).Open()
 	}
 	return d.source.Body.Open()
+}
+
+// HTML returns the tree of an HTML page, or of its rendering. The page is parsed once, and all rules and steps share
+// the tree, so do not change it. To edit it, make a copy with [goquery.CloneDocument].
+func (d *Document) HTML() (*goquery.Document, error) {
+	switch {
+	case d.spool == nil:
+		return nil, errNotInStep
+	case !policy.IsHTML(d.ContentType):
+		return nil, fmt.Errorf("the body is %s, not HTML", cmp.Or(d.ContentType, "of no known type"))
+	}
+	page, err := d.source.Page()
+	if err != nil {
+		d.jobError = err
+		return nil, err
+	}
+	root, err := page.Document()
+	if err != nil {
+		return nil, err
+	}
+	return goquery.NewDocumentFromNode(root), nil
 }
 
 // Save adds a file to the URL's outputs, under a name relative to the output folder. A name
@@ -85,7 +111,7 @@ func (d *Document) Save(name string, data []byte) error {
 	}
 	file, err := steps.NewFile(d.spool, d.source, slot, safe, data)
 	if err != nil {
-		d.diskError = err
+		d.jobError = err
 		return err
 	}
 	d.result.Files = append(d.result.Files, file)
@@ -105,8 +131,8 @@ func (d *Document) AddItem(rule string, value any) error {
 	return nil
 }
 
-// Fetch adds a request to the job. Its URL may be relative to the document's. It is held to
-// the job's depth and patterns, and to the document's host unless scope.include lists it.
+// Fetch adds a request to the job. Its URL may be relative to the document's. It is limited by
+// the job's depth and patterns, and stays on the document's host unless scope.include lists it.
 func (d *Document) Fetch(request Request) error {
 	u, err := d.source.URL.Resolve(request.URL)
 	if err != nil {

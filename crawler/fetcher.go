@@ -21,7 +21,8 @@ import (
 // many goroutines.
 type Fetcher interface {
 	Handles(url string) bool
-	// Fetch answers a request. An error fails that URL alone.
+	// Fetch answers a request. An error fails that URL alone. See also [Skip] and [Temporary].
+	// A [*fetch.Error] keeps its cause, and is retried as the job's own would be.
 	Fetch(ctx context.Context, request Request) (*Response, error)
 }
 
@@ -62,7 +63,7 @@ func (f *customFetcher) Fetch(ctx context.Context, request fetch.Request) (*fetc
 		err = errors.New("the fetcher returned neither a response nor an error")
 	}
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), error(cause.Fail(cause.Fetcher, err.Error())))
+		return nil, cmp.Or(ctx.Err(), fetcherError(err))
 	}
 	response := &fetch.Response{
 		Status: cmp.Or(answer.Status, http.StatusOK), Proto: "HTTP/1.1", Header: answer.Header,
@@ -75,4 +76,23 @@ func (f *customFetcher) Fetch(ctx context.Context, request fetch.Request) (*fetc
 		response.Location, response.LocationErr = request.URL.Resolve(location)
 	}
 	return response, nil
+}
+
+// fetcherError turns the error of a program's fetcher into one that the fetch stage knows.
+func fetcherError(err error) error {
+	failure := failureOf(err, cause.Fetcher)
+	passed, isFetchError := errors.AsType[*fetch.Error](err)
+	switch {
+	case failure.Skipped:
+		return failure
+	case isFetchError && passed.Cause != fetch.CauseCanceled: // which would stop the job
+		own := *passed
+		own.Err, own.Retryable = errors.New(failure.Reason), passed.Retryable || failure.Temporary
+		// The job would wait for its own client to reach the host, which may never happen.
+		own.Offline = false
+		return &own
+	case failure.Temporary:
+		return &fetch.Error{Cause: fetch.Cause(cause.Fetcher), Retryable: true, Err: errors.New(failure.Reason)}
+	}
+	return failure
 }

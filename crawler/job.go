@@ -10,16 +10,11 @@ import (
 	"sync/atomic"
 
 	"example.com/crawl/configs"
-	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/cluster"
 	"example.com/crawl/crawler/internal/job"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/single"
 )
-
-// UsageError reports a mistake in what the job was asked to do, such as a missing seed
-// file, as opposed to something that went wrong while doing it.
-type UsageError = cause.UsageError
 
 // Job is one run of a profile. Its methods may be called from any goroutine.
 type Job struct {

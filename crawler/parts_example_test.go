@@ -3,7 +3,6 @@ package crawler_test
 import (
 	"context"
 	"fmt"
-	"io"
 	"iter"
 	"net/http"
 	"os"
@@ -29,16 +28,11 @@ func ExampleWithNamedStep() {
 		Name: "products", Version: 1,
 		Wants: func(doc *crawler.Document) bool { return doc.ContentType == "text/html" },
 		Run: func(_ context.Context, doc *crawler.Document) error {
-			body, err := doc.Open()
+			page, err := doc.HTML()
 			if err != nil {
 				return err
 			}
-			defer body.Close()
-			page, err := io.ReadAll(body)
-			if err != nil {
-				return err
-			}
-			return doc.AddItem("counts", strings.Count(string(page), "class=product"))
+			return doc.AddItem("counts", page.Find(".product").Length())
 		},
 	}
 	_, err = crawler.Run(context.Background(), profile, crawler.WithNamedStep(products))

@@ -11,7 +11,7 @@ import (
 
 // Step is a program's own work on a fetched body. It runs in the process stage, under
 // that stage's concurrency and timeout, at least once for each body. An error or a
-// panic fails that URL alone.
+// panic fails that URL alone. See also [Skip] and [Temporary].
 type Step func(ctx context.Context, doc *Document) error
 
 // NamedStep is a step that the job remembers having run. Added to a finished job, it runs
@@ -65,10 +65,10 @@ func (s *customStep) Run(ctx context.Context, source *part.Document, plan []part
 	doc.spool, doc.slot = s.env.Output.Spool, plan[0].Slot
 	err := s.step.Run(ctx, doc)
 	switch {
-	case doc.diskError != nil:
-		return doc.result, doc.diskError
+	case doc.jobError != nil:
+		return doc.result, doc.jobError
 	case err != nil:
-		return doc.result, cause.Fail(cause.Step, err.Error())
+		return doc.result, failureOf(err, cause.Step)
 	}
 	return doc.result, nil
 }
