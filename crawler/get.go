@@ -59,19 +59,7 @@ func (g *Getter) Run(ctx context.Context) ([]GetResult, error) {
 
 // Progress returns how far the files have come. It has no stages.
 func (g *Getter) Progress() Progress {
-	progress := Progress{Elapsed: time.Since(g.began), TotalKnown: true}
-	for _, transfer := range g.getter.Transfers() {
-		progress.Bytes += transfer.Received
-		if transfer.Ended {
-			progress.Counts.Done++
-			progress.Ended++
-			continue
-		}
-		progress.Counts.Pending++
-		if transfer.Total != 0 {
-			progress.Transfers = append(progress.Transfers,
-				Transfer{URL: transfer.URL, Done: transfer.Done, Total: transfer.Total})
-		}
-	}
+	progress := g.getter.Progress()
+	progress.Elapsed = time.Since(g.began)
 	return progress
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"example.com/crawl/crawler/internal/job"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/single"
+	"example.com/crawl/crawler/internal/state"
 )
 
 // Job is one run of a profile. Its methods may be called from any goroutine.
@@ -90,6 +92,39 @@ func (j *Job) runOnce(ctx context.Context) (Summary, error) {
 	return summary, nil
 }
 
+// Results runs the job as [Job.Run] does, and yields each URL that the run fetches
+// once its outputs are on disk. A slow loop slows the crawl, and leaving the loop
+// stops it as [Job.Stop] does. An error is the last thing yielded.
+func (j *Job) Results(ctx context.Context) iter.Seq2[Result, error] {
+	return func(yield func(Result, error) bool) {
+		if j.started.Swap(true) {
+			yield(Result{}, errRunTwice)
+			return
+		}
+		results := make(resultChannel)
+		WithSink(results)(&j.run.Options)
+		j.run.Observed = true
+		var err error
+		go func() {
+			defer close(results)
+			_, err = j.runOnce(ctx)
+		}()
+		defer func() {
+			j.Stop()
+			for range results { // the run ends only if someone takes what is in flight
+			}
+		}()
+		for result := range results {
+			if !yield(result, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(Result{}, err)
+		}
+	}
+}
+
 // Summary returns the summary of a run that has ended, as after a loop over [Job.Results].
 func (j *Job) Summary() Summary {
 	if summary := j.summary.Load(); summary != nil {
@@ -125,4 +160,14 @@ func NewRetry(profile *configs.Profile, which Retry, options ...Option) (*Job, e
 		}
 	}
 	return New(&own, append(slices.Clip(options), func(o *job.Options) { o.Retry = &which })...)
+}
+
+// StoredProfile returns the profile of a job's latest run, without the secrets that were written
+// in it. withheld lists their keys.
+func StoredProfile(ctx context.Context, where *configs.Profile) (p *configs.Profile, withheld []string, err error) {
+	err = job.WithStored(ctx, coordinatorOf(where), where, state.Read, optionsOf(nil), func(stored job.Stored) error {
+		p, withheld = stored.Policy.Profile, stored.Withheld
+		return nil
+	})
+	return p, withheld, err
 }

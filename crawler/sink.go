@@ -103,36 +103,3 @@ func (c resultChannel) Committed(_ context.Context, batch []Result) error {
 }
 
 func (resultChannel) Finish(context.Context, iter.Seq2[manifest.Line, error]) error { return nil }
-
-// Results runs the job as [Job.Run] does, and yields each URL that the run fetches
-// once its outputs are on disk. A slow loop slows the crawl, and leaving the loop
-// stops it as [Job.Stop] does. An error is the last thing yielded.
-func (j *Job) Results(ctx context.Context) iter.Seq2[Result, error] {
-	return func(yield func(Result, error) bool) {
-		if j.started.Swap(true) {
-			yield(Result{}, errRunTwice)
-			return
-		}
-		results := make(resultChannel)
-		WithSink(results)(&j.run.Options)
-		j.run.Observed = true
-		var err error
-		go func() {
-			defer close(results)
-			_, err = j.runOnce(ctx)
-		}()
-		defer func() {
-			j.Stop()
-			for range results { // the run ends only if someone takes what is in flight
-			}
-		}()
-		for result := range results {
-			if !yield(result, nil) {
-				return
-			}
-		}
-		if err != nil {
-			yield(Result{}, err)
-		}
-	}
-}

@@ -7,7 +7,6 @@ import (
 	"example.com/crawl/crawler/internal/job"
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/crawler/internal/status"
-	"example.com/crawl/crawler/internal/steps"
 )
 
 // Where a job stands.
@@ -30,9 +29,29 @@ type (
 	Hop = status.Hop
 	// StageName names a stage.
 	StageName = status.StageName
+	// Via is how a URL was reached.
+	Via = status.Via
 )
 
-// The stages. A job has the last only if it may render pages.
+// The parts of a [Status].
+type (
+	// Phase is what a job is doing.
+	Phase = status.Phase
+	// StageStatus is one stage, over all the job's runs.
+	StageStatus = status.StageStatus
+	// Bottleneck says what limits the job's speed.
+	Bottleneck = status.Bottleneck
+	// HostWait is a host whose URLs cannot be asked for now.
+	HostWait = status.HostWait
+	// QueuedPath is a place that many of the queued URLs are in.
+	QueuedPath = status.QueuedPath
+	// Task is one URL that a stage is working on.
+	Task = status.Task
+	// WorkerStatus is one worker of a cluster's job.
+	WorkerStatus = status.WorkerStatus
+)
+
+// The stages. A job has Render only if it may render pages.
 const (
 	Discover = status.Discover
 	Fetch    = status.Fetch
@@ -64,23 +83,3 @@ func Why(ctx context.Context, where *configs.Profile, url string, options ...Opt
 	})
 	return story, err
 }
-
-// WriteReport writes the report.html of a job as it now stands, running or not, and
-// returns its name in the output folder.
-func WriteReport(ctx context.Context, where *configs.Profile, options ...Option) (name string, err error) {
-	return coordinatorOf(where).Report(ctx, where, optionsOf(options))
-}
-
-// StoredProfile returns the profile of a job's latest run, less the secrets that it was
-// given as they are, which withheld names by their keys.
-func StoredProfile(ctx context.Context, where *configs.Profile) (p *configs.Profile, withheld []string, err error) {
-	err = job.WithStored(ctx, coordinatorOf(where), where, state.Read, optionsOf(nil), func(stored job.Stored) error {
-		p, withheld = stored.Policy.Profile, stored.Withheld
-		return nil
-	})
-	return p, withheld, err
-}
-
-// Codecs describes on one line the image codecs that jobs use: the system's where they
-// are installed, unless the environment has CRAWL_CODECS=portable.
-func Codecs() (string, error) { return steps.Codecs() }

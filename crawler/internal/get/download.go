@@ -12,6 +12,7 @@ import (
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/scope"
 	"example.com/crawl/crawler/internal/seeds"
+	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/crawler/internal/suspect"
 	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/retry"
@@ -40,23 +41,23 @@ func (d *download) report(done, total int64) {
 	d.total.Store(total)
 }
 
-// Transfer is how far one URL has come. Total is 0 before the answer, and negative if the server did not say.
-type Transfer struct {
-	URL         string
-	Done, Total int64
-	// Received is the part of Done that this run has fetched.
-	Received int64
-	Ended    bool
-}
-
-// Transfers returns the state of each URL. It may be called at any time, from any goroutine.
-func (g *Getter) Transfers() []Transfer {
-	transfers := make([]Transfer, len(g.downloads))
-	for i, d := range g.downloads {
-		done := d.done.Load()
-		transfers[i] = Transfer{d.url.String(), done, d.total.Load(), max(done-d.resumedAt.Load(), 0), d.ended.Load()}
+// Progress returns how far the files have come. It may be called at any time, from any goroutine.
+func (g *Getter) Progress() status.Progress {
+	progress := status.Progress{TotalKnown: true}
+	for _, d := range g.downloads {
+		transfer := status.Transfer{URL: d.url.String(), Done: d.done.Load(), Total: d.total.Load()}
+		progress.Bytes += max(transfer.Done-d.resumedAt.Load(), 0)
+		if d.ended.Load() {
+			progress.Counts.Done++
+			progress.Ended++
+			continue
+		}
+		progress.Counts.Pending++
+		if transfer.Total != 0 { // its answer has begun
+			progress.Transfers = append(progress.Transfers, transfer)
+		}
 	}
-	return transfers
+	return progress
 }
 
 // statusError is an answer that is neither a file nor a redirect.

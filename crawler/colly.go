@@ -84,7 +84,7 @@ func NewCollector(options ...colly.CollectorOption) *Collector {
 	profile, _ := configs.Builtin(configs.KindScrape) // it is built in
 	profile.HTTP.UserAgent, profile.Limits.MaxPages = settings.UserAgent, int(settings.MaxRequests)
 	profile.HTTP.IgnoreRobots = settings.IgnoreRobotsTxt
-	// The program says what to visit, and Colly's filters hold it to that.
+	// The program says what to visit, and only Colly's filters limit that.
 	profile.Scope.Include, profile.Scope.DropParams, profile.Scope.IgnoreNofollow = []string{"*"}, nil, true
 
 	c := &Collector{Callbacks: Callbacks{Concurrent: settings.Async}, Profile: profile}

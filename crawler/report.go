@@ -41,3 +41,9 @@ func Diff(ctx context.Context, where *configs.Profile, url string, w io.Writer) 
 	})
 	return changed, err
 }
+
+// WriteReport writes the report.html of a job as it now stands, running or not, and
+// returns its name in the output folder.
+func WriteReport(ctx context.Context, where *configs.Profile, options ...Option) (name string, err error) {
+	return coordinatorOf(where).Report(ctx, where, optionsOf(options))
+}

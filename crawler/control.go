@@ -63,8 +63,8 @@ func (j *Job) steer(ctx context.Context, command Command) error {
 }
 
 // Send carries out a command on the job that another process runs, and says in a sentence
-// what it did. Here and in the other functions that take where, only its Output, State and
-// Cluster count.
+// what it did. It reads only Output, State and Cluster from where, as do the other functions
+// that take where.
 func Send(ctx context.Context, where *configs.Profile, command Command) (said string, err error) {
 	return coordinatorOf(where).Send(ctx, where, command)
 }
