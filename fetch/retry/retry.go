@@ -1,4 +1,6 @@
 // Package retry is the rule for sending a request again. The crawler and the gateway both follow it.
+//
+// It is not for import by other modules.
 package retry
 
 import (

@@ -1,5 +1,7 @@
 // Package robots reads robots.txt files by RFC 9309, with the Crawl-delay and
 // Sitemap extensions.
+//
+// It is not for import by other modules.
 package robots
 
 import (

@@ -1,5 +1,7 @@
 // Package weburl parses and resolves http and https URLs as browsers do, by
 // the WHATWG URL Standard, and matches them against glob patterns.
+//
+// It is not for import by other modules.
 package weburl
 
 import (

@@ -5,6 +5,8 @@
 // row with [Layout.Include], then pass the samples in row order to a
 // [TarWriter] (or save their [Layout.Members] as files), to [WriteParquet] and
 // to [WriteStats].
+//
+// It is not for import by other modules.
 package dataset
 
 import (

@@ -1,5 +1,7 @@
 // Package s3 keeps a job's outputs in a bucket of Amazon S3, or of any store that
 // speaks its protocol.
+//
+// It is not for import by other modules.
 package s3
 
 import (

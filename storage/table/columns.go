@@ -1,5 +1,7 @@
 // Package table holds the typed cells of an input row, so that they can be
 // stored with a job and written out again without losing their types.
+//
+// It is not for import by other modules.
 package table
 
 import (

@@ -3,6 +3,8 @@
 // It has two halves. [Encoder.Encode] turns one exchange into compressed records and
 // may run on many goroutines. An [Archive] appends those bytes to its files, so
 // an exchange that is encoded but never appended leaves no trace.
+//
+// It is not for import by other modules.
 package warc
 
 import (

@@ -1,5 +1,7 @@
 // Package wildcard matches text against a pattern whose only special character
 // is a star, as URL patterns and robots.txt rules are.
+//
+// It is not for import by other modules.
 package wildcard
 
 import "strings"
