@@ -199,7 +199,7 @@ func (d *decoder) syntaxError(err error, data []byte) error {
 		line = lines[fault.Mark.Line-1]
 	}
 	switch {
-	case strings.Contains(fault.Message, "UTF-8"):
+	case !utf8.Valid(data):
 		hint = "; save the file as UTF-8"
 	case strings.HasPrefix(line, "```"):
 		hint = "; remove the ``` lines around the profile"

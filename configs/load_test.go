@@ -201,7 +201,7 @@ func TestRefusals(t *testing.T) {
 		"rules:\n- match: a\n- priority: 1":         "profile:3: rules[1].match:",
 		"follow:\n- a\n- 'a['":                      "profile:3: follow[1]:",
 		"extends: download\nscope: {depth: 2}":      "profile:2: scope.depth: has no effect",
-		"images: {quality: 50}":                     "add --size or --format",
+		"images: {quality: 50}":                     "add images.sizes or images.format",
 		"images: {format: png, fit: cover}":         "without a size",
 		"extends: dataset\nimages: {sizes: [1, 2]}": "a dataset has one size",
 		"output: ftp://a/b":                         "a folder or s3://",

@@ -180,9 +180,8 @@ func (p *Profile) checkAddresses() error {
 	bucket, _, _ := strings.Cut(strings.TrimPrefix(p.Output, "s3://"), "/")
 	_, _, errMetrics := net.SplitHostPort(p.Metrics)
 	return p.refuse([]refusal{
-		{p.Output == "", "output", "must name a folder"},
+		{p.Output == "" || p.Output == "-", "output", "must name a folder"},
 		{p.BaseURL != "" && p.Kind != KindCheck, "base_url", "is only for the check profile"},
-		{p.Output == "-", "output", "must name a folder; crawl get -O - URL writes a file to standard output"},
 		{strings.Contains(p.Output, "://") && !hasScheme(p.Output, "s3"), "output", "must be a folder or s3://bucket/prefix"},
 		{strings.HasPrefix(p.Output, "s3://") && strings.ContainsAny(bucket, ":@"), "output",
 			"must be s3://bucket/prefix: give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and the server in " +
@@ -205,8 +204,8 @@ func (p *Profile) checkAddresses() error {
 func (p *Profile) checkAgreement() error {
 	const (
 		needsLinks  = "has no effect where no links are read (scope.links is none); use another profile, such as site"
-		needsSize   = "has no effect without a size (--size, images.sizes)"
-		needsImages = "has no effect while pictures are not processed; add --size or --format (images.sizes, images.format)"
+		needsSize   = "has no effect without a size (images.sizes)"
+		needsImages = "has no effect while pictures are not processed; add images.sizes or images.format"
 	)
 	images, noLinks := p.Images, p.Scope.Links == LinksNone
 	// The dataset profile sets fit and enlarge itself, and may run with no size.

@@ -113,8 +113,8 @@ func (a *app) openConsole() error {
 // report shows, in one line, the error that ends the program.
 func (a *app) report(err error) {
 	message := err.Error()
-	// An error in the profile already names the key or the flag as the user gave it.
-	if _, inProfile := errors.AsType[*configs.Error](err); !inProfile {
+	// Someone who wrote a profile file is told of its keys, and anyone else of flags.
+	if fault, ok := errors.AsType[*configs.Error](err); !ok || strings.HasPrefix(fault.File, "-") {
 		message = a.reword(message)
 	}
 	if a.logFormat == "json" {

@@ -78,6 +78,9 @@ func (s *settings) profile(seeds []string) (*configs.Profile, error) {
 	if err := s.apply(p); err != nil {
 		return nil, err
 	}
+	if p.Output == "-" {
+		return nil, usagef("--output must name a folder; crawl get -O - URL writes a file to standard output")
+	}
 	return p, p.Validate()
 }
 

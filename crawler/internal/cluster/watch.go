@@ -70,7 +70,7 @@ func (u *submission) hint(view *jobView) string {
 	case view.Tally.Open() == 0 && !view.Seeded && u.seeded.Load():
 		return "Waiting for another submitting command to read its seeds; if it has ended, run it again"
 	case len(view.Workers) == 0:
-		return "Waiting for workers: run crawl worker --cluster URL on each machine"
+		return "Waiting for workers: run crawl worker, with the same `cluster`, on each machine"
 	}
 	return ""
 }

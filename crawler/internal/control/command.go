@@ -146,8 +146,11 @@ func (j Job) seedLink(address string, priority int) (link frontier.Link, err err
 		return link, cause.Usagef("a priority must be from %d to %d", -maxPriority, maxPriority)
 	}
 	link = j.Policy.Link(0, u, policy.SeedReach(u, priority), cause.Failure{})
-	if reason := link.Reason + j.Cancelled.Reason(link.URL); reason != "" {
-		return link, cause.Usagef("%s was not added: it %s", u, reason)
+	if link.State != frontier.Pending {
+		return link, cause.Usagef("%s was not added: it %s", u, link.Reason)
+	}
+	if j.Cancelled.Covers(&frontier.Entry{URL: link.URL}) {
+		return link, cause.Usagef("%s was not added: it %s", u, j.Cancelled.Reason(link.URL))
 	}
 	if priority != 0 {
 		link.Priority = priority

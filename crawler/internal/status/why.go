@@ -81,8 +81,10 @@ func (e unknownURL) Unwrap() error { return ErrUnknownURL }
 
 func unknown(p *policy.Policy, typed string) error {
 	more := "it is no seed, and no page that was read leads to it"
-	if u, err := weburl.Parse(typed); err == nil && p.Excluded(u, false).Reason != "" {
-		more += "; it would be skipped: " + p.Excluded(u, false).Reason
+	if u, err := weburl.Parse(typed); err == nil {
+		if skip := p.Excluded(u, false); !skip.IsZero() {
+			more += "; it would be skipped: " + skip.Reason
+		}
 	}
 	return unknownURL{more}
 }
