@@ -22,7 +22,7 @@ type Kind uint8
 // The kinds of result.
 const (
 	Final     Kind = iota // the same result
-	Temporary             // a failure that may pass, such as a broken connection
+	Temporary             // a failure that may not happen again, such as a broken connection
 	Refusal               // the server asks the client to slow down
 )
 
@@ -41,6 +41,11 @@ func ForStatus(status int, retryAfter time.Duration) Kind {
 
 // Limits says how often a request is sent again after temporary failures, and after refusals.
 type Limits struct{ Retries, Refusals int }
+
+// LimitsFor returns the limits of a crawl or a download that is given this many retries.
+func LimitsFor(retries int) Limits {
+	return Limits{Retries: retries, Refusals: DefaultRefusals + retries}
+}
 
 // Counts says how much of its [Limits] a request has used.
 type Counts struct{ Retries, Refusals int }

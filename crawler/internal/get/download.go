@@ -73,7 +73,7 @@ func (e *statusError) Error() string {
 // withRetries calls try until it succeeds or the retry rule gives up. An attempt that gets further than all before it
 // uses up no retry.
 func (g *Getter) withRetries(ctx context.Context, d *download, try func() error) error {
-	limits := retry.Limits{Retries: g.policy.Stages.Fetch.Retries, Refusals: retry.DefaultRefusals}
+	limits := retry.LimitsFor(g.policy.Stages.Fetch.Retries)
 	var used retry.Counts
 	for {
 		err := try()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/crawl/configs"
@@ -13,6 +14,7 @@ import (
 	"example.com/crawl/crawler/internal/render"
 	"example.com/crawl/crawler/internal/steps"
 	"example.com/crawl/crawler/internal/task"
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -89,7 +91,7 @@ func (t translator) translate(result *frontier.OldResult, items []frontier.Item)
 	}
 	result.FollowsLinks = t.parents[result.EntryID]
 	result.Items = task.ItemsDigest(items)
-	result.Temporary = mayPass(result.Cause)
+	result.Temporary = isTemporary(result.Cause)
 }
 
 // mayBeShell reports whether a page may have left its content to scripts, which version 1 did not notice. A page that
@@ -100,11 +102,13 @@ func mayBeShell(page *frontier.Copy, items []frontier.Item) bool {
 	return policy.IsHTML(page.ContentType) && (page.Path != "" || len(items) == 0 && !gaveText)
 }
 
-// mayPass tells a temporary failure by its cause, which is all that version 1 stored.
-func mayPass(cause frontier.Cause) bool {
-	passing := []frontier.Cause{
-		"connect", "timeout", "stall", "truncated", "proxy", "protocol", "dns", "rate-limited", "robots-unavailable",
-		"http-408", "script-shell", // which this release renders
+// isTemporary tells a temporary failure by its cause, which is all that version 1 stored.
+func isTemporary(cause frontier.Cause) bool {
+	if status, err := strconv.Atoi(strings.TrimPrefix(string(cause), "http-")); err == nil {
+		return retry.ForStatus(status, 0) != retry.Final
 	}
-	return slices.Contains(passing, cause) || strings.HasPrefix(string(cause), "http-5")
+	return slices.Contains([]frontier.Cause{
+		"connect", "timeout", "stall", "truncated", "proxy", "protocol", "dns", "rate-limited", "robots-unavailable",
+		"script-shell", // which this release renders
+	}, cause)
 }
