@@ -27,7 +27,9 @@ func (a *app) runJob(
 		crawler.WithCrashGuard(),
 		crawler.WithLogger(log),
 		crawler.WithWording(a.reword),
-		crawler.OnStart(func(start crawler.Start) { log.Info().Msg(display.Opening(p, start)) }),
+		crawler.OnStart(func(start crawler.Start) {
+			log.Info().Str("detail", display.Opening(p, start)).Msg("starting")
+		}),
 	)
 	if err != nil {
 		return err

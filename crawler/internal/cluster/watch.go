@@ -100,7 +100,7 @@ func (u *submission) watch(ctx context.Context, latest *jobView) error {
 			}
 		case hint != "" && hint != hinted:
 			hinted = hint
-			u.Log.Info().Msg(hint)
+			u.Log.Info().Str("detail", hint).Msg("waiting")
 		}
 		if err := sleep(ctx, viewInterval); err != nil {
 			return err

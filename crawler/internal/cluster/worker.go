@@ -117,7 +117,7 @@ func (w *Worker) awaitWork(ctx context.Context, db *frontier.Postgres) (bool, er
 			return true, nil
 		}
 		if message != logged {
-			w.options.Log.Info().Stringer("database", db).Msg(message)
+			w.options.Log.Info().Stringer("database", db).Str("detail", message).Msg("idle")
 			logged = message
 		}
 		if ended && !w.config.Stay {

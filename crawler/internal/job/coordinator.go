@@ -87,7 +87,7 @@ func (r *Run) Steer(ctx context.Context, command control.Command) (string, error
 		said, err = "Stopping", nil
 	}
 	if err == nil {
-		r.Log.Info().Str("action", string(command.Action)).Msg(said)
+		r.Log.Info().Str("action", string(command.Action)).Str("detail", said).Msg("command")
 	}
 	return said, err
 }

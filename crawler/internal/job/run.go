@@ -136,7 +136,7 @@ func (r *Run) Warn(message string) {
 	if slices.Contains(r.warnings, message) {
 		return
 	}
-	r.Log.Warn().Msg(message)
+	r.Log.Warn().Str("detail", message).Msg("warning")
 	if len(r.warnings) < maxWarnings {
 		r.warnings = append(r.warnings, message)
 	}

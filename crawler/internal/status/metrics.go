@@ -24,7 +24,8 @@ func ServeMetrics(ctx context.Context, address string, log zerolog.Logger, progr
 	if err != nil {
 		return cause.Usagef("cannot serve metrics: %w; give `metrics` another address", err)
 	}
-	log.Info().Stringer("address", listener.Addr()).Msgf("Serving metrics on http://%s/metrics", listener.Addr())
+	log.Info().Stringer("address", listener.Addr()).
+		Str("detail", "Serving metrics on http://"+listener.Addr().String()+"/metrics").Msg("serving metrics")
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")

@@ -61,7 +61,8 @@ func (s *imageStep) encode(ctx context.Context, doc *part.Document, targets []im
 		result, err = s.processor.ProcessTargets(ctx, data, targets)
 	})
 	if hint := s.processor.Hint(); hint != "" {
-		s.hinted.Do(func() { s.log.Warn().Msg(hint) }) // advice on speed, which the summary need not repeat
+		// This is advice on speed, which the summary need not repeat.
+		s.hinted.Do(func() { s.log.Warn().Str("detail", hint).Msg("slow codec") })
 	}
 	_, filtered := errors.AsType[*images.FilteredError](err)
 	_, notImage := errors.AsType[*images.NotImageError](err)

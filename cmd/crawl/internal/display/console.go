@@ -48,13 +48,13 @@ func NewConsole(out *os.File, level zerolog.Level, asJSON bool, reword func(stri
 	}
 	var sink io.Writer = safe
 	if !asJSON {
-		sink = textLog(safe, onTerminal, reword)
+		sink = console.textLog(safe, onTerminal, reword)
 	}
-	console.Log = zerolog.New(sink).Level(level).With().Timestamp().Logger().Hook(zerolog.HookFunc(console.remember))
+	console.Log = zerolog.New(sink).Level(level).With().Timestamp().Logger()
 	return console
 }
 
-func (c *Console) remember(_ *zerolog.Event, _ zerolog.Level, message string) {
+func (c *Console) remember(message string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.recent = append(c.recent[max(len(c.recent)+1-visibleLogLines, 0):], message)
@@ -71,13 +71,18 @@ func (c *Console) JustLogged(message string, file *os.File) bool {
 
 // textLog formats logs for people. On a terminal it leaves out the time and
 // the level of ordinary lines, and words a URL's line as the summary does.
-func textLog(out io.Writer, onTerminal bool, reword func(string) string) zerolog.ConsoleWriter {
+func (c *Console) textLog(out io.Writer, onTerminal bool, reword func(string) string) zerolog.ConsoleWriter {
 	log := zerolog.ConsoleWriter{Out: out, NoColor: true, TimeFormat: time.TimeOnly}
 	log.FormatMessage = func(message any) string {
 		text, _ := message.(string)
+		c.remember(text)
 		return Line(reword(text))
 	}
 	log.FormatPrepare = func(event map[string]any) error {
+		if detail, ok := event["detail"]; ok { // a sentence that says all that the fixed message does
+			event[zerolog.MessageFieldName] = detail
+			delete(event, "detail")
+		}
 		if reason, ok := event["reason"].(string); ok {
 			event["reason"] = reword(reason)
 		}

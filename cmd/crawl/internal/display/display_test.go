@@ -24,7 +24,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 	}
 
 	var text, asJSON strings.Builder
-	log := zerolog.New(zerolog.MultiLevelWriter(textLog(NewWriter(&text), true, strings.Clone), NewWriter(&asJSON)))
+	log := zerolog.New(zerolog.MultiLevelWriter(new(Console).textLog(NewWriter(&text), true, strings.Clone), NewWriter(&asJSON)))
 	log.Warn().Str("url", hostile).Err(errors.New(hostile)).Msg(hostile)
 	for _, out := range []string{text.String(), asJSON.String()} {
 		if line := strings.TrimSuffix(out, "\n"); Line(line) != line {
@@ -141,7 +141,7 @@ func TestOpeningNamesListsAsLists(t *testing.T) {
 
 func TestTerminalLogReadsAsTheSummaryDoes(t *testing.T) {
 	var out strings.Builder
-	log := zerolog.New(textLog(&out, true, strings.Clone))
+	log := zerolog.New(new(Console).textLog(&out, true, strings.Clone))
 	log.Warn().Str("url", "http://a.test/").Str("reason", "HTTP 404").Msg("failed")
 	if got, want := out.String(), "warn: failed http://a.test/ - HTTP 404\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
