@@ -4,6 +4,7 @@
 package retry
 
 import (
+	"context"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -72,4 +73,14 @@ func (l Limits) Next(used *Counts, kind Kind, retryAfter time.Duration) (wait ti
 func Backoff(n int) time.Duration {
 	longest := min(500*time.Millisecond<<min(max(n-1, 0), 6), 30*time.Second)
 	return longest/2 + rand.N(longest/2)
+}
+
+// Sleep waits for a time, or returns the reason why ctx has ended.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }

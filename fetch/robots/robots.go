@@ -29,12 +29,9 @@ type rule struct {
 	parts  []string // the canonical text between the stars
 }
 
-// Allowed reports whether the agent may fetch a path and query, which must be
-// percent-encoded as they are sent.
-func (r *Rules) Allowed(requestURI string) bool { return r.Refusal(requestURI) == "" }
-
 // Refusal returns the rule that forbids a path and query, as in
-// "Disallow: /private/", or "" if the agent may fetch it.
+// "Disallow: /private/", or "" if the agent may fetch it. The path and query must
+// be percent-encoded as they are sent.
 func (r *Rules) Refusal(requestURI string) string {
 	if r == nil || len(r.rules) == 0 || requestURI == "/robots.txt" {
 		return ""

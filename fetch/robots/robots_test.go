@@ -34,7 +34,7 @@ func TestAllowed(t *testing.T) {
 		{"many stars", all + "Disallow: /" + strings.Repeat("*a", 2000) + "*b", "/" + strings.Repeat("a", 16000), true},
 		{"cut line", all + strings.Repeat("#", MaxSize-len(all)-12) + "\nDisallow: /private", "/public", true},
 	} {
-		if got := Parse([]byte(c.file), "crawl/1.0 (+about)").Allowed(c.uri); got != c.want {
+		if got := Parse([]byte(c.file), "crawl/1.0 (+about)").Refusal(c.uri) == ""; got != c.want {
 			t.Errorf("%s: got %v", c.name, got)
 		}
 	}
@@ -84,7 +84,7 @@ func TestPublicCases(t *testing.T) {
 			if _, uri, ok := strings.Cut(strings.Replace(c["testurl"], "//", "", 1), "/"); ok &&
 				c["test_type"] != "GOOGLE_SPECIFIC" {
 				checked++
-				got := Parse([]byte(c["robotstxt"]), c["useragent"]).Allowed("/" + uri)
+				got := Parse([]byte(c["robotstxt"]), c["useragent"]).Refusal("/"+uri) == ""
 				if got != (c["expected_outcome"] == "ALLOWED") {
 					t.Errorf("%s: %q for %s at /%s: got %v", filepath.Base(file), c["robotstxt"], c["useragent"], uri, got)
 				}
@@ -103,7 +103,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file, uri string) {
 		r := Parse([]byte(file), "crawl")
 		other := canonical(uri, isAlphanumeric)
-		if r.Allowed(uri) != r.Allowed(other) && other != "/robots.txt" || r.CrawlDelay() < 0 ||
+		if (r.Refusal(uri) == "") != (r.Refusal(other) == "") && other != "/robots.txt" || r.CrawlDelay() < 0 ||
 			r.CrawlDelay() > MaxCrawlDelay {
 			t.Errorf("%q at %q: spellings differ, or the delay is %v", file, uri, r.CrawlDelay())
 		}

@@ -63,10 +63,8 @@ func HasExtension(name string) bool {
 	return slices.Contains(Extensions(), strings.ToLower(path.Ext(name)))
 }
 
-// SniffLen is how much of a file's start [Sniff] needs, except for an SVG, whose first tag may come later.
-const SniffLen = 64
-
 // Sniff tells from a file's first bytes whether it is an image that [Processor.Process] reads.
+// It needs 64 of them, or more for an SVG whose first tag comes late.
 func Sniff(head []byte) (Format, bool) {
 	format, ok := container.Sniff(head)
 	return Format(format), ok

@@ -4,7 +4,9 @@
 package cause
 
 import (
+	"net/http"
 	"strconv"
+	"strings"
 
 	"example.com/crawl/storage/frontier"
 )
@@ -54,6 +56,11 @@ const (
 
 // HTTP returns the cause for an answer with an unwelcome status, such as http-404.
 func HTTP(status int) frontier.Cause { return frontier.Cause("http-" + strconv.Itoa(status)) }
+
+// StatusText returns the reason that goes with it, such as "HTTP 404 Not Found".
+func StatusText(status int) string {
+	return strings.TrimSpace("HTTP " + strconv.Itoa(status) + " " + http.StatusText(status))
+}
 
 // Chosen reports whether a skip is one that the user's own settings asked for.
 func Chosen(cause frontier.Cause) bool {

@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -45,7 +44,7 @@ func (v *verifier) Fetch(ctx context.Context, request fetch.Request) (*fetch.Res
 
 // refusal says how an answer turns a robot away, or returns "" if it tells of the URL itself.
 func refusal(u weburl.URL, r *fetch.Response) string {
-	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.Status, http.StatusText(r.Status)))
+	status := cause.StatusText(r.Status)
 	switch {
 	case r.Status == http.StatusNotFound || r.Status == http.StatusGone:
 		return ""

@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/crawl/crawler/internal/dispatch"
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -48,7 +49,7 @@ func (s *session) run(ctx context.Context, abort func(error)) {
 	repeat := func(group *sync.WaitGroup, interval time.Duration, step func(context.Context) error) {
 		group.Go(func() {
 			err := step(ctx)
-			for err == nil && sleep(ctx, interval) == nil {
+			for err == nil && retry.Sleep(ctx, interval) == nil {
 				err = step(ctx)
 			}
 			if ctx.Err() == nil {

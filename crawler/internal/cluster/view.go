@@ -78,12 +78,3 @@ func loadView(ctx context.Context, f *frontier.Frontier) (view jobView, err erro
 
 // isOver reports whether no URL is open and no seed unread.
 func (v *jobView) isOver() bool { return v.Seeded && v.Tally.Open() == 0 }
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/crawl/crawler/internal/status"
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -102,7 +103,7 @@ func (u *submission) watch(ctx context.Context, latest *jobView) error {
 			hinted = hint
 			u.Log.Info().Str("detail", hint).Msg("waiting")
 		}
-		if err := sleep(ctx, viewInterval); err != nil {
+		if err := retry.Sleep(ctx, viewInterval); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"example.com/crawl/crawler/internal/shards"
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/crawler/internal/status"
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -123,7 +124,7 @@ func (w *Worker) awaitWork(ctx context.Context, db *frontier.Postgres) (bool, er
 		if ended && !w.config.Stay {
 			return false, nil
 		}
-		if err := sleep(ctx, viewInterval); err != nil {
+		if err := retry.Sleep(ctx, viewInterval); err != nil {
 			return false, err
 		}
 	}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"sync/atomic"
 	"time"
 
+	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/scope"
 	"example.com/crawl/crawler/internal/seeds"
@@ -18,9 +18,6 @@ import (
 	"example.com/crawl/fetch/retry"
 	"example.com/crawl/fetch/weburl"
 )
-
-// maxRedirects is how many redirects in a row are followed, as in browsers.
-const maxRedirects = 20
 
 // download is one URL and how far it has come.
 type download struct {
@@ -66,9 +63,7 @@ type statusError struct {
 	retryAfter time.Duration
 }
 
-func (e *statusError) Error() string {
-	return fmt.Sprintf("HTTP %d %s", e.status, http.StatusText(e.status))
-}
+func (e *statusError) Error() string { return cause.StatusText(e.status) }
 
 // withRetries calls try until it succeeds or the retry rule gives up. An attempt that gets further than all before it
 // uses up no retry.
@@ -95,10 +90,8 @@ func (g *Getter) withRetries(ctx context.Context, d *download, try func() error)
 			return err
 		}
 		g.log.Info().Stringer("url", d.url).Str("reason", err.Error()).Msg("will try again")
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := retry.Sleep(ctx, wait); err != nil {
+			return err
 		}
 	}
 }
@@ -107,7 +100,7 @@ func (g *Getter) withRetries(ctx context.Context, d *download, try func() error)
 // since a signed URL that it led to may have expired. prepare completes each request.
 func (g *Getter) follow(ctx context.Context, d *download, prepare func(*fetch.Request)) (*fetch.Response, error) {
 	to := d.url
-	for hops := 0; hops <= maxRedirects; hops++ {
+	for hops := 0; hops <= policy.MaxRedirects; hops++ {
 		named := g.namedHosts[to.Host()]
 		request := fetch.Request{
 			URL: to, Header: g.credentials.Header(d.url, to, named), Named: named,
@@ -126,7 +119,7 @@ func (g *Getter) follow(ctx context.Context, d *download, prepare func(*fetch.Re
 		}
 		to = response.Location
 	}
-	return nil, fmt.Errorf("more than %d redirects", maxRedirects)
+	return nil, fmt.Errorf("more than %d redirects", policy.MaxRedirects)
 }
 
 func (g *Getter) borrowConnection() (release func(), ok bool) {
@@ -152,15 +145,15 @@ func checkIsFile(asked, final weburl.URL, response *fetch.Response) error {
 func (g *Getter) fetchWhole(
 	ctx context.Context, d *download, accept func(final weburl.URL, response *fetch.Response) (bool, error),
 ) (response *fetch.Response, err error) {
-	var refusal error
+	var rejection error
 	err = g.withRetries(ctx, d, func() (err error) {
 		response, err = g.follow(ctx, d, func(request *fetch.Request) {
 			request.Want = func(answer *fetch.Response) (_ int64, read bool) {
-				read, refusal = true, checkIsFile(d.url, request.URL, answer)
-				if refusal == nil && accept != nil {
-					read, refusal = accept(request.URL, answer)
+				read, rejection = true, checkIsFile(d.url, request.URL, answer)
+				if rejection == nil && accept != nil {
+					read, rejection = accept(request.URL, answer)
 				}
-				return 0, read && refusal == nil
+				return 0, read && rejection == nil
 			}
 		})
 		return err
@@ -169,15 +162,15 @@ func (g *Getter) fetchWhole(
 		g.place.keepPartials.Store(true)
 		return nil, err
 	}
-	if refusal == nil && !response.Declined {
+	if rejection == nil && !response.Declined {
 		d.report(response.Body.Size, response.Body.Size)
-		refusal = verify(d.checksum, response.Body)
+		rejection = verify(d.checksum, response.Body)
 		if suspect.StandsInForFile(d.url, response) {
-			refusal = errors.New("it answers with a login page or a notice, and not with a file")
+			rejection = errors.New("it answers with a login page or a notice, and not with a file")
 		}
 	}
-	if refusal != nil {
-		return nil, errors.Join(refusal, response.Body.Close())
+	if rejection != nil {
+		return nil, errors.Join(rejection, response.Body.Close())
 	}
 	return response, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/scope"
 	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/browser"
@@ -20,10 +21,7 @@ import (
 	"example.com/crawl/pipeline/extract"
 )
 
-const (
-	maxRedirects   = 20
-	requestTimeout = time.Minute
-)
+const requestTimeout = time.Minute
 
 // Error is a login that has failed. It stops the job, since another try could lock the account.
 type Error struct {
@@ -148,7 +146,7 @@ func (f *form) mayHavePassword(u weburl.URL) bool {
 
 // browse makes a request from the page at from, and follows its redirects as a browser does.
 func (f *form) browse(ctx context.Context, request extract.Request, from weburl.URL) (*extract.Page, error) {
-	for range maxRedirects {
+	for range policy.MaxRedirects {
 		outgoing := fetch.Request{
 			URL: request.URL, Method: request.Method, ContentType: request.ContentType, Body: request.Body,
 			Accept: fetch.AcceptPage, Referrer: from, MaxBytes: int64(f.env.Policy.Limits.MaxPageSize),
@@ -176,7 +174,7 @@ func (f *form) browse(ctx context.Context, request extract.Request, from weburl.
 		}
 		request.URL = response.Location
 	}
-	return nil, f.refused("more than %d redirects", maxRedirects)
+	return nil, f.refused("more than %d redirects", policy.MaxRedirects)
 }
 
 // pageOf returns an answer as a page. One that cannot be read is empty.

@@ -10,6 +10,9 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
+// MaxRedirects is how many redirects in a row are followed, as in browsers.
+const MaxRedirects = 20
+
 // Redirect returns the link by which e hands its work to the URL that it redirects to.
 func (p *Policy) Redirect(e *frontier.Entry, to weburl.URL) frontier.Link {
 	from, reach, skip := weburl.Trusted(e.URL), e.Reach, cause.Failure{}

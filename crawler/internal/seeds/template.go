@@ -65,9 +65,6 @@ func (t *Template) String() string { return t.source }
 
 func (t *Template) wrap(err error) error { return fmt.Errorf("input.name %q: %w", t.source, err) }
 
-// UsesSize reports whether the template has {size}.
-func (t *Template) UsesSize() bool { return t.uses("size") }
-
 // UsesColumn reports whether the template has a field that is one of these columns.
 func (t *Template) UsesColumn(columns table.Columns) bool {
 	for i := 1; i < len(t.parts); i += 2 {
