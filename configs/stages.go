@@ -51,7 +51,7 @@ type FetchStage struct {
 	// StallTimeout ends an attempt that has received nothing for this long.
 	// Default 30s, and 10s in dataset.
 	StallTimeout time.Duration `yaml:"stall_timeout"`
-	// Retries is the number of further attempts after a failure that may pass.
+	// Retries is the number of further attempts after a temporary failure.
 	// Default 3.
 	Retries int `yaml:"retries" min:"0"`
 	// Delay is the least time between two requests to one host. Default none.

@@ -23,8 +23,8 @@ type (
 	Transfer = status.Transfer
 	// Status is where a job stands, over all its runs.
 	Status = status.Status
-	// Story is what a job knows of one URL.
-	Story = status.Story
+	// URLHistory is what a job knows of one URL.
+	URLHistory = status.URLHistory
 	// Hop is one URL on the way to another.
 	Hop = status.Hop
 	// StageName names a stage.
@@ -75,11 +75,13 @@ func StatusOf(ctx context.Context, where *configs.Profile) (Status, error) {
 	return coordinatorOf(where).Status(ctx, where)
 }
 
-// Why returns the story of a URL in a job, running or not. The URL may lack its scheme.
-func Why(ctx context.Context, where *configs.Profile, url string, options ...Option) (story Story, err error) {
+// Why returns the history of a URL in a job, running or not. The URL may lack its scheme.
+func Why(
+	ctx context.Context, where *configs.Profile, url string, options ...Option,
+) (history URLHistory, err error) {
 	err = job.WithStored(ctx, coordinatorOf(where), where, state.Read, optionsOf(options), func(stored job.Stored) error {
-		story, err = status.Why(ctx, stored.Policy, stored.Frontier, url)
+		history, err = status.Why(ctx, stored.Policy, stored.Frontier, url)
 		return err
 	})
-	return story, err
+	return history, err
 }

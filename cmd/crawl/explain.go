@@ -55,14 +55,14 @@ func (a *app) whyCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "why URL", Short: "Show how a job came to a URL, and what became of it", Args: exactArgs(1)}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return onJob(cmd, func(where *configs.Profile, args []string) error {
-		story, err := crawler.Why(cmd.Context(), where, args[0], crawler.WithWording(a.reword))
+		history, err := crawler.Why(cmd.Context(), where, args[0], crawler.WithWording(a.reword))
 		switch {
 		case err != nil:
 			return err
 		case *asJSON:
-			return printJSON(a, story)
+			return printJSON(a, history)
 		}
-		display.Story(a.prose(), story, where.Output)
+		display.History(a.prose(), history, where.Output)
 		return nil
 	})
 }
@@ -80,7 +80,7 @@ func (a *app) reportCommand() *cobra.Command {
 	})
 }
 
-func printJSON[T crawler.Status | crawler.Story](a *app, value T) error {
+func printJSON[T crawler.Status | crawler.URLHistory](a *app, value T) error {
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

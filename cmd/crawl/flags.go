@@ -57,7 +57,7 @@ func sections() []section {
 			{"limit-rate", "", "BYTES", "stages.fetch.limit_rate", "most bytes a second, such as 2MB"},
 			{"timeout", "", "TIME", "stages.fetch.timeout", "longest attempt at one URL"},
 			{"stall-timeout", "", "TIME", "stages.fetch.stall_timeout", "longest wait for the next byte"},
-			{"retries", "", "N", "stages.fetch.retries", "further attempts after a failure that may pass"},
+			{"retries", "", "N", "stages.fetch.retries", "further attempts after a temporary failure"},
 			{
 				"discover-concurrency", "", "N", "stages.discover.concurrency",
 				"pages read for links at once (default one per CPU)",

@@ -51,7 +51,7 @@ type batchRunner struct {
 // late attempt complete a job that another attempt is running.
 func (r *batchRunner) work(ctx context.Context, job *river.Job[batchJob]) error {
 	if job.Attempt > 1 { // the first attempt failed, or River has rescued the job from it
-		r.supplier.gate.settle(1)
+		r.supplier.limiter.release(1)
 		return r.session.Evict(ctx, job.Args.Batch)
 	}
 	defer r.deadlines.track(job.JobRow)()
@@ -90,7 +90,7 @@ func (r *batchRunner) startArrived(ctx context.Context) error {
 	if len(arrived) == 0 {
 		return nil
 	}
-	defer r.supplier.gate.settle(len(arrived))
+	defer r.supplier.limiter.release(len(arrived))
 	started, sessions, err := r.session.StartBatches(ctx, slices.Sorted(maps.Keys(arrived)))
 	if err == nil && !slices.Equal(sessions, r.knownSessions) {
 		r.knownSessions = sessions

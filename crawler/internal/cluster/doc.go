@@ -15,7 +15,7 @@
 // River fetches the jobs, retries them, rescues those of a dead worker and elects the leader that inserts the upkeep
 // job. This package adds three things that River does not promise:
 //
-//   - River fetches a fixed number of jobs. The supplier and its gate make that as many as the worker can use.
+//   - River fetches a fixed number of jobs. The supplier and its limiter make that as many as the worker can use.
 //   - River has no heartbeat. A job that outlasts a short batch, such as a long transfer, has its deadline extended.
 //   - River cannot stop a worker that it has given up on. A worker stops its own requests before a rescue can happen,
 //     and once it is evicted the frontier refuses its writes and its staged files are removed.

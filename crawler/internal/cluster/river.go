@@ -45,17 +45,19 @@ func migrateRiver(ctx context.Context, db *frontier.Postgres) error {
 	return nil
 }
 
-// newRiverClient returns a client that runs the three kinds of job, and fetches batches only as the gate allows.
-func newRiverClient(db *frontier.Postgres, gate *fetchGate, workers *river.Workers) (*river.Client[pgx.Tx], error) {
+// newRiverClient returns a client that runs the three kinds of job, and fetches batches only as the limiter allows.
+func newRiverClient(
+	db *frontier.Postgres, limiter *fetchLimiter, workers *river.Workers,
+) (*river.Client[pgx.Tx], error) {
 	upkeep := func() (river.JobArgs, *river.InsertOpts) {
 		return upkeepJob{}, &river.InsertOpts{Queue: upkeepQueue, MaxAttempts: 1}
 	}
-	return river.NewClient[pgx.Tx](gatedDriver{riverpgxv5.New(db.Pool()), gate}, &river.Config{
+	return river.NewClient[pgx.Tx](limitedDriver{riverpgxv5.New(db.Pool()), limiter}, &river.Config{
 		Schema:  db.Schema(),
 		Logger:  slog.New(slog.DiscardHandler),
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
-			batchQueue:  {MaxWorkers: maxBatches, FetchPollInterval: 2 * time.Millisecond}, // a closed gate costs nothing
+			batchQueue:  {MaxWorkers: maxBatches, FetchPollInterval: 2 * time.Millisecond}, // a limit of 0 costs nothing
 			shardQueue:  {MaxWorkers: 1, FetchPollInterval: upkeepInterval / 2},
 			upkeepQueue: {MaxWorkers: 1, FetchPollInterval: upkeepInterval / 2},
 		},

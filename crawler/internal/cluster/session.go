@@ -64,7 +64,7 @@ func (s *session) run(ctx context.Context, abort func(error)) {
 	repeat(&loops, reviewInterval, batches.step)
 	loops.Wait()
 
-	s.supplier.gate.allow(0)
+	s.supplier.limiter.allow(0)
 	if errors.Is(context.Cause(ctx), context.Canceled) {
 		_ = batches.saveProgress(ctx) // it stores the hosts' delays; Leave returns the permits and URLs
 	}
@@ -74,7 +74,7 @@ func (s *session) run(ctx context.Context, abort func(error)) {
 
 // prepare connects River's workers to the pipeline. The jobs of batches end when stopped is closed.
 func (s *session) prepare(ctx context.Context, stopped <-chan struct{}) (_ *batchRunner, err error) {
-	s.supplier = &supplier{db: s.db, session: s.stored, gate: new(fetchGate)}
+	s.supplier = &supplier{db: s.db, session: s.stored, limiter: new(fetchLimiter)}
 	s.supplier.workers.Store(new([]frontier.Worker))
 	batches := &batchRunner{
 		session: s.stored, dispatcher: s.dispatcher, deadlines: s.deadlines, supplier: s.supplier,
@@ -89,7 +89,7 @@ func (s *session) prepare(ctx context.Context, stopped <-chan struct{}) (_ *batc
 	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[shardJob]) error {
 		return s.packShard(ctx, job)
 	}))
-	s.client, err = newRiverClient(s.db, s.supplier.gate, workers)
+	s.client, err = newRiverClient(s.db, s.supplier.limiter, workers)
 	s.supplier.client = s.client
 	return batches, err
 }

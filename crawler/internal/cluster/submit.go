@@ -54,7 +54,7 @@ func (Coordinator) Run(ctx context.Context, run *job.Run) (summary.Summary, erro
 	return result, errors.Join(err, s.Release())
 }
 
-// Progress implements [job.Working].
+// Progress implements [job.Runner].
 func (u *submission) Progress() status.Progress { return u.workerStats.progress() }
 
 func (u *submission) submit(ctx context.Context, db *frontier.Postgres) (result summary.Summary, err error) {

@@ -27,7 +27,7 @@ type supplier struct {
 	db      *frontier.Postgres
 	session *frontier.Session
 	client  *river.Client[pgx.Tx]
-	gate    *fetchGate
+	limiter *fetchLimiter
 
 	// queuesChanged is set when this worker has added URLs or returned permits.
 	queuesChanged atomic.Bool
@@ -49,7 +49,7 @@ func (s *supplier) refill(ctx context.Context, room, reserve, load int) error {
 	wantsMore := wanted > s.lastWanted
 	s.lastWanted = wanted
 	if wanted <= 0 {
-		s.gate.allow(0)
+		s.limiter.allow(0)
 		return nil
 	}
 	now := time.Now()
@@ -69,7 +69,7 @@ func (s *supplier) refill(ctx context.Context, room, reserve, load int) error {
 		s.fetched = now
 		wanted = max(wanted, 1)
 	}
-	s.gate.allow(wanted)
+	s.limiter.allow(wanted)
 	return nil
 }
 

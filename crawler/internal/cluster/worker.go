@@ -204,7 +204,7 @@ func (w *Worker) newJob(stored frontier.Job) (*job.Run, error) {
 	locate(p, stored)
 	j, err := job.New(p, w.options)
 	if err == nil {
-		j.Follow(stored)
+		j.AdoptJob(stored)
 	}
 	return j, err
 }

@@ -48,8 +48,7 @@ func (r *Run) Prepare(ctx context.Context, s *state.State) (load func(context.Co
 	return load, err
 }
 
-// checkSameJob refuses to continue a job with a profile that is no version of it. A job
-// that never took a URL gives way to any.
+// checkSameJob refuses a profile of another kind than the stored job, unless that job has no URLs.
 func (r *Run) checkSameJob(ctx context.Context, s *state.State) error {
 	p, stored := r.Policy, s.Frontier.Job()
 	if stored.Kind == "" {
@@ -100,7 +99,7 @@ func (r *Run) Begin(
 		edit(&job)
 		*stored = job
 	})
-	r.Follow(f.Job())
+	r.AdoptJob(f.Job())
 	return start, cmp.Or(err, refused)
 }
 
@@ -126,5 +125,5 @@ func (r *Run) advance(job *frontier.Job, start *status.Start) {
 	start.Refreshing = job.Round > 1 && !job.RoundEnded
 }
 
-// Follow gives the run's policy what it needs of the stored job.
-func (r *Run) Follow(job frontier.Job) { r.Policy.Began, r.Policy.Round = job.Began, job.Round }
+// AdoptJob copies the stored job's start time and round into the run's policy.
+func (r *Run) AdoptJob(job frontier.Job) { r.Policy.Began, r.Policy.Round = job.Began, job.Round }

@@ -16,7 +16,7 @@ import (
 )
 
 // Coordinator hands out a job's work, carries commands to whoever does it, and knows when
-// the job is over. Of a profile named where, only the keys that say where a job is count.
+// the job is over. Its methods read only Output, State and Cluster from where.
 type Coordinator interface {
 	// Open opens a job's state.
 	Open(ctx context.Context, where *configs.Profile, access state.Access, log zerolog.Logger) (*state.State, error)
@@ -30,27 +30,27 @@ type Coordinator interface {
 	Report(ctx context.Context, where *configs.Profile, options Options) (name string, err error)
 }
 
-// Working is what works on the job while a run lasts.
-type Working interface {
+// Runner is the engine or the cluster that takes commands during a run.
+type Runner interface {
 	control.Target
 	Progress() status.Progress
 }
 
 type attached struct {
-	Working
+	Runner
 	state *state.State
 }
 
-// live is the run's way to what works on its job.
+// live holds the Runner that is attached to a run, if any.
 type live struct {
 	current atomic.Pointer[attached]
 	inUse   sync.RWMutex // read-held by each command
 }
 
 // Attach lets the run be steered and watched until detach is called. detach waits for the
-// commands under way, since finishing takes the frontier to be its own.
-func (r *Run) Attach(s *state.State, working Working) (detach func()) {
-	r.live.current.Store(&attached{working, s})
+// commands under way, since Finish needs sole use of the frontier.
+func (r *Run) Attach(s *state.State, runner Runner) (detach func()) {
+	r.live.current.Store(&attached{runner, s})
 	return func() {
 		r.live.inUse.Lock()
 		defer r.live.inUse.Unlock()
@@ -59,14 +59,14 @@ func (r *Run) Attach(s *state.State, working Working) (detach func()) {
 }
 
 // WhileAttached calls use, or returns [control.ErrNotRunning] if nothing is attached.
-func (r *Run) WhileAttached(use func(Working, *state.State) (string, error)) (string, error) {
+func (r *Run) WhileAttached(use func(Runner, *state.State) (string, error)) (string, error) {
 	r.live.inUse.RLock()
 	defer r.live.inUse.RUnlock()
 	current := r.live.current.Load()
 	if current == nil {
 		return "", control.ErrNotRunning
 	}
-	return use(current.Working, current.state)
+	return use(current.Runner, current.state)
 }
 
 // Progress returns where the run stands. It is zero while nothing is attached.
@@ -79,8 +79,8 @@ func (r *Run) Progress() status.Progress {
 
 // Steer carries out a command, and says in a sentence what it did.
 func (r *Run) Steer(ctx context.Context, command control.Command) (string, error) {
-	said, err := r.WhileAttached(func(working Working, s *state.State) (string, error) {
-		return r.Apply(ctx, s, working, command)
+	said, err := r.WhileAttached(func(runner Runner, s *state.State) (string, error) {
+		return r.Apply(ctx, s, runner, command)
 	})
 	if errors.Is(err, control.ErrNotRunning) && command.Action == control.Stop {
 		r.Stopper.Stop(summary.Stopped) // it is just starting or finishing

@@ -58,7 +58,7 @@ func (r *Run) BindCredentials(ctx context.Context, f *frontier.Frontier) error {
 	if !r.Credentials.NeedSeeds() {
 		return nil
 	}
-	// If the first and the last in order have one origin, so have those between.
+	// The seeds are sorted, so if the first and the last share an origin, all do.
 	bounds, err := f.SeedBounds(ctx)
 	for _, seed := range bounds {
 		if err := r.Credentials.NoteSeed(weburl.Trusted(seed)); err != nil {

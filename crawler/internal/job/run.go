@@ -49,7 +49,7 @@ type Options struct {
 	Dial      func(ctx context.Context, network, address string) (net.Conn, error)
 	// Reword, if set, becomes [policy.Policy.Reword].
 	Reword func(string) string
-	// Retry is nil unless the run is one.
+	// Retry selects the failures to queue again. It is nil in a normal run.
 	Retry        *Retry
 	GuardCrashes bool
 	// Observed is set if someone waits for each result.

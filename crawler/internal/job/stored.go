@@ -51,7 +51,7 @@ func useStored(s *state.State, where *configs.Profile, options Options,
 	if err := r.compile(p); err != nil {
 		return err
 	}
-	r.Follow(job)
+	r.AdoptJob(job)
 	return use(Stored{r, s, withheld})
 }
 

@@ -8,7 +8,7 @@ import (
 
 const (
 	// Without stages.fetch.concurrency, defaultSlots requests run at once, and defaultSpare more may be waiting for
-	// hosts that are silent or suspect.
+	// hosts that are silent or failing.
 	defaultSlots, defaultSpare = 256, 768
 	// pictureConnections is the most HTTP/1 connections to one host in a job that is only after pictures.
 	pictureConnections = 32

@@ -166,7 +166,7 @@ func (r *revision) isWanted(rowKey string) bool {
 	return found
 }
 
-// hasLeft is false for all of an input that is now empty, which is more likely a failed export than a wish.
+// hasLeft reports whether a row was removed. It is false if the input is empty, which is probably a failed export.
 func (r *revision) hasLeft(l frontier.Listing) bool {
 	_, found := slices.BinarySearch(r.rowHashes, r.rowHash(l.RequestKey, l.RowKey))
 	return !found && len(r.rowHashes) > 0 && (l.Current || r.isWanted(l.RowKey))

@@ -43,8 +43,8 @@ func (p *process) answer(ctx context.Context, r request) (answer reply) {
 	case r.Command != nil:
 		answer.Said, err = p.run.Steer(ctx, *r.Command)
 	case r.Report:
-		answer.Said, err = p.run.WhileAttached(func(working job.Working, s *state.State) (string, error) {
-			return sinks.WriteReport(ctx, p.run.Env(s), status.PhaseOf(working.Progress()))
+		answer.Said, err = p.run.WhileAttached(func(runner job.Runner, s *state.State) (string, error) {
+			return sinks.WriteReport(ctx, p.run.Env(s), status.PhaseOf(runner.Progress()))
 		})
 	default:
 		answer.Status, err = p.status(ctx)
@@ -65,8 +65,8 @@ func (p *process) status(ctx context.Context) (status.Status, error) {
 	if err != nil {
 		return current, err
 	}
-	_, errIdle := p.run.WhileAttached(func(working job.Working, _ *state.State) (string, error) {
-		current.AddPipeline(profile, working.(status.Pipeline), &p.recorder)
+	_, errIdle := p.run.WhileAttached(func(runner job.Runner, _ *state.State) (string, error) {
+		current.AddPipeline(profile, runner.(status.Pipeline), &p.recorder)
 		return "", nil
 	})
 	if errIdle != nil {

@@ -26,7 +26,7 @@ type repairSink struct {
 
 // NewRepair returns the sink that has the same command leave the folder right. It queues the
 // URLs whose files are missing, cut or not as their checksum says and, in a job that was
-// complete, those that failed for a reason that may have passed. It makes no request.
+// complete, those whose failure was temporary. It makes no request.
 func NewRepair(_ context.Context, env *part.Env) (part.Sink, error) {
 	return &repairSink{Env: env, before: env.Frontier.Job(), began: time.Now()}, nil
 }

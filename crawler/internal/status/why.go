@@ -13,14 +13,14 @@ import (
 	"example.com/crawl/storage/manifest"
 )
 
-// longestChain bounds the pages that a story traces back through.
+// longestChain bounds the pages that a history traces back through.
 const longestChain = 100
 
 // ErrUnknownURL reports a URL that a job has never come across.
 var ErrUnknownURL = errors.New("the job has not come across this URL")
 
-// Story is what a job knows of one URL.
-type Story struct {
+// URLHistory is what a job knows of one URL.
+type URLHistory struct {
 	// Line is as in the manifest, but for a URL that has not ended: its Status is then
 	// "pending", and its Reason says what it waits for.
 	manifest.Line
@@ -89,41 +89,41 @@ func unknown(p *policy.Policy, typed string) error {
 	return unknownURL{more}
 }
 
-func storyOf(ctx context.Context, p *policy.Policy, f *frontier.Frontier, record frontier.Record) (Story, error) {
-	story := Story{Via: viaOf(record.Entry), Chain: []Hop{}}
+func historyOf(ctx context.Context, p *policy.Policy, f *frontier.Frontier, record frontier.Record) (URLHistory, error) {
+	history := URLHistory{Via: viaOf(record.Entry), Chain: []Hop{}}
 	var ended bool
-	story.Line, ended = LineOf(p, record)
+	history.Line, ended = LineOf(p, record)
 	if !ended {
-		story.Status, story.Cause, story.Attempts = "pending", "", record.Final.Fetch.Attempts
+		history.Status, history.Cause, history.Attempts = "pending", "", record.Final.Fetch.Attempts
 		switch record.Final.State {
 		case frontier.Taken:
-			story.Reason = "next in line, or in flight"
+			history.Reason = "next in line, or in flight"
 		case frontier.Waiting:
-			story.Reason = "waiting to be tried again"
+			history.Reason = "waiting to be tried again"
 		case frontier.Skipped:
-			story.Reason = "not yet reached again in this pass"
+			history.Reason = "not yet reached again in this pass"
 		default:
-			story.Reason = "queued for " + record.Final.Host
+			history.Reason = "queued for " + record.Final.Host
 		}
 	}
-	story.FailedAttempts, story.Notices = record.Final.Fetch.Failures, record.Final.Result.Notices
+	history.FailedAttempts, history.Notices = record.Final.Fetch.Failures, record.Final.Result.Notices
 	// Parents can form a cycle, if a later pass reached the pages in another order.
 	seen := map[string]bool{record.Key(): true}
 	for record.ParentKey != "" && !seen[record.ParentKey] {
-		story.Cut = len(story.Chain) == longestChain
-		if story.Cut {
+		history.Cut = len(history.Chain) == longestChain
+		if history.Cut {
 			break
 		}
 		parent, found, err := f.Find(ctx, record.ParentKey)
 		if !found {
-			return story, err
+			return history, err
 		}
-		story.Chain = append(story.Chain, Hop{parent.URL, viaOf(parent.Entry)})
+		history.Chain = append(history.Chain, Hop{parent.URL, viaOf(parent.Entry)})
 		seen[parent.Key()] = true
 		record = parent
 	}
-	slices.Reverse(story.Chain)
-	return story, nil
+	slices.Reverse(history.Chain)
+	return history, nil
 }
 
 func viaOf(e *frontier.Entry) Via {
@@ -140,14 +140,14 @@ func viaOf(e *frontier.Entry) Via {
 	return ViaLink
 }
 
-// Why returns the story of a URL, which may lack its scheme. If the job does not know it,
+// Why returns the history of a URL, which may lack its scheme. If the job does not know it,
 // the error wraps [ErrUnknownURL].
-func Why(ctx context.Context, p *policy.Policy, f *frontier.Frontier, url string) (Story, error) {
+func Why(ctx context.Context, p *policy.Policy, f *frontier.Frontier, url string) (URLHistory, error) {
 	record, err := Find(ctx, p, f, url)
 	if err != nil {
-		return Story{}, err
+		return URLHistory{}, err
 	}
-	return storyOf(ctx, p, f, record)
+	return historyOf(ctx, p, f, record)
 }
 
 // Find returns the record of a URL as a user has typed it.

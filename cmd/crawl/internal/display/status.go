@@ -96,8 +96,8 @@ func onFirst(i int, label string) string {
 	return label
 }
 
-// Story writes what the job in output knows of a URL.
-func Story(w io.Writer, s crawler.Story, output string) {
+// History writes what the job in output knows of a URL.
+func History(w io.Writer, s crawler.URLHistory, output string) {
 	line := labelled(w, 10)
 	fmt.Fprintln(w, Line(s.URL))
 	switch {

@@ -173,7 +173,8 @@ func (w *writer) heading(n *visible.Node) {
 	}
 	w.childrenIn(blocksAsWords, n)
 	w.style = outer
-	if text := w.paragraph.take(inHeading); text != "" {
+	text := w.paragraph.take(inHeading)
+	if text != "" {
 		w.out.writeBlock(strings.Repeat("#", n.HeadingLevel()) + " " + text)
 	}
 }

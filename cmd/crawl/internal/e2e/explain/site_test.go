@@ -96,7 +96,7 @@ func picture(width, height int) []byte {
 	return file.Bytes()
 }
 
-func decode[T crawler.Status | crawler.Story](t *testing.T, p *e2e.Process) (value T) {
+func decode[T crawler.Status | crawler.URLHistory](t *testing.T, p *e2e.Process) (value T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(p.Stdout), &value); err != nil {
 		t.Fatalf("%v in %s", err, p.Stdout)

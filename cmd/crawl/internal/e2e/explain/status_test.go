@@ -92,12 +92,12 @@ func TestWhy(t *testing.T) {
 	d.Run(2, "why", s.URL).Says("no job")
 	d.Run(0, s.URL, "--size", "20", "--exclude", "*.zip")
 
-	story := decode[crawler.Story](t, d.Run(0, "why", "--json", s.URL+"/flaky.png#part"))
+	history := decode[crawler.URLHistory](t, d.Run(0, "why", "--json", s.URL+"/flaky.png#part"))
 	want := []crawler.Hop{
 		{URL: s.URL + "/", Via: "seed"}, {URL: s.URL + "/old", Via: "link"}, {URL: s.URL + "/new", Via: "redirect"},
 	}
-	if diff := cmp.Diff(want, story.Chain); diff != "" || story.Via != "asset" {
-		t.Errorf("reached as %s by the chain:\n%s", story.Via, diff)
+	if diff := cmp.Diff(want, history.Chain); diff != "" || history.Via != "asset" {
+		t.Errorf("reached as %s by the chain:\n%s", history.Via, diff)
 	}
 	d.Run(0, "why", strings.TrimPrefix(s.URL, "http://")+"/flaky.png").Says("HTTP 502", "attempt 2 succeeded", "20×10")
 	d.Run(0, "why", s.URL+"/old").Says("Leads to", s.URL+"/new")
