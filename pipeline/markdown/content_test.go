@@ -96,7 +96,9 @@ func TestFacts(t *testing.T) {
 		"<script type=application/ld+json>//<![CDATA[\n{\"headline\":\"H\",\"author\":\"Ann\"}\n//]]></script>": {
 			Title: "H", Author: "Ann",
 		},
-		`<script type="Application/LD+JSON"><!-- [{"headline":"H"}]; --></script>`: {Title: "H"},
+		`<script type="Application/LD+JSON"><!-- [{"headline":"H"}]; --></script>`: {
+			Title: "H",
+		},
 		`<h1>H</h1><p class=byline>By <a>Ann</a>, March 4th, 2021`: {Title: "H", Author: "Ann", Date: "2021-03-04"},
 		`<h1>H</h1><p>4. März 2021`:                                {Title: "H", Date: "2021-03-04"},
 		`<h1>H</h1><time>2021年3月4日</time>`:                         {Title: "H", Date: "2021-03-04"},

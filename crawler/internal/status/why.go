@@ -89,7 +89,9 @@ func unknown(p *policy.Policy, typed string) error {
 	return unknownURL{more}
 }
 
-func historyOf(ctx context.Context, p *policy.Policy, f *frontier.Frontier, record frontier.Record) (URLHistory, error) {
+func historyOf(
+	ctx context.Context, p *policy.Policy, f *frontier.Frontier, record frontier.Record,
+) (URLHistory, error) {
 	history := URLHistory{Via: viaOf(record.Entry), Chain: []Hop{}}
 	var ended bool
 	history.Line, ended = LineOf(p, record)

@@ -24,7 +24,8 @@ func TestOutsideTextStaysText(t *testing.T) {
 	}
 
 	var text, asJSON strings.Builder
-	log := zerolog.New(zerolog.MultiLevelWriter(new(Console).textLog(NewWriter(&text), true, strings.Clone), NewWriter(&asJSON)))
+	asText := new(Console).textLog(NewWriter(&text), true, strings.Clone)
+	log := zerolog.New(zerolog.MultiLevelWriter(asText, NewWriter(&asJSON)))
 	log.Warn().Str("url", hostile).Err(errors.New(hostile)).Msg(hostile)
 	for _, out := range []string{text.String(), asJSON.String()} {
 		if line := strings.TrimSuffix(out, "\n"); Line(line) != line {
