@@ -23,7 +23,7 @@ const (
 func IsShell(page []byte) bool {
 	s, t := &outline{}, newTagScanner(page)
 	for s.prose < enoughProse && !s.hasRefresh && t.next() {
-		s.add(t)
+		s.add(&t)
 	}
 	return s.isShell()
 }
@@ -32,7 +32,7 @@ func IsShell(page []byte) bool {
 func HasScripts(page []byte) bool {
 	t := newTagScanner(page)
 	for t.next() {
-		if t.is("script") && !t.closing && isProgram(t) {
+		if t.is("script") && !t.closing && isProgram(&t) {
 			return true
 		}
 	}
@@ -112,12 +112,11 @@ func (s *outline) add(t *tagScanner) {
 	s.addText(t.text)
 	switch string(t.name) {
 	case "script":
-		if !t.closing && isProgram(t) && !forwardsFragments(t.content) {
-			s.hasScripts = true
-			s.inlineScripts = append(s.inlineScripts, t.content)
+		if !t.closing && isProgram(t) {
+			s.addScript(t.content())
 		}
 	case "meta":
-		s.hasRefresh = s.hasRefresh || bytes.EqualFold(t.attribute("http-equiv"), []byte("refresh"))
+		s.hasRefresh = s.hasRefresh || bytes.EqualFold(t.attributes().httpEquiv, []byte("refresh"))
 	case "img", "video", "audio", "iframe", "embed", "object", "frame", "input":
 		s.pictures++
 	case "a":
@@ -135,6 +134,16 @@ func (s *outline) add(t *tagScanner) {
 		if bytes.IndexByte(t.name, '-') > 0 || t.is("redoc") {
 			s.addContainer(t)
 		}
+	}
+}
+
+func (s *outline) addScript(source []byte) {
+	if forwardsFragments(source) {
+		return
+	}
+	s.hasScripts = true
+	if len(source) > 0 {
+		s.inlineScripts = append(s.inlineScripts, source)
 	}
 }
 
@@ -171,20 +180,21 @@ func (s *outline) addContainer(t *tagScanner) {
 	}
 	s.depth++
 	c := container{depth: s.depth, text: s.text, prose: s.prose, pictures: s.pictures, placeholders: s.placeholders}
-	c.id = t.attribute("id")
+	attributes := t.attributes()
+	c.id = attributes.id
 	// React sends late content further down the same page, where it can be read without scripts.
 	s.streamed = s.streamed || bytes.HasPrefix(c.id, []byte("S:"))
 	if s.furniture > 0 {
 		return
 	}
 	c.isRoot = isRootName(c.id) || isRootName(t.name)
-	c.isMain = t.is("main") || t.is("article") || string(t.attribute("role")) == "main" ||
+	c.isMain = t.is("main") || t.is("article") || string(attributes.role) == "main" ||
 		string(c.id) == "content" || string(c.id) == "main"
 	if c.isRoot || c.isMain || len(c.id) > 0 {
 		s.open = append(s.open, c)
 	}
 	// The names lack their first letter, which may be a capital.
-	if string(t.attribute("aria-busy")) == "true" || containsAny(t.attribute("class"), "keleton", "pinner", "himmer") {
+	if string(attributes.ariaBusy) == "true" || containsAny(attributes.class, "keleton", "pinner", "himmer") {
 		s.placeholders++
 	}
 }
@@ -234,7 +244,7 @@ func isRootName(name []byte) bool {
 
 // isProgram reports whether a <script> holds code, and not data or a template.
 func isProgram(t *tagScanner) bool {
-	kind := bytes.ToLower(t.attribute("type"))
+	kind := bytes.ToLower(t.attributes().scriptType)
 	return len(kind) == 0 || containsAny(kind, "module", "javascript", "ecmascript", "babel")
 }
 

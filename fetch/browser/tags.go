@@ -13,53 +13,67 @@ type tagScanner struct {
 	// name is in lower case.
 	name    []byte
 	closing bool
-	// attributes holds the tag's attributes, until the next tag.
-	attributes []markup.Attribute
-	// content is what a <script>, a menu or an element that is not shown holds. Its end tag is skipped with it.
-	content []byte
 }
 
-func newTagScanner(page []byte) *tagScanner {
-	return &tagScanner{page: page, tokens: markup.NewTokenizer(page), attributes: make([]markup.Attribute, 0, 4)}
+// attributes holds the values of those that tell what a page needs.
+type attributes struct{ id, class, role, ariaBusy, scriptType, httpEquiv []byte }
+
+func newTagScanner(page []byte) tagScanner {
+	return tagScanner{page: page, tokens: markup.NewTokenizer(page)}
 }
 
 // next moves to the next tag, and returns false at the end. A comment, or the page's end, is a tag without a name.
 func (t *tagScanner) next() bool {
+	t.content()
 	start := t.tokens.Position()
 	if start >= len(t.page) {
 		return false
 	}
 	kind := t.tokens.Next()
-	t.text = t.page[start:t.tokens.Start]
-	t.name, t.content, t.attributes = nil, nil, t.attributes[:0]
-	t.closing = kind == markup.EndTag
-	if kind != markup.StartTag && kind != markup.EndTag {
-		return true
+	t.text, t.name, t.closing = t.page[start:t.tokens.Start], nil, kind == markup.EndTag
+	if kind == markup.StartTag || kind == markup.EndTag {
+		t.name = markup.Lower(t.bytes(t.tokens.Name))
 	}
-	t.name = markup.Lower(t.bytes(t.tokens.Name))
+	return true
+}
+
+// attributes reads the tag's attributes. Call it at most once for a tag, and before content.
+func (t *tagScanner) attributes() (found attributes) {
 	for t.tokens.NextAttribute() {
-		t.attributes = append(t.attributes, t.tokens.Attribute)
+		value := t.bytes(t.tokens.Attribute.Value)
+		switch string(markup.Lower(t.bytes(t.tokens.Attribute.Name))) {
+		case "id":
+			found.id = value
+		case "class":
+			found.class = value
+		case "role":
+			found.role = value
+		case "aria-busy":
+			found.ariaBusy = value
+		case "type":
+			found.scriptType = value
+		case "http-equiv":
+			found.httpEquiv = value
+		}
 	}
+	return found
+}
+
+// content reads the rest of the tag. Of a <script>, a menu or an element that is not shown, it also reads and returns
+// the content, and skips the end tag.
+func (t *tagScanner) content() (content []byte) {
+	t.tokens.SkipAttributes()
 	switch string(t.name) {
 	case "script", "style", "title", "noscript", "textarea", "svg", "nav":
 		if !t.closing && !t.tokens.SelfClosing && !t.tokens.CutShort {
-			t.content = t.bytes(t.tokens.RawText())
-			t.tokens.Next() // the end tag
+			content = t.bytes(t.tokens.RawText())
+			t.tokens.Next()
+			t.closing = true
 		}
 	}
-	return true
+	return content
 }
 
 func (t *tagScanner) is(name string) bool { return string(t.name) == name }
 
 func (t *tagScanner) bytes(span markup.Span) []byte { return t.page[span.Start:span.End] }
-
-// attribute returns the value of the tag's attribute with a name, which is in lower case, or nil.
-func (t *tagScanner) attribute(name string) []byte {
-	for i := range t.attributes {
-		if markup.EqualFold(t.bytes(t.attributes[i].Name), name) {
-			return t.bytes(t.attributes[i].Value)
-		}
-	}
-	return nil
-}

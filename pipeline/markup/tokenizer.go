@@ -205,9 +205,10 @@ func startsWithTag(b []byte, opening, name string) bool {
 
 // rawTextEnd returns the index of the end tag with this name, or len(b).
 func rawTextEnd(b []byte, start int, name string) int {
-	i := Find(b, start, '<')
+	opening := "</" + name
+	i := FindTag(b, start, opening)
 	for i < len(b) && !startsWithTag(b[i:], "</", name) {
-		i = Find(b, i+1, '<')
+		i = FindTag(b, i+1, opening)
 	}
 	return i
 }

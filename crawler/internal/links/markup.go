@@ -138,13 +138,13 @@ func attributeNamed(name []byte) attribute {
 		return attrStyle
 	case "content":
 		return attrContent
-	case "data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload":
+	case "data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo":
 		return attrLazySrc
 	case "data-srcset", "data-lazy-srcset", "data-original-set":
 		return attrLazySrcset
 	case "data-poster":
 		return attrLazyPoster
-	case "data-bg", "data-background-image":
+	case "data-bg", "data-bg-image", "data-background-image":
 		return attrLazyBackground
 	case "property":
 		return attrProperty
