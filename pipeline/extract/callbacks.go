@@ -137,7 +137,7 @@ func (d *Delivery) Run(ctx context.Context, response *colly.Response) (err error
 	}
 	// Scrapers mend broken markup by changing the body in OnResponse.
 	if d.html != nil && len(d.c.response) > 0 && string(response.Body) != page.decoded() {
-		d.html, err = tree.Parse(string(response.Body))
+		d.html, err = tree.Parse(string(response.Body), new(tree.Memory))
 		if err != nil {
 			return err
 		}

@@ -71,14 +71,23 @@ func checkSize(text []byte) error {
 const largePageBytes, largePageNodes = 256 << 10, MaxNodes / 5
 
 // TreeBudget makes large pages wait for each other, so that their trees together stay within [MaxNodes].
-type TreeBudget struct{ nodes *semaphore.Weighted }
+type TreeBudget struct {
+	// Recycles lets a tree's memory be used again after [Page.DropTree]. Leave it off if anything may keep a node.
+	Recycles bool
+
+	nodes *semaphore.Weighted
+	pool  tree.Pool
+}
 
 // NewTreeBudget returns a budget for one job.
-func NewTreeBudget() *TreeBudget { return &TreeBudget{semaphore.NewWeighted(MaxNodes)} }
+func NewTreeBudget() *TreeBudget { return &TreeBudget{nodes: semaphore.NewWeighted(MaxNodes)} }
 
 // Admit waits until there is room for the page's tree. Call release when nothing uses the page any longer, before
 // waiting for anything else. It drops a large page's tree, which is parsed again if it is needed again.
 func (b *TreeBudget) Admit(ctx context.Context, page *Page) (release func(), err error) {
+	if b.Recycles && page.doc == nil {
+		page.memory = b.pool.NewMemory()
+	}
 	if len(page.Body) < largePageBytes && !isGzip(page.Body) {
 		return func() {}, nil
 	}
@@ -99,7 +108,7 @@ func (b *TreeBudget) Admit(ctx context.Context, page *Page) (release func(), err
 		return func() {}, err
 	}
 	return func() {
-		page.dropTree()
+		page.DropTree()
 		b.nodes.Release(int64(weight))
 	}, nil
 }

@@ -42,6 +42,7 @@ type Page struct {
 	legacy     encoding.Encoding // nil for Unicode
 
 	parseOnce sync.Once
+	memory    tree.Memory
 	doc       *html.Node
 	err       error
 
@@ -99,14 +100,18 @@ func (p *Page) Document() (*html.Node, error) {
 	p.parseOnce.Do(func() {
 		p.err = checkSize(p.Body)
 		if p.err == nil {
-			p.doc, p.err = tree.Parse(p.decoded())
+			p.doc, p.err = tree.Parse(p.decoded(), &p.memory)
 		}
 	})
 	return p.doc, p.err
 }
 
-// dropTree frees the memory of the tree. Nothing else may be using the page.
-func (p *Page) dropTree() { p.parseOnce, p.doc = sync.Once{}, nil }
+// DropTree frees the memory of the tree, which is parsed again if it is needed again. Nothing else may be using the
+// page.
+func (p *Page) DropTree() {
+	p.parseOnce, p.doc = sync.Once{}, nil
+	p.memory.Free()
+}
 
 // claimsJSON reports whether the Content-Type says that the page is JSON.
 func (p *Page) claimsJSON() bool {

@@ -80,6 +80,7 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 		Config: config, began: time.Now(), inbox: inbox.New(env.Frontier), trees: extract.NewTreeBudget(),
 		backlog: newBacklog(),
 	}
+	e.trees.Recycles = !p.HasCustomCode
 	env.Client, err = e.newClient()
 	if err != nil {
 		return nil, err

@@ -73,7 +73,8 @@ func (e *Engine) newStages() {
 			if t.Active() && t.Body != nil && t.Result.Reason == "" && !e.Env.Policy.Accepts(t.Subject()) {
 				t.Result.Reason = "read for links, but matches no scope.accept pattern"
 			}
-			t.End(e.Env.Policy.OutputsTellAll())
+			t.DropPage()
+			t.End(e.Env.Policy.ComparesByOutputs())
 			return nil
 		})
 }

@@ -48,6 +48,6 @@ func (p *Policy) LongTransfers() bool { return p.Kind == configs.KindDownload }
 // nothing can be added to the job from elsewhere.
 func (p *Policy) KeyedRows() bool { return p.Kind == configs.KindDataset }
 
-// OutputsTellAll reports whether a URL's files and items are all that the job makes of its
+// ComparesByOutputs reports whether a URL's files and items are all that the job makes of its
 // body, so that an answer which leaves them as they were has not changed.
-func (p *Policy) OutputsTellAll() bool { return !p.HasCustomCode && !p.ChecksLinks() }
+func (p *Policy) ComparesByOutputs() bool { return !p.HasCustomCode && !p.ChecksLinks() }

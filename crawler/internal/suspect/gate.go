@@ -72,7 +72,7 @@ func (g *Gate) Admit(ctx context.Context, t *task.Task) ([]*task.Task, error) {
 	if v.change == nil {
 		return append(g.overdue(), t), err
 	}
-	t.Parsed = nil // a tree is large, and can be made again
+	t.DropPage() // its tree is large, and can be made again
 	w := waiter{t, v.change, g.arrived, t.Weight()}
 	g.waiting, g.weight = append(g.waiting, w), g.weight+w.weight
 	var held []*task.Task

@@ -58,6 +58,14 @@ func (t *Task) Release() {
 	t.body, t.Content = nil, part.Content{}
 }
 
+// DropPage frees the parsed page, if there is one. No step may be running on the task, as one that timed out might.
+func (t *Task) DropPage() {
+	if t.Parsed != nil {
+		t.Parsed.DropTree()
+		t.Parsed = nil
+	}
+}
+
 // Fork returns a copy that a stage may change, and keeps the body open until done is
 // called. It fails if the task has been released, which means that the stage is too late.
 func (t *Task) Fork() (fork *Task, done func(), ok bool) {

@@ -9,14 +9,14 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// End gives a task that has been through all steps its final state. See [policy.Policy.OutputsTellAll].
-func (t *Task) End(outputsTellAll bool) {
+// End gives a task that has been through all steps its final state. See [policy.Policy.ComparesByOutputs].
+func (t *Task) End(byOutputs bool) {
 	switch {
 	case !t.Active():
 	case t.Failure.IsZero():
 		t.succeed()
 		if t.Body != nil {
-			t.compareOutputs(outputsTellAll)
+			t.compareOutputs(byOutputs)
 		}
 	case len(t.Files) == 0:
 		t.Fail(t.Failure)
@@ -63,7 +63,7 @@ func ItemsDigest(items []frontier.Item) string {
 
 // compareOutputs notes which outputs differ from those before. Where the bytes as served are
 // not kept, or are not what the outputs were made from, that decides whether the URL has changed.
-func (t *Task) compareOutputs(outputsTellAll bool) {
+func (t *Task) compareOutputs(byOutputs bool) {
 	if t.Previous.Round == 0 || t.Previous.Round == t.Result.Round {
 		return
 	}
@@ -79,7 +79,7 @@ func (t *Task) compareOutputs(outputsTellAll bool) {
 		differ, keepsBytes = differ || output.Changed, keepsBytes || output.Slot == frontier.OriginalSlot
 	}
 	switch {
-	case t.Result.Change == frontier.Changed && !differ && !keepsBytes && outputsTellAll:
+	case t.Result.Change == frontier.Changed && !differ && !keepsBytes && byOutputs:
 		t.Result.Change = frontier.Unchanged
 	case t.Result.Change == frontier.Unchanged && differ && t.Rendering != nil:
 		t.Result.Change = frontier.Changed

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"example.com/crawl/crawler/internal/cause"
@@ -85,7 +86,7 @@ func (s Steps) Run(ctx context.Context, t *Task) error {
 			t.Reject(failure)
 		case err != nil:
 			t.DiscardFiles()
-			return err
+			return fmt.Errorf("the %s step: %w", step.Name(), err)
 		}
 	}
 	return nil
@@ -169,7 +170,8 @@ func (t *Task) apply(version int, plan []part.PlannedOutput, result part.Result)
 		t.Result.SourceWidth, t.Result.SourceHeight = result.SourceWidth, result.SourceHeight
 	}
 	if result.Rendering != nil {
-		t.Rendering, t.Parsed = result.Rendering, nil
+		t.DropPage()
+		t.Rendering = result.Rendering
 	}
 }
 

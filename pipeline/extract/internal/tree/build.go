@@ -35,7 +35,7 @@ type builder struct {
 
 // parseWellNested returns the document in src, or nil if it needs error recovery.
 // It also returns the part of the document that holds all its <noscript> elements.
-func parseWellNested(src string) (doc, withNoscripts *html.Node) {
+func parseWellNested(src string, memory *Memory) (doc, withNoscripts *html.Node) {
 	if strings.IndexByte(src, 0) >= 0 {
 		return nil, nil
 	}
@@ -46,7 +46,7 @@ func parseWellNested(src string) (doc, withNoscripts *html.Node) {
 	if bodyStart < 0 {
 		return nil, nil
 	}
-	b := builder{scanner: newScanner(src[bodyStart:])}
+	b := builder{scanner: newScanner(src[bodyStart:], memory)}
 	var body tag
 	if b.Next() != markup.StartTag || !b.startTag(&body) || body.atom != atom.Body {
 		return nil, nil
@@ -122,7 +122,7 @@ func (b *builder) addToken(kind markup.TokenKind) bool {
 
 func (b *builder) add(parent *html.Node, kind html.NodeType, data string) *html.Node {
 	if len(b.nodes) == 0 {
-		b.nodes = make([]html.Node, min(8+b.remaining()/32, 300))
+		b.nodes = b.memory.newNodes(8 + b.remaining()/32)
 	}
 	n := &b.nodes[0]
 	b.nodes = b.nodes[1:]

@@ -13,9 +13,10 @@ import (
 // scanner turns the tokenizer's positions into the strings and attributes of nodes.
 type scanner struct {
 	markup.Tokenizer
-	src   string
-	bytes []byte           // src again, for the tokenizer
-	attrs []html.Attribute // a slab, whose spare capacity takes the next tag's attributes
+	memory *Memory
+	src    string
+	bytes  []byte           // src again, for the tokenizer
+	attrs  []html.Attribute // a slab, whose spare capacity takes the next tag's attributes
 }
 
 // tag is a start tag.
@@ -28,9 +29,9 @@ type tag struct {
 // maxAttrs bounds a tag's attributes, since finding a repeated one is quadratic.
 const maxAttrs = 64
 
-func newScanner(src string) scanner {
+func newScanner(src string, memory *Memory) scanner {
 	bytes := unsafe.Slice(unsafe.StringData(src), len(src)) // the tokenizer only reads
-	return scanner{Tokenizer: markup.NewTokenizer(bytes), src: src, bytes: bytes}
+	return scanner{Tokenizer: markup.NewTokenizer(bytes), src: src, bytes: bytes, memory: memory}
 }
 
 // remaining returns the number of bytes that have not been read.
@@ -61,7 +62,7 @@ func (s *scanner) comment() (string, bool) {
 func (s *scanner) startTag(t *tag) bool {
 	t.name, t.atom, t.attrs = s.lowered(s.Name), s.tagAtom(), nil
 	if cap(s.attrs) < maxAttrs {
-		s.attrs = make([]html.Attribute, 0, min(maxAttrs+s.remaining()/64, 680))
+		s.attrs = s.memory.newAttributes(maxAttrs + s.remaining()/64)
 	}
 	attrs, escaped := s.attrs, false
 	for s.NextAttribute() {

@@ -20,8 +20,8 @@ var ErrTooComplex = errors.New("the page nests elements more than 512 deep or le
 // Parse returns the document in src, which must be UTF-8. The tree keeps src alive.
 //
 // It refuses a page for which error recovery would make more than [MaxNodesFor] nodes.
-func Parse(src string) (*html.Node, error) {
-	doc, withNoscripts := parseWellNested(src)
+func Parse(src string, memory *Memory) (*html.Node, error) {
+	doc, withNoscripts := parseWellNested(src, memory)
 	if doc == nil {
 		if CountNodes([]byte(src)) > MaxNodesFor(len(src)) {
 			return nil, ErrTooComplex

@@ -31,7 +31,7 @@ func sameTree(a, b *html.Node) bool {
 // agrees fails the test unless the builder declines src or builds what x/net/html builds.
 func agrees(t *testing.T, src string) (accepted bool) {
 	t.Helper()
-	got, _ := parseWellNested(src)
+	got, _ := parseWellNested(src, new(Memory))
 	if got == nil {
 		return false
 	}
@@ -135,11 +135,23 @@ func TestTooComplex(t *testing.T) {
 		"deep":     "<body>" + strings.Repeat("<div>", 100_000),
 		"reopened": "<body><p>" + unclosed.String() + strings.Repeat("<p>x", 100_000),
 	} {
-		if _, err := Parse(src); !errors.Is(err, ErrTooComplex) {
+		if _, err := Parse(src, new(Memory)); !errors.Is(err, ErrTooComplex) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
-	if _, err := Parse("<table>" + strings.Repeat("<tr><td><font size=2><b>x", 20_000)); err != nil {
+	if _, err := Parse("<table>"+strings.Repeat("<tr><td><font size=2><b>x", 20_000), new(Memory)); err != nil {
 		t.Errorf("an old-fashioned table: %v", err)
+	}
+}
+
+func TestRecycledMemoryHoldsNothingOfAnEarlierTree(t *testing.T) {
+	var pool Pool
+	for _, src := range append([]string{"<body>" + strings.Repeat("<p a=b c=d>x</p>", 1000)}, wellNestedPages...) {
+		memory := pool.NewMemory()
+		got, _ := parseWellNested(src, &memory)
+		if want, _ := parseWellNested(src, new(Memory)); !sameTree(got, want) {
+			t.Errorf("trees differ for %.600q", src)
+		}
+		memory.Free()
 	}
 }
