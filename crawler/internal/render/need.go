@@ -27,7 +27,21 @@ const (
 	asked
 )
 
-// evidence returns what a quick look at a document's body shows.
+// mayNeedBrowser is the quick test of whether the step must look into a document.
+func (s *step) mayNeedBrowser(doc *part.Document, settings configs.Rendering) (may bool) {
+	if !s.triesRules(doc, settings) || doc.URL.Route() != "" {
+		return s.evidence(doc, settings) != none
+	}
+	_ = doc.Body.View(func(body []byte) { may = mayHaveScripts(body) }) // as in evidence
+	return may
+}
+
+// triesRules reports whether a page with scripts is rendered if the extract rules find nothing in it.
+func (s *step) triesRules(doc *part.Document, settings configs.Rendering) bool {
+	return settings.Mode != configs.RenderNever && s.extractor != nil && steps.Reads(s.extractor, doc)
+}
+
+// evidence returns what a document's body shows without being parsed.
 func (s *step) evidence(doc *part.Document, settings configs.Rendering) (found need) {
 	switch {
 	case settings.Mode == configs.RenderAlways:
@@ -46,7 +60,7 @@ func (s *step) evidence(doc *part.Document, settings configs.Rendering) (found n
 				found = shell
 			}
 		case settings.Mode == configs.RenderNever:
-		case s.extractor != nil && steps.Reads(s.extractor, doc) && browser.HasScripts(body):
+		case s.triesRules(doc, settings):
 			found = mayFindNothing
 		case s.policy.Scope.Links == configs.LinksPictures && !browser.HasPictures(body) && browser.HasScripts(body):
 			found = foundNothing
@@ -76,7 +90,7 @@ func (s *step) need(ctx context.Context, doc *part.Document, settings configs.Re
 	}
 	// The extract step uses the same tree, and reports a page that has none.
 	page, err := doc.Page()
-	if err == nil && s.extractor.FindsNothing(ctx, page) {
+	if err == nil && s.extractor.FindsNothing(ctx, page) && browser.HasScripts(page.Body) {
 		return foundNothing
 	}
 	return none

@@ -102,7 +102,7 @@ func (s *step) Plan(doc *part.Document) []part.PlannedOutput {
 	}
 	settings := s.policy.Rendering(doc.URL)
 	seenBefore := slices.ContainsFunc(doc.Copy.Marks, func(mark frontier.Mark) bool { return mark.Slot == Slot })
-	if !seenBefore && settings.Mode != configs.RenderAlways && (doc.Body == nil || s.evidence(doc, settings) == none) {
+	if !seenBefore && settings.Mode != configs.RenderAlways && (doc.Body == nil || !s.mayNeedBrowser(doc, settings)) {
 		return nil
 	}
 	recipe := s.policy.RenderRecipe(settings)
