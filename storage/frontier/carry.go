@@ -47,30 +47,38 @@ func (c *change) firstFetchState(was State) FetchState {
 
 // carry gives this pass the entries that unchanged pages led to in the pass before.
 func (c *change) carry(pages []int64) error {
-	var children []Entry
+	if len(pages) == 0 {
+		return nil
+	}
+	type child struct {
+		id       int64
+		host     string
+		state    State
+		priority int
+	}
+	var children []child
+	var row child
+	fields := []any{&row.id, &row.host, (*string)(&row.state), &row.priority}
 	err := c.Query(`SELECT id, host, state, priority FROM urls WHERE parent = $1 AND parent <> 0 AND pass = $2`,
 		len(pages), func(i int) []any { return []any{pages[i], c.job.Pass - 1} },
 		func(_ int, r Scanner) error {
-			var e Entry
-			err := r.Scan(&e.ID, &e.Host, (*string)(&e.State), &e.Priority)
-			children = append(children, e)
+			err := r.Scan(fields...)
+			children = append(children, row)
 			return err
 		})
 	if err != nil {
 		return err
 	}
-	for i := range children {
-		if e := &children[i]; e.State != Unfollowed {
-			c.leave(e)
-			e.State, e.Fetch = Pending, c.firstFetchState(e.State)
-			c.enter(e)
+	for _, e := range children {
+		if e.state != Unfollowed {
+			c.tally[e.state]-- // which is not Pending, since that pass was complete
+			c.enter(&Entry{Host: e.host, State: Pending, Reach: Reach{Priority: e.priority}})
 		}
 	}
-	_, err = c.Exec(`UPDATE urls SET state = $2, pass = $3, trail = $4 WHERE id = $1`, len(children), func(i int) []any {
-		e := &children[i]
-		return []any{e.ID, string(e.State), c.job.Pass, encode(&e.Fetch)}
-	})
-	return err
+	afterDone := encode(new(c.firstFetchState(Done)))
+	return execEach(c, `UPDATE urls SET pass = $2, state = CASE state WHEN 'passed' THEN state ELSE 'pending' END,
+		trail = CASE state WHEN 'done' THEN $3 ELSE '' END WHERE id = $1`,
+		children, func(e child) []any { return []any{e.id, c.job.Pass, afterDone} })
 }
 
 // EndCarrying is for when no URL is open. Unless the pass has reached all that the one before did, and with no link

@@ -3,6 +3,7 @@ package frontier
 import (
 	"context"
 	"iter"
+	"strconv"
 	"sync"
 )
 
@@ -80,12 +81,27 @@ func (f *Frontier) Records(ctx context.Context, states ...State) iter.Seq2[Recor
 	if only != "" {
 		only = ` AND urls.state IN (` + only[2:] + `)`
 	}
+	return f.recordsWhere(ctx, only)
+}
+
+// UnreachedRecords yields the entries that the present pass has not reached, in order of arrival.
+func (f *Frontier) UnreachedRecords(ctx context.Context) iter.Seq2[Record, error] {
+	return f.recordsWhere(ctx, ` AND urls.pass < `+strconv.Itoa(f.Job().Pass))
+}
+
+// IndexRecords yields the entries whose keys end in /index.html, in order of arrival.
+func (f *Frontier) IndexRecords(ctx context.Context) iter.Seq2[Record, error] {
+	return f.recordsWhere(ctx, ` AND substr(urls.request_key, length(urls.request_key) - 10) = '/index.html'`)
+}
+
+// recordsWhere takes a condition that starts with AND, or "".
+func (f *Frontier) recordsWhere(ctx context.Context, condition string) iter.Seq2[Record, error] {
 	stubs := paged(func(last Record) ([]Record, error) {
 		var after int64
 		if last.Entry != nil {
 			after = last.ID
 		}
-		return f.selectRawRecords(ctx, `urls.id > $1`+only+` ORDER BY urls.id LIMIT $2`, after, pageSize)
+		return f.selectRawRecords(ctx, `urls.id > $1`+condition+` ORDER BY urls.id LIMIT $2`, after, pageSize)
 	})
 	return func(yield func(Record, error) bool) {
 		for record, err := range stubs {

@@ -72,7 +72,7 @@ type Copy struct {
 	// Listing is set for a server's list of the files in a folder.
 	Listing bool `json:"listing,omitempty"`
 	// Captured is the date of the answer's WARC record, if it has one.
-	Captured time.Time `json:"captured,omitzero"`
+	Captured *time.Time `json:"captured,omitempty"`
 	// ReferrerPolicy is the one that the answer's header or the page itself names, if any.
 	ReferrerPolicy string `json:"referrer_policy,omitempty"`
 	// Clash is set when a name that the user chose was taken, so that a file got a suffix.

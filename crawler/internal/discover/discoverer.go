@@ -16,6 +16,9 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
+// usualLinks is the most new links of one document that a reader keeps memory for.
+const usualLinks = 2048
+
 // Discoverer holds what the discover stage's tasks share.
 type Discoverer struct {
 	Policy   *policy.Policy
@@ -90,6 +93,9 @@ func (d *Discoverer) withReader(ctx context.Context, t *task.Task, use func(*rea
 		if err := d.Inbox.Put(ctx, frontier.Batch{Links: r.found}); err != nil {
 			return err
 		}
+	}
+	if cap(r.found) > usualLinks {
+		r.found = nil
 	}
 	// Only a reader whose links all went to the frontier may be used again, since it does not tell of them twice.
 	d.mu.Lock()

@@ -63,7 +63,7 @@ func (s *Stage) received(ctx context.Context, t *task.Task) error {
 	fresh.HasLinks = p.Reading(frontier.Page, r.MediaType) != policy.Unread || t.Roles.Has(frontier.Feed)
 	fresh.NoFollow = robots.ParseTag(r.Header.Values("X-Robots-Tag"), p.Agent()).NoFollow()
 	if p.WARC {
-		fresh.Captured = time.Now()
+		fresh.Captured = new(time.Now())
 	}
 	fresh.ReferrerPolicy = policy.ParseReferrerPolicy(r.Header.Values("Referrer-Policy")...)
 	fresh.FinalURL = ""

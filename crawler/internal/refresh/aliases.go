@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"strings"
 
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/previous"
@@ -30,12 +29,9 @@ func (a IndexAliases) Settle(ctx context.Context) error {
 	if a.Frontier.Job().Pass == 1 {
 		return nil
 	}
-	for index, err := range a.Frontier.Records(ctx) {
+	for index, err := range a.Frontier.IndexRecords(ctx) {
 		if err != nil {
 			return err
-		}
-		if !strings.HasSuffix(index.URL, "/index.html") {
-			continue
 		}
 		folder, found, err := a.Frontier.Find(ctx, policy.IndexAlias(weburl.Trusted(index.URL)))
 		if found {

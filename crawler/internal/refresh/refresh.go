@@ -76,11 +76,11 @@ func (u *unreached) mark(ctx context.Context) error {
 		}
 		return u.frontier.Update(ctx, unlinked, u.unlink)
 	}
-	for record, err := range u.frontier.Records(ctx, ended()...) {
+	for record, err := range u.frontier.UnreachedRecords(ctx) {
 		if err != nil {
 			return err
 		}
-		if record.Pass == u.job.Pass || record.Host == "" {
+		if !slices.Contains(ended(), record.State) || record.Host == "" {
 			continue
 		}
 		mayBeLinked, err := u.mayBeLinked(ctx, record.ParentKey)

@@ -56,12 +56,15 @@ func (s *warcStep) Record(doc *part.Document) (record part.Record, err error) {
 	defer body.Close()
 	// A revisit record finds the response that it confirms by this date.
 	date := time.Now()
-	if doc.Response.Status/100 == 2 && doc.Copy != nil && !doc.Copy.Captured.IsZero() {
-		date = doc.Copy.Captured
+	if doc.Response.Status/100 == 2 && doc.Copy != nil && doc.Copy.Captured != nil {
+		date = *doc.Copy.Captured
 	}
 	var earlier warc.Capture
 	if doc.Response.Status == http.StatusNotModified {
-		earlier = warc.Capture{Date: doc.Previous.Captured, SHA256: doc.Previous.SHA256}
+		earlier.SHA256 = doc.Previous.SHA256
+		if doc.Previous.Captured != nil {
+			earlier.Date = *doc.Previous.Captured
+		}
 	}
 	encode := func(w io.Writer) error {
 		return s.encoder.Encode(w, warc.Exchange{
