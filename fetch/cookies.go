@@ -14,6 +14,3 @@ func (c *Client) Cookies(u weburl.URL) []Cookie { return c.jar.Cookies(u) }
 // SetCookies stores cookies as if a response from u had set them. It ignores those that u may not set, such as
 // another site's. A cookie that has expired removes the stored one with the same name, domain and path.
 func (c *Client) SetCookies(u weburl.URL, cookies []Cookie) { c.jar.Set(u, cookies) }
-
-// HasCredentials reports whether [Options.CookieFile] held any cookie, or [Options.Netrc] any login.
-func (c *Client) HasCredentials() bool { return c.jar.HasLoaded() || !c.logins.IsEmpty() }

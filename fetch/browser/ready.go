@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/fetch/weburl"
 )
 
@@ -73,7 +74,7 @@ func (v *visit) waitReady(ctx context.Context) error {
 				return nil
 			}
 		}
-		if err := sleep(ctx, recheckInterval); err != nil {
+		if err := retry.Sleep(ctx, recheckInterval); err != nil {
 			return err
 		}
 	}
@@ -109,7 +110,7 @@ func (v *visit) waitFor(ctx context.Context, selector string) error {
 		if found {
 			return nil
 		}
-		if err := sleep(ctx, recheckInterval); err != nil {
+		if err := retry.Sleep(ctx, recheckInterval); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/fetch/weburl"
 )
 
@@ -88,7 +89,7 @@ func (v *visit) sendForm(ctx context.Context, login Login) error {
 			return fmt.Errorf("%w: %s", ErrNoField, left[0].Name)
 		}
 		left = slices.DeleteFunc(left, func(f Field) bool { return slices.Contains(sent, f.Name) })
-		if err := sleep(ctx, recheckInterval); err != nil { // a form is sent a moment after the click
+		if err := retry.Sleep(ctx, recheckInterval); err != nil { // a form is sent a moment after the click
 			return err
 		}
 	}

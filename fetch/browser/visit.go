@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/fetch/weburl"
 )
 
@@ -91,7 +92,7 @@ func (v *visit) withTimeout() (context.Context, context.CancelFunc) {
 	go func() {
 		defer cancel()
 		for left := v.timeout; left > 0; left = v.timeout + v.traffic.timeQueued() - time.Since(start) {
-			if sleep(ctx, left) != nil {
+			if retry.Sleep(ctx, left) != nil {
 				return
 			}
 		}
@@ -104,13 +105,4 @@ func (v *visit) stayOnPage() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.stay = true
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -4,6 +4,8 @@
 //
 // A file is first written to a [Spool]. A [Placer] then finds it a name and moves
 // it into a [Store].
+//
+// It is not for import by other modules.
 package files
 
 import (

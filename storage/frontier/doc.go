@@ -12,4 +12,6 @@
 // The same statements serve SQLite, for one process, and PostgreSQL, where workers share a job: see [Session] and
 // [WorkBatch]. A write reads rows, decides in Go and writes them back. In SQLite writes run one at a time. In
 // PostgreSQL the frequent ones overlap, and lock the rows that they change.
+//
+// It is not for import by other modules.
 package frontier

@@ -97,7 +97,7 @@ type FetchState struct {
 	AsGet bool `json:"as_get,omitempty"`
 	// Mirror is the number, from 1, of the mirror in use.
 	Mirror int `json:"mirror,omitempty"`
-	// Retryable is set when an earlier mirror of this try failed in a way that may pass.
+	// Retryable is set when an earlier mirror of this try had a temporary failure.
 	Retryable bool `json:"passing,omitempty"`
 	// Attempts counts them all, Retries those that used up a retry, and Waits those
 	// that the host answered by asking us to wait.

@@ -169,13 +169,15 @@ func (f *Frontier) UpdateJob(ctx context.Context, edit func(*Job)) error {
 		if err := c.beginCarrying(before); err != nil {
 			return err
 		}
-		err := exec(c, `UPDATE urls SET state = 'skipped', trail = '' WHERE state IN ('pending', 'taken', 'waiting')`)
-		if err != nil {
-			return err
+		for _, open := range []State{Pending, Taken, Waiting} { // one at a time, since each has an index of its own
+			err := exec(c, `UPDATE urls SET state = 'skipped', trail = '' WHERE state = '`+string(open)+`'`)
+			if err != nil {
+				return err
+			}
 		}
 		const queueSeeds = `UPDATE urls SET state = 'pending', pass = $1, trail = $3
 			WHERE roles & $2 <> 0 AND hops = 0 AND host <> ''`
-		err = exec(c, queueSeeds+` AND state = 'done' AND pass = $4`,
+		err := exec(c, queueSeeds+` AND state = 'done' AND pass = $4`,
 			c.job.Pass, int(Seed), encode(new(c.firstFetchState(Done))), before.Pass)
 		if err != nil {
 			return err

@@ -187,7 +187,7 @@ func (w *Worker) runPipeline(ctx context.Context, current *session, s *state.Sta
 		return status.ServeMetrics(ctx, j.Policy.Metrics, j.Log, e.Progress)
 	}
 	w.options.Log.Info().Str("kind", string(j.Policy.Kind)).Str("output", j.Policy.Output).Msg("Working on the job")
-	err = e.Run(ctx, current.run, engine.Must(serveMetrics))
+	err = e.Run(ctx, current.run, engine.AbortOnError(serveMetrics))
 	return job.Explain(errors.Join(err, e.Close()), j.Policy.Profile)
 }
 

@@ -29,7 +29,8 @@ func (d *Dispatcher) ReviewBatches() (progress frontier.BatchProgress) {
 	return progress
 }
 
-// reviewHost is told whether the host could be asked now, if only the worker had a free slot.
+// reviewHost adds to progress how a host and its batches stand. lacksSlot says that the host could be asked now, if
+// only the worker had a free slot.
 func (d *Dispatcher) reviewHost(h *host, lacksSlot bool, now time.Time, progress *frontier.BatchProgress) {
 	report := frontier.HostProgress{Name: h.name}
 	queuing := 0 // batches that still have tickets in the queue

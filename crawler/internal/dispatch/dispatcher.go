@@ -31,8 +31,8 @@ type Config struct {
 	Frontier *frontier.Frontier
 	// Concurrency is the most requests in flight over all hosts.
 	Concurrency int
-	// Spare is how many more there may be while as many are overdue or go to suspect hosts. If it is above 0, Resize is
-	// told each new total. Resize must be quick, and must not call the dispatcher.
+	// Spare is the most extra slots. One is added for each request that is overdue or goes to a suspect host. If Spare is
+	// above 0, Resize is told each new total. Resize must be quick, and must not call the dispatcher.
 	Spare  int
 	Resize func(slots int)
 	// Lookahead is how many of a host's URLs are read ahead at first. A host that is

@@ -15,7 +15,7 @@ const (
 	Silence            // connected, and nothing arrived in time
 	HangUp             // connected, and closed before the response was whole
 	Unavailable        // 502, 503 or 504
-	ServerError        // another status that may pass, such as 500
+	ServerError        // another temporary status, such as 500
 	RateLimited        // 429
 )
 

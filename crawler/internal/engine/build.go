@@ -19,7 +19,6 @@ import (
 	"example.com/crawl/crawler/internal/inbox"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/policy"
-	"example.com/crawl/crawler/internal/suspect"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch"
 	"example.com/crawl/pipeline"
@@ -36,6 +35,7 @@ type Config struct {
 	// Env lacks its Client and its Requester, which New adds before it calls BuildParts.
 	Env         *part.Env
 	BuildParts  func(context.Context, *part.Env) (part.Set, error)
+	Gate        Gate
 	Credentials *policy.Credentials
 	Cancelled   *control.CancelList
 	Stopper     *control.Stopper
@@ -68,7 +68,6 @@ type Engine struct {
 	process    *stage
 	backlog    *backlog
 	counts     counters
-	gate       *suspect.Gate
 	// interrupting is set once a stop has begun to cancel the requests in flight.
 	interrupting atomic.Bool
 }
@@ -106,9 +105,8 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 		Recorders: part.Only[part.ExchangeRecorder](steps), Editors: part.Only[part.RequestEditor](steps),
 	}
 	e.discoverer = &discover.Discoverer{Policy: p, Frontier: env.Frontier, Inbox: e.inbox}
-	e.gate = suspect.NewGate(p, env.Output)
 	e.committer = &committer{
-		keeper: env.Previous(), taken: func() int { return e.Dispatcher.Held() - e.gate.Waiting() },
+		keeper: env.Previous(), taken: func() int { return e.Dispatcher.Held() - e.Gate.Waiting() },
 		frontier: env.Frontier, output: env.Output, archives: part.Only[part.Archive](e.Parts.Sinks),
 		batchSize: batchSize, flush: e.flush, committed: e.committed,
 	}

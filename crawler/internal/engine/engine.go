@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"example.com/crawl/crawler/internal/dispatch"
+	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/pipeline"
 )
@@ -16,8 +17,8 @@ import (
 // It calls abort if the run cannot go on.
 type Duty func(ctx context.Context, abort func(error))
 
-// Must returns the duty whose error ends the run.
-func Must(do func(context.Context) error) Duty {
+// AbortOnError returns the duty whose error ends the run.
+func AbortOnError(do func(context.Context) error) Duty {
 	return func(ctx context.Context, abort func(error)) {
 		if err := do(ctx); err != nil {
 			abort(err)
@@ -50,21 +51,25 @@ func (e *Engine) Run(ctx context.Context, duties ...Duty) error {
 			t.Release()
 		}
 	}
-	// A task that has passed the gate is processed, unless it has ended.
+	// A task that has passed the gate is processed, unless it has ended or has no body to work on.
 	admitted := func(t *task.Task) {
+		if t.Active() && t.Body == nil {
+			t.End(e.Env.Policy.ComparesByOutputs())
+			e.counts.passed(status.Process, t)
+		}
 		if t.Active() {
 			send(t, e.process.in)
 		} else {
 			send(e.ended(t), toCommit)
 		}
 	}
-	// pass hands a task to the first of the later reading stages that has work for it, or else to the gate.
-	pass := func(t *task.Task, later []*stage) {
+	// forward hands a task to the first of the later reading stages that has work for it, or else to the gate.
+	forward := func(t *task.Task, later []*stage) {
 		if i := slices.IndexFunc(later, func(s *stage) bool { return t.Active() && s.wants(t) }); i >= 0 {
 			send(t, later[i].in)
 			return
 		}
-		tasks, err := e.gate.Admit(ctx, t)
+		tasks, err := e.Gate.Admit(ctx, t)
 		if err != nil {
 			abort(err)
 		}
@@ -75,30 +80,32 @@ func (e *Engine) Run(ctx context.Context, duties ...Duty) error {
 	runStage := func(s *stage, next func(*task.Task)) (wait func()) {
 		return start(func() error {
 			return s.Run(ctx, pipeline.FromChannel(ctx, s.in), func(r pipeline.Result[*task.Task, *task.Task]) {
-				if t, err := e.settle(s.name, r); err != nil {
+				t, err := e.taskAfter(s.name, r)
+				if err != nil {
 					abort(err)
-				} else {
-					next(t)
+					return
 				}
+				next(t)
 			})
 		})
 	}
 
 	waitFetch := start(func() error {
 		return e.fetch.Run(ctx, e.tickets(ctx), func(r pipeline.Result[*dispatch.Ticket, *task.Task]) {
-			if t, err := e.fetched(r); err != nil {
+			t, err := e.fetched(r)
+			if err != nil {
 				abort(err)
 			} else if t != nil {
 				weight := t.Weight()
 				e.backlog.add(weight)
 				defer e.backlog.remove(weight)
-				pass(t, e.reading)
+				forward(t, e.reading)
 			}
 		})
 	})
 	var waitReading []func()
 	for i, s := range e.reading {
-		waitReading = append(waitReading, runStage(s, func(t *task.Task) { pass(t, e.reading[i+1:]) }))
+		waitReading = append(waitReading, runStage(s, func(t *task.Task) { forward(t, e.reading[i+1:]) }))
 	}
 	drained := make(chan struct{})
 	waitGate := start(func() error { return e.watchGate(ctx, drained, admitted) })
@@ -139,9 +146,9 @@ func (e *Engine) ended(t *task.Task) *task.Task {
 
 func (e *Engine) ownDuties(run context.Context) []Duty {
 	return []Duty{
-		Must(func(context.Context) error { return e.feed(run) }), // which may be in a write when the stages have drained
-		Must(func(ctx context.Context) error { return e.inbox.Run(ctx, 0) }),
-		Must(e.fetching.Network.Watch),
-		Must(e.watchStop),
+		AbortOnError(func(context.Context) error { return e.feed(run) }), // which may be in a write when the stages have drained
+		AbortOnError(func(ctx context.Context) error { return e.inbox.Run(ctx, 0) }),
+		AbortOnError(e.fetching.Network.Watch),
+		AbortOnError(e.watchStop),
 	}
 }

@@ -12,9 +12,20 @@ import (
 const (
 	// gateInterval is how often the engine looks whether the tasks at the gate are all that it has.
 	gateInterval = 10 * time.Millisecond
-	// gatePatience is how long they then wait for URLs that are still in the frontier.
-	gatePatience = time.Second
+	// gateMaxWait is how long they then wait for URLs that are still in the frontier.
+	gateMaxWait = time.Second
 )
+
+// Gate stands before the process stage. It may fail the tasks that it takes, and keep them waiting to compare them
+// with later ones. Its methods are called from many goroutines.
+type Gate interface {
+	// Admit takes a task, and returns those that may go on: it, earlier ones, or none.
+	Admit(ctx context.Context, t *task.Task) ([]*task.Task, error)
+	// Waiting counts the tasks that wait.
+	Waiting() int
+	// Open returns all of those. It is called when no other task is on its way.
+	Open() []*task.Task
+}
 
 // watchGate lets the tasks at the gate go on whenever no other answer is on its way, until
 // drained is closed. If the run has been interrupted by then, they are left for the next.
@@ -25,7 +36,7 @@ func (e *Engine) watchGate(ctx context.Context, drained <-chan struct{}, send fu
 		select {
 		case <-ticker.C:
 		case <-drained:
-			for _, t := range e.gate.Open() {
+			for _, t := range e.Gate.Open() {
 				if e.Stopper.Reason() == summary.Stopped {
 					t.Abandon(frontier.Pending)
 				}
@@ -33,15 +44,15 @@ func (e *Engine) watchGate(ctx context.Context, drained <-chan struct{}, send fu
 			}
 			return nil
 		}
-		if waiting := e.gate.Waiting(); waiting == 0 || waiting < e.Dispatcher.Held() {
+		if waiting := e.Gate.Waiting(); waiting == 0 || waiting < e.Dispatcher.Held() {
 			busy = time.Now()
 			continue
 		}
 		if err := e.inbox.Flush(ctx); err != nil {
 			return err
 		}
-		if e.tally().Pending == int64(e.gate.Waiting()) || time.Since(busy) > gatePatience {
-			for _, t := range e.gate.Open() {
+		if e.tally().Pending == int64(e.Gate.Waiting()) || time.Since(busy) > gateMaxWait {
+			for _, t := range e.Gate.Open() {
 				send(t)
 			}
 		}

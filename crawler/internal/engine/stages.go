@@ -70,7 +70,7 @@ func (e *Engine) newStages() {
 			if err := e.runSteps(ctx, process, t); err != nil {
 				return err
 			}
-			if t.Active() && t.Body != nil && t.Result.Reason == "" && !e.Env.Policy.Accepts(t.Subject()) {
+			if t.Active() && t.Result.Reason == "" && !e.Env.Policy.Accepts(t.Subject()) {
 				t.Result.Reason = "read for links, but matches no scope.accept pattern"
 			}
 			t.DropPage()
@@ -155,12 +155,12 @@ func (e *Engine) fetched(r pipeline.Result[*dispatch.Ticket, *task.Task]) (*task
 	if r.Err != nil {
 		result.In = task.New(r.In.Entry, e.Env.Policy)
 	}
-	return e.settle(status.Fetch, result)
+	return e.taskAfter(status.Fetch, result)
 }
 
-// settle returns the task as a stage has left it. A timeout, a cancellation or a panic
+// taskAfter returns the task as a stage has left it. A timeout, a cancellation or a panic
 // ends that task alone; any other error stops the job.
-func (e *Engine) settle(name status.StageName, r pipeline.Result[*task.Task, *task.Task]) (*task.Task, error) {
+func (e *Engine) taskAfter(name status.StageName, r pipeline.Result[*task.Task, *task.Task]) (*task.Task, error) {
 	t := r.Out
 	if r.Err != nil {
 		t = r.In.Clone()

@@ -12,9 +12,6 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// MaxRedirects is how many redirects in a row are followed, as in browsers.
-const MaxRedirects = 20
-
 // redirected returns where the task itself must go next. If that is the zero URL, the
 // task has ended: the target is not to be fetched, or is now a URL of the crawl.
 func (s *Stage) redirected(ctx context.Context, t *task.Task, to weburl.URL) (weburl.URL, error) {
@@ -22,8 +19,8 @@ func (s *Stage) redirected(ctx context.Context, t *task.Task, to weburl.URL) (we
 	if t.Roles.Has(frontier.Feed) && !t.Roles.Has(frontier.Seed) { // its hops count the feeds before it too
 		earlier = max(earlier-policy.MaxFeedHops, 0)
 	}
-	if earlier+t.Fetch.Redirects >= MaxRedirects {
-		s.giveUp(t, cause.Fail(cause.Redirects, fmt.Sprintf("more than %d redirects", MaxRedirects)))
+	if earlier+t.Fetch.Redirects >= policy.MaxRedirects {
+		s.failAttempt(t, cause.Fail(cause.Redirects, fmt.Sprintf("more than %d redirects", policy.MaxRedirects)))
 		return weburl.URL{}, nil
 	}
 	t.RedirectsTo = to

@@ -119,7 +119,7 @@ func (s *Stage) verify(t *task.Task) error {
 	case t.Response == nil: // the body is the saved file, and the checksum may be that of a new release
 		refetch(t)
 	default:
-		s.giveUp(t, cause.Fail(cause.Checksum, err.Error()))
+		s.failAttempt(t, cause.Fail(cause.Checksum, err.Error()))
 	}
 	return nil
 }

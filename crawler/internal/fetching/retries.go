@@ -1,10 +1,8 @@
 package fetching
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/crawl/crawler/internal/cause"
@@ -35,7 +33,7 @@ func (s *Stage) unanswered(ticket *dispatch.Ticket, t *task.Task, request fetch.
 	case failure.Retryable:
 		s.retry(t, failureOf(failure))
 	default:
-		s.giveUp(t, failureOf(failure))
+		s.failAttempt(t, failureOf(failure))
 	}
 	// What a long transfer has so far is kept for the next run.
 	if t.State == frontier.Failed && (!s.Policy.LongTransfers() || !failure.Retryable) {
@@ -46,7 +44,7 @@ func (s *Stage) unanswered(ticket *dispatch.Ticket, t *task.Task, request fetch.
 
 // badStatus decides what follows an answer that is neither a body nor a redirect.
 func (s *Stage) badStatus(ticket *dispatch.Ticket, t *task.Task, r *fetch.Response, excused bool) {
-	failure := cause.Fail(cause.HTTP(r.Status), statusText(r.Status))
+	failure := cause.Fail(cause.HTTP(r.Status), cause.StatusText(r.Status))
 	if r.LocationErr != nil {
 		failure.Reason += ", but its Location is a " + r.LocationErr.Error()
 	} else if r.Status/100 == 3 && r.Status != http.StatusNotModified {
@@ -66,7 +64,7 @@ func (s *Stage) badStatus(ticket *dispatch.Ticket, t *task.Task, r *fetch.Respon
 		noteAttempt(t, failure.Reason)
 		restart(t)
 	default:
-		s.giveUp(t, failure)
+		s.failAttempt(t, failure)
 		notFound := r.Status == http.StatusNotFound || r.Status == http.StatusGone
 		if t.State == frontier.Failed && t.Previous.Round > 0 && notFound {
 			// Its items go, so it must be read again if it comes back unchanged.
@@ -80,7 +78,7 @@ func (s *Stage) badStatus(ticket *dispatch.Ticket, t *task.Task, r *fetch.Respon
 func (s *Stage) refused(ticket *dispatch.Ticket, t *task.Task, reason string, outcome dispatch.Outcome) {
 	wait, again := s.nextTry(t, retry.Refusal, outcome.RetryAfter)
 	if !again {
-		s.giveUp(t, outcome.Failure)
+		s.failAttempt(t, outcome.Failure)
 		return
 	}
 	noteAttempt(t, reason)
@@ -95,8 +93,7 @@ func (s *Stage) refused(ticket *dispatch.Ticket, t *task.Task, reason string, ou
 
 // nextTry applies the retry rule to a task, and counts the try if there is to be one.
 func (s *Stage) nextTry(t *task.Task, kind retry.Kind, retryAfter time.Duration) (wait time.Duration, again bool) {
-	retries := s.Policy.Settings(t.Requested).Retries
-	limits := retry.Limits{Retries: retries, Refusals: retry.DefaultRefusals + retries}
+	limits := retry.LimitsFor(s.Policy.Settings(t.Requested).Retries)
 	used := retry.Counts{Retries: t.Fetch.Retries, Refusals: t.Fetch.Waits}
 	wait, again = limits.Next(&used, kind, retryAfter)
 	t.Fetch.Retries, t.Fetch.Waits = used.Retries, used.Refusals
@@ -105,18 +102,14 @@ func (s *Stage) nextTry(t *task.Task, kind retry.Kind, retryAfter time.Duration)
 
 func hasMirrorLeft(t *task.Task) bool { return t.Fetch.Mirror < len(t.Options.Mirrors) }
 
-func statusText(status int) string {
-	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
-}
-
-// retry is giveUp for a failure that may pass.
+// retry marks a failure as temporary, and then tries the next mirror, waits to try again, or fails the URL.
 func (s *Stage) retry(t *task.Task, failure cause.Failure) {
 	t.Fetch.Retryable = true
-	s.giveUp(t, failure)
+	s.failAttempt(t, failure)
 }
 
-// giveUp ends the URL, unless it has a mirror left to try, or a retry and a failure that may pass.
-func (s *Stage) giveUp(t *task.Task, failure cause.Failure) {
+// failAttempt ends the URL, unless it has a mirror left to try, or a retry left after a temporary failure.
+func (s *Stage) failAttempt(t *task.Task, failure cause.Failure) {
 	if t.Fetch.Attempts > 0 {
 		noteAttempt(t, failure.Reason)
 	}
@@ -126,7 +119,8 @@ func (s *Stage) giveUp(t *task.Task, failure cause.Failure) {
 		return
 	}
 	if t.Fetch.Retryable && failure.Cause != cause.Cancelled {
-		if wait, again := s.nextTry(t, retry.Temporary, 0); again {
+		wait, again := s.nextTry(t, retry.Temporary, 0)
+		if again {
 			t.Fetch.Mirror, t.Fetch.Retryable = 0, false
 			restart(t)
 			t.State, t.Due = frontier.Waiting, time.Now().Add(wait)

@@ -14,8 +14,8 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// Reuse decides whether a URL can do without a request to its host. The dispatcher asks it
-// as well as the fetch stage, so it knows neither.
+// Reuse decides whether a URL can do without a request to its host. Both the dispatcher and
+// the fetch stage call it, so it depends on neither.
 type Reuse struct {
 	Policy *policy.Policy
 	// Steps holds those of all stages.
@@ -54,19 +54,20 @@ func (r *Reuse) copyIsCurrent(ctx context.Context, e *frontier.Entry) bool {
 	if e.Target != 0 {
 		return !r.Policy.FollowsRedirects(e)
 	}
-	return r.reusable(ctx, e)
+	return r.storedNeed(ctx, e) != task.NeedResponse
 }
 
-// reusable reports whether an entry's copy would do if it were known to be current.
-func (r *Reuse) reusable(ctx context.Context, e *frontier.Entry) bool {
-	switch r.need(ctx, task.New(e, r.Policy)) {
-	case task.NeedNothing:
-		return true
-	case task.NeedBody:
-		original, ok := e.Result.Output(frontier.OriginalSlot)
-		return ok && task.Intact(ctx, r.Steps.Store, original)
+// storedNeed returns what an entry's copy would need if it were known to be current. It is NeedBody only if the saved
+// file can supply that.
+func (r *Reuse) storedNeed(ctx context.Context, e *frontier.Entry) task.Need {
+	need := r.need(ctx, task.New(e, r.Policy))
+	if need != task.NeedBody {
+		return need
 	}
-	return false
+	if original, ok := e.Result.Output(frontier.OriginalSlot); ok && task.Intact(ctx, r.Steps.Store, original) {
+		return task.NeedBody
+	}
+	return task.NeedResponse
 }
 
 // need returns what it takes to make all that is wanted of a task from its stored copy.
@@ -89,8 +90,9 @@ func (r *Reuse) need(ctx context.Context, t *task.Task) task.Need {
 // since the pass began, and then the links' texts are needed.
 func (r *Reuse) mayCarry(t *task.Task) bool { return t.Fetch.MayCarry && !r.Policy.AvoidsUnsafe() }
 
-// reuse goes on with the copy that the job has, in place of an answer.
-func (s *Stage) reuse(ctx context.Context, t *task.Task) error {
+// reuse goes on with the copy that the job has, in place of an answer. If complete is set, the copy has just been found
+// to need nothing.
+func (s *Stage) reuse(ctx context.Context, t *task.Task, complete bool) error {
 	if t.Target != 0 {
 		next, err := s.redirected(ctx, t, weburl.Trusted(t.Previous.FinalURL))
 		if !next.IsZero() {
@@ -101,9 +103,13 @@ func (s *Stage) reuse(ctx context.Context, t *task.Task) error {
 	current := t.Previous
 	current.Round = s.Policy.Round
 	s.adopt(t, current, true)
-	need := s.need(ctx, t)
+	need := task.NeedNothing
+	if !complete {
+		need = s.need(ctx, t)
+	}
 	if need == task.NeedNothing {
-		t.Result.LinksCarried = s.mayCarry(t) && t.Result.HasLinks
+		mustReplay := t.Result.LinksSaved && !s.mayCarry(t)
+		t.Result.LinksCarried = t.Fetch.MayCarry && t.Result.HasLinks && !mustReplay
 		return nil
 	}
 	if need == task.NeedBody && s.openOriginal(ctx, t) {

@@ -66,7 +66,7 @@ func (s *Stage) robotsAnswered(t *dispatch.Ticket, r *fetch.Response) error {
 		rules = robots.Parse(slices.Clone(text), s.Policy.Agent())
 	case r.Status/100 == 5 || r.Status == http.StatusTooManyRequests:
 		rules = nil
-		reason := "robots.txt answers " + statusText(r.Status) +
+		reason := "robots.txt answers " + cause.StatusText(r.Status) +
 			", which forbids the whole host (http.ignore_robots overrides it)"
 		outcome.Failure = cause.Failure{Cause: cause.RobotsUnavailable, Reason: reason, Temporary: true}
 		if r.Status == http.StatusTooManyRequests {

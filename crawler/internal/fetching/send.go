@@ -126,7 +126,7 @@ func outcomeOf(r *fetch.Response) dispatch.Outcome {
 	}
 
 	outcome.Failure = cause.Failure{
-		Cause: cause.HTTP(r.Status), Reason: "the host keeps answering " + statusText(r.Status), Temporary: true,
+		Cause: cause.HTTP(r.Status), Reason: "the host keeps answering " + cause.StatusText(r.Status), Temporary: true,
 	}
 	switch r.Status {
 	case http.StatusTooManyRequests:

@@ -59,13 +59,13 @@ func (s *Stage) Work(ctx context.Context, ticket *dispatch.Ticket) (*task.Task, 
 	case !excluded.IsZero():
 		t.Fail(excluded)
 	case ticket.Kind == dispatch.Local && s.copyIsCurrent(ctx, ticket.Entry):
-		err = s.reuse(ctx, t)
+		err = s.reuse(ctx, t, false)
 	case ticket.Kind == dispatch.Local && !s.servedLocally(ticket.To): // a file has gone since the ticket was made
 		requeue(t, ticket.To)
 	case ticket.To.Host() != ticket.Host:
 		requeue(t, ticket.To)
 	case ticket.Kind == dispatch.Refused:
-		s.giveUp(t, ticket.Failure)
+		s.failAttempt(t, ticket.Failure)
 	case ticket.Options.Secret && !s.Credentials.Knows(t.Requested):
 		t.Fail(cause.Fail(cause.Credentials,
 			"its list gave it headers or a login, which are never stored: name that list again"))
@@ -90,7 +90,8 @@ func (s *Stage) request(ctx context.Context, ticket *dispatch.Ticket, t *task.Ta
 	t.Result.Attempts, t.Result.HTTPStatus = t.Fetch.Attempts, 0
 	for {
 		t.Final = ticket.To
-		request := s.newRequest(ctx, ticket, t)
+		request := s.newRequest(ticket, t)
+		need := s.makeConditional(ctx, &request, t)
 		if err := s.edit(ctx, t, &request); err != nil || !t.Active() {
 			return err
 		}
@@ -120,7 +121,7 @@ func (s *Stage) request(ctx context.Context, ticket *dispatch.Ticket, t *task.Ta
 
 		switch {
 		case response.Status == http.StatusNotModified && request.ETag+request.LastModified != "":
-			return s.reuse(ctx, t)
+			return s.reuse(ctx, t, need == task.NeedNothing)
 		case response.Location.IsZero():
 			s.badStatus(ticket, t, response, excused)
 			return nil
@@ -175,7 +176,7 @@ func (s *Stage) Timeout(ticket *dispatch.Ticket) time.Duration {
 	return s.Policy.Settings(weburl.Trusted(ticket.URL)).Timeout
 }
 
-func (s *Stage) newRequest(ctx context.Context, ticket *dispatch.Ticket, t *task.Task) fetch.Request {
+func (s *Stage) newRequest(ticket *dispatch.Ticket, t *task.Task) fetch.Request {
 	var resumable bool
 	request := fetch.Request{
 		URL:      ticket.To,
@@ -195,11 +196,20 @@ func (s *Stage) newRequest(ctx context.Context, ticket *dispatch.Ticket, t *task
 	}
 	if t.Request.Method != "" && !t.Fetch.AsGet {
 		request.Method, request.Body, request.ContentType = t.Request.Method, t.Request.Body, t.Request.ContentType
-		return request
-	}
-	sameURL := ticket.To.String() == cmp.Or(t.Previous.FinalURL, t.URL)
-	if t.Previous.Round > 0 && t.Target == 0 && sameURL && s.reusable(ctx, &t.Entry) {
-		request.ETag, request.LastModified = t.Previous.ETag, t.Previous.LastModified
 	}
 	return request
+}
+
+// makeConditional has a GET ask whether the job's copy is still current, if that would do. It returns what the copy
+// would then need.
+func (s *Stage) makeConditional(ctx context.Context, request *fetch.Request, t *task.Task) task.Need {
+	sameURL := request.URL.String() == cmp.Or(t.Previous.FinalURL, t.URL)
+	if request.Method != "" || t.Previous.Round == 0 || t.Target != 0 || !sameURL {
+		return task.NeedResponse
+	}
+	need := s.storedNeed(ctx, &t.Entry)
+	if need != task.NeedResponse {
+		request.ETag, request.LastModified = t.Previous.ETag, t.Previous.LastModified
+	}
+	return need
 }

@@ -25,6 +25,7 @@ import (
 	"example.com/crawl/crawler/internal/seeding"
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/crawler/internal/status"
+	"example.com/crawl/crawler/internal/suspect"
 	"example.com/crawl/fetch"
 )
 
@@ -160,6 +161,7 @@ func (r *Run) Env(s *state.State) *part.Env {
 func (r *Run) EngineConfig(s *state.State) engine.Config {
 	return engine.Config{
 		Env: r.Env(s), BuildParts: r.Custom.Build, Credentials: r.Credentials, Cancelled: &r.Cancelled,
+		Gate:    suspect.NewGate(r.Policy, s.Output),
 		Stopper: r.Stopper, Resolver: r.Resolver, Dial: r.Dial, SmallBatches: r.Observed,
 	}
 }

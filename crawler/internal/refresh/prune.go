@@ -81,7 +81,7 @@ func sharedWithLive(ctx context.Context, f *frontier.Frontier, gone frontier.Rec
 	return shares(gone.Final) || found && shares(alias.Entry), err
 }
 
-// Answered reports whether this pass got any URL. A server that denies them all is at fault itself.
+// Answered reports whether this pass got any URL. If not, the server is probably broken, and nothing is gone.
 func Answered(ctx context.Context, f *frontier.Frontier) (bool, error) {
 	for record, err := range f.Records(ctx, frontier.Done) {
 		if err != nil || record.Pass == f.Job().Pass {

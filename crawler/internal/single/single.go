@@ -112,9 +112,9 @@ func (p *process) crawl(
 		}
 		return runners.Wait()
 	}
-	err := e.Run(ctx, engine.Must(seed),
-		engine.Must(func(ctx context.Context) error { return p.recorder.Run(ctx, p.state.Frontier, e.Progress) }),
-		engine.Must(func(ctx context.Context) error {
+	err := e.Run(ctx, engine.AbortOnError(seed),
+		engine.AbortOnError(func(ctx context.Context) error { return p.recorder.Run(ctx, p.state.Frontier, e.Progress) }),
+		engine.AbortOnError(func(ctx context.Context) error {
 			return status.ServeMetrics(ctx, p.run.Policy.Metrics, p.run.Log, e.Progress)
 		}))
 	if errors.Is(errSeeds, context.Canceled) {

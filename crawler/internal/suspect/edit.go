@@ -75,7 +75,8 @@ func (e *edit) mayBeNotice() bool {
 	return lost > 0 && e.gained <= 2*noticeWords && (lost >= 2*e.gained || inOtherWords)
 }
 
-// replacesContent is mayBeNotice where what was lost is more than a banner or a line on what is in stock.
+// replacesContent reports whether a short text has replaced the main content, and not only a banner or a line on what
+// is in stock.
 func (e *edit) replacesContent() bool {
 	if !e.mayBeNotice() {
 		return false

@@ -2,7 +2,7 @@
 // challenges for robots, maintenance notices and empty files. A suspect answer fails its
 // URL, which keeps its copy and all that was made from it, and what it linked to is not gone.
 //
-// Some answers are suspect by themselves. Others are only in company, when several URLs that
+// Some answers are suspect by themselves. Others are suspect only when several URLs that
 // differed now land on one page or say the same. So an answer that differs from its copy
 // waits at the [Gate] while the next ones arrive, and is adopted only then.
 package suspect
@@ -76,7 +76,7 @@ func (g *Gate) Admit(ctx context.Context, t *task.Task) ([]*task.Task, error) {
 	w := waiter{t, v.change, g.arrived, t.Weight()}
 	g.waiting, g.weight = append(g.waiting, w), g.weight+w.weight
 	var held []*task.Task
-	// The others that answered so may have recovered, or belong to an earlier run.
+	// An answer that an earlier run has held is held again, even if no other URL gives it now.
 	if t.Previous.Refused == v.change.key() || g.isOneOfMany(v.change) {
 		held = g.holdAlike(v.change)
 	}
@@ -153,7 +153,7 @@ func (g *Gate) Waiting() int {
 func (g *Gate) Open() (tasks []*task.Task) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	// Two are many where they are all.
+	// If the run has had only two answers, two alike are enough.
 	if g.arrived == 2 && len(g.waiting) == 2 {
 		if first, second := g.waiting[0].change, g.waiting[1].change; first.doubtful && first.alike(second) {
 			tasks = g.holdAlike(first)

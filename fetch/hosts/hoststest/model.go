@@ -1,5 +1,7 @@
 // Package hoststest models hosts that limit their clients, for tests and benchmarks
 // of pacing. It reads no clock: times count from the host's first request.
+//
+// It is not for import by other modules.
 package hoststest
 
 import (

@@ -126,13 +126,6 @@ func (j *Jar) Set(u weburl.URL, cookies []Cookie) {
 	}
 }
 
-// HasLoaded reports whether [Jar.Load] found any cookie.
-func (j *Jar) HasLoaded() bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return len(j.loaded) > 0
-}
-
 // find returns the named site, or nil.
 func (j *Jar) find(name string) *site {
 	if s, ok := j.loaded[name]; ok {

@@ -21,9 +21,6 @@ func (l Logins) Authorization(host string, useDefault bool) string {
 	return l.fallback
 }
 
-// IsEmpty reports whether there is no login at all.
-func (l Logins) IsEmpty() bool { return len(l.machines) == 0 }
-
 // Parse reads a .netrc file's text. The first entry for a machine wins. An error never quotes the text.
 func Parse(text string) (Logins, error) {
 	type entry struct{ machine, login, password string }
