@@ -23,7 +23,7 @@ const (
 func memoryBudget(p *configs.Profile) (bytes int64, growth float64) {
 	switch {
 	case p.Images.Enabled:
-		return 88 << 20, 1.25 // pixels hold no pointers, and cost little to collect
+		return 104 << 20, 1.25 // pixels hold no pointers, and cost little to collect
 	case len(p.Extract) > 0 || len(p.Follow) > 0 || p.Markdown:
 		return 96 << 20, 2.25 // the trees of pages are mostly garbage by the next collection
 	case p.Mirror || p.WARC || p.Kind == configs.KindCheck:

@@ -77,9 +77,8 @@ func (j *job) animateInOwnColours(ctx context.Context, out codec.Animation, l la
 func (j *job) animate(
 	ctx context.Context, out codec.Animation, render func(frame *picture) (raster.Image, error),
 ) ([]byte, error) {
-	arena := j.arenas.Get().(*raster.Arena)
-	defer j.arenas.Put(arena)
-	defer arena.Reset()
+	arena := j.arenas.Take()
+	defer j.arenas.Return(arena)
 	add := func(frame raster.Image, duration time.Duration) error {
 		if err := ctx.Err(); err != nil {
 			return err

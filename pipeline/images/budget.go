@@ -7,7 +7,6 @@ import (
 
 	"example.com/crawl/pipeline/images/internal/codec"
 	"example.com/crawl/pipeline/images/internal/container"
-	"example.com/crawl/pipeline/images/internal/raster"
 )
 
 const (
@@ -37,9 +36,8 @@ func (p *Processor) runWithinBudget(ctx context.Context, j *job, result *Result)
 	if cost.Bytes >= largeJobBytes {
 		defer debug.FreeOSMemory()
 	}
-	arena := p.arenas.Get().(*raster.Arena)
-	defer p.arenas.Put(arena)
-	defer arena.Reset()
+	arena := p.arenas.Take()
+	defer p.arenas.Return(arena)
 	return j.run(ctx, arena, result)
 }
 

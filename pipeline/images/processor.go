@@ -22,8 +22,8 @@ import (
 	"context"
 	"errors"
 	"image/color"
+	"runtime"
 	"strings"
-	"sync"
 
 	"golang.org/x/sync/semaphore"
 
@@ -41,7 +41,7 @@ type Processor struct {
 	codecs     *codec.Set
 	colours    *colour.Cache
 	budget     *semaphore.Weighted
-	arenas     sync.Pool
+	arenas     raster.Arenas
 }
 
 // New checks the options. It loads nothing, so a Processor that is never used costs nothing.
@@ -56,7 +56,7 @@ func New(opts Options) (*Processor, error) {
 		codecs:     codec.NewSet(opts.Portable),
 		colours:    colour.NewCache(),
 		budget:     semaphore.NewWeighted(opts.PixelBudget),
-		arenas:     sync.Pool{New: func() any { return new(raster.Arena) }},
+		arenas:     raster.NewArenas(runtime.GOMAXPROCS(0)),
 	}, nil
 }
 

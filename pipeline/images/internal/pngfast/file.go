@@ -3,6 +3,7 @@ package pngfast
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"example.com/crawl/pipeline/images/internal/container"
 	"example.com/crawl/pipeline/images/internal/resample"
@@ -54,6 +55,11 @@ func (f *file) load(source *container.File) error {
 		width: source.Width, height: source.Height, depth: png.Depth, colour: png.ColourType, compressed: f.compressed[:0],
 	}
 	f.mayHaveAlpha = f.colour == container.PNGGreyAlpha || f.colour == container.PNGRGBA || png.Transparency != nil
+	size := 0
+	for _, part := range png.Data {
+		size += len(part)
+	}
+	f.compressed = slices.Grow(f.compressed, size)
 	for _, part := range png.Data {
 		f.compressed = append(f.compressed, part...)
 	}

@@ -13,6 +13,32 @@ type Arena struct {
 	used int // what was asked for, which may exceed the slab
 }
 
+// Arenas keeps idle arenas for the next pictures. A [sync.Pool] would lose them, since a batch of pictures has the
+// collector run every few of them. It is safe for concurrent use.
+type Arenas struct{ idle chan *Arena }
+
+// NewArenas returns a pool that keeps at most n arenas.
+func NewArenas(n int) Arenas { return Arenas{make(chan *Arena, n)} }
+
+// Take returns an arena that is not in use.
+func (p Arenas) Take() *Arena {
+	select {
+	case a := <-p.idle:
+		return a
+	default:
+		return new(Arena)
+	}
+}
+
+// Return takes back an arena, and all its memory.
+func (p Arenas) Return(a *Arena) {
+	a.Reset()
+	select {
+	case p.idle <- a:
+	default:
+	}
+}
+
 // Bytes returns n bytes, not cleared, that are valid until Reset.
 func (a *Arena) Bytes(n int) []byte {
 	const cacheLine = 64
