@@ -38,16 +38,16 @@ const (
 	OnDemand                    // made by an application
 )
 
-// mix lets each class pass six requests at once only by as many as it has had static responses in a row. So a host's
-// pictures can come a hundred at once while its pages stay at six.
+// mix lets each class pass six requests at once only by two for each static response that it has had in a row. So a
+// host's pictures can come a hundred at once while its pages stay at six.
 type mix struct {
 	inFlight    [File + 1]int
 	staticInRow [File + 1]int
 }
 
 func (m *mix) admits(class Class) bool {
-	return m.inFlight[class] < InitialLimit+m.staticInRow[class] &&
-		m.inFlight[Page]+m.inFlight[File] < InitialLimit+m.staticInRow[Page]+m.staticInRow[File]
+	return m.inFlight[class] < InitialLimit+2*m.staticInRow[class] &&
+		m.inFlight[Page]+m.inFlight[File] < InitialLimit+2*(m.staticInRow[Page]+m.staticInRow[File])
 }
 
 func (m *mix) answered(class Class, source Source) {

@@ -6,9 +6,10 @@ import (
 )
 
 const (
-	// The window doubles while a round's mean latency is under quickRatio times the usual one. Otherwise it moves to
-	// the size at which the ratio would be targetRatio, if all the extra time is spent in the host's queue. A host that
-	// works on n requests at once is then sent 1.4 n, which keeps it busy.
+	// The window doubles while a round's mean latency is under quickRatio times the usual one. Until its first cut, it
+	// triples if even the slowest response was that quick. After a slower round it moves to the size at which the ratio
+	// would be targetRatio, if all the extra time is spent in the host's queue. A host that works on n requests at once
+	// is then sent 1.4 n, which keeps it busy.
 	quickRatio  = 1.2
 	targetRatio = 1.4
 	// latencyNoise is added to both sides of the ratio, so that a millisecond means nothing at a nearby host.
@@ -124,6 +125,9 @@ func (w *window) adjust(ceiling int) {
 	size := int(math.Round(float64(r.load) * targetRatio / ratio))
 	if ratio < quickRatio {
 		size = 2 * r.load
+		if w.cuts == 0 && w.ratio(r.slowest) < quickRatio {
+			size = 3 * r.load
+		}
 		w.floor = min(max(w.floor, r.load), InitialLimit)
 	} else {
 		w.slowRounds++
