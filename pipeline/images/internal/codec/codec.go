@@ -26,26 +26,28 @@ import (
 // Set is the codecs of every format. Each library is loaded when it is first needed.
 // A Set is safe for concurrent use.
 type Set struct {
-	portable bool
-	turbo    func() *native.TurboJPEG // each returns nil without its library
-	webp     func() *native.WebP
-	avif     func() *native.AVIF
-	heif     func() *native.HEIF
-	huffman  jpegdc.Optimizer
-	png      pngfast.Decoder
-	deflate  sync.Pool   // of *zlib.Writer
-	slowJPEG atomic.Bool // a JPEG went through Go's codec
+	portable   bool
+	turbo      func() *native.TurboJPEG // each returns nil without its library
+	webp       func() *native.WebP
+	avif       func() *native.AVIF
+	heif       func() *native.HEIF
+	scaledJPEG jpegdc.Decoder
+	huffman    jpegdc.Optimizer
+	png        pngfast.Decoder
+	deflate    sync.Pool   // of *zlib.Writer
+	slowJPEG   atomic.Bool // a JPEG went through Go's codec
 }
 
 // NewSet returns a set that, if portable, loads no library.
 func NewSet(portable bool) *Set {
 	return &Set{
-		portable: portable,
-		turbo:    lazily(portable, native.LoadTurboJPEG),
-		webp:     lazily(portable, native.LoadWebP),
-		avif:     lazily(portable, native.LoadAVIF),
-		heif:     lazily(portable, native.LoadHEIF),
-		png:      pngfast.Decoder{NoSystemLibrary: portable},
+		portable:   portable,
+		turbo:      lazily(portable, native.LoadTurboJPEG),
+		webp:       lazily(portable, native.LoadWebP),
+		avif:       lazily(portable, native.LoadAVIF),
+		heif:       lazily(portable, native.LoadHEIF),
+		scaledJPEG: jpegdc.NewDecoder(),
+		png:        pngfast.Decoder{NoSystemLibrary: portable},
 	}
 }
 

@@ -25,7 +25,7 @@ func (n Need) shrink() int {
 
 func (s *Set) decodeJPEG(a *raster.Arena, f *container.File, need Need) (raster.Image, error) {
 	if shrink := need.shrink(); need.Planar && (jpegdc.IsFastest(f, shrink) || shrink > 1 && s.turbo() == nil) {
-		if m, ok := jpegdc.Decode(a, f, shrink); ok {
+		if m, ok := s.scaledJPEG.Decode(a, f, shrink); ok {
 			return m, nil
 		}
 	}

@@ -57,7 +57,7 @@ type component struct {
 
 // Decode returns f as YCbCr at 1/shrink of its size, where shrink is 2, 4 or 8. It reports false for a file that is
 // damaged or not of the usual kind, both of which are left to a general decoder.
-func Decode(a *raster.Arena, f *container.File, shrink int) (raster.Image, bool) {
+func (d Decoder) Decode(a *raster.Arena, f *container.File, shrink int) (raster.Image, bool) {
 	if f.Chroma == (image.Point{}) {
 		return raster.Image{}, false
 	}
@@ -66,7 +66,7 @@ func Decode(a *raster.Arena, f *container.File, shrink int) (raster.Image, bool)
 		return raster.Image{}, false
 	}
 	side := 8 / shrink // of a decoded block
-	components, ok := h.components(side)
+	components, ok := d.components(h, side)
 	if !ok {
 		return raster.Image{}, false
 	}
@@ -142,24 +142,19 @@ func readHeader(data []byte) (*header, bool) {
 }
 
 // components prepares the three components, which must be numbered as JFIF numbers Y, Cb and Cr.
-func (h *header) components(side int) (c [3]component, ok bool) {
+func (d Decoder) components(h *header, side int) (c [3]component, ok bool) {
 	for i := range c {
 		frame, scan := h.frame[6+3*i:], h.scan[1+2*i:]
-		dc, ac, quanta := newCode(h.tables[scan[1]>>4]), newCode(h.tables[0x10|scan[1]&15]), h.quanta[frame[2]&15]
+		dc, ac, quanta := newCode(h.tables[scan[1]>>4]), d.acTable(h.tables[0x10|scan[1]&15]), h.quanta[frame[2]&15]
 		if int(frame[0]) != i+1 || scan[0] != frame[0] || dc == nil || ac == nil || quanta == nil || quanta[0] == 0 {
 			return c, false
 		}
-		c[i] = component{dc: dc}
+		c[i] = component{dc: dc, ac: ac.skipper}
 		for k := range c[i].quanta {
 			c[i].quanta[k] = int16(quanta[k])
 		}
-		if i > 0 && scan[1] == h.scan[2*i] {
-			c[i].ac, c[i].runs = c[i-1].ac, c[i-1].runs
-			continue
-		}
-		c[i].ac = newSkipper(ac)
 		if side > 1 {
-			c[i].runs = newRunTable(ac)
+			c[i].runs = ac.runs()
 		}
 	}
 	return c, true

@@ -44,7 +44,7 @@ func decode(data []byte) (raster.Image, bool) {
 	if err != nil || f.Width*f.Height > 1<<20 {
 		return raster.Image{}, false
 	}
-	return Decode(new(raster.Arena), f, 8)
+	return NewDecoder().Decode(new(raster.Arena), f, 8)
 }
 
 func TestPixelsAreTheMeansOfBlocks(t *testing.T) {

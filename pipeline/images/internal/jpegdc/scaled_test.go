@@ -25,7 +25,7 @@ func TestHalfAndQuarter(t *testing.T) {
 			t.Fatal(err)
 		}
 		f, _ := container.Read(container.JPEG, file.Bytes())
-		m, ok := Decode(new(raster.Arena), f, shrink)
+		m, ok := NewDecoder().Decode(new(raster.Arena), f, shrink)
 		if !ok || m.Size() != image.Pt(74/shrink+1, 52/shrink+1) {
 			t.Fatalf("at 1/%d, decoded is %v", shrink, ok)
 		}
