@@ -146,7 +146,8 @@ func (e *Engine) ended(t *task.Task) *task.Task {
 
 func (e *Engine) ownDuties(run context.Context) []Duty {
 	return []Duty{
-		AbortOnError(func(context.Context) error { return e.feed(run) }), // which may be in a write when the stages have drained
+		// The feeder gets the run's context, since it may be in a write when the stages have drained.
+		AbortOnError(func(context.Context) error { return e.feed(run) }),
 		AbortOnError(func(ctx context.Context) error { return e.inbox.Run(ctx, 0) }),
 		AbortOnError(e.fetching.Network.Watch),
 		AbortOnError(e.watchStop),
