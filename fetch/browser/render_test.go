@@ -64,6 +64,12 @@ func TestPagesAreCompleteWhenReady(t *testing.T) {
 			document.head.innerHTML = "<style>h1, p { height: 3000px } body { display: grid } hr { order: 1 }</style>";
 			const end = document.body.appendChild(document.createElement("hr"));
 			new IntersectionObserver(([entry]) => entry.isIntersecting && next()).observe(end)`},
+		{name: "scrolling that is reported", scroll: true, want: "end", script: `
+			document.querySelector("h1").style.height = "95000px";
+			onscroll = () => {
+				fetch("/say?text=" + scrollY);
+				if (scrollY > 94000) onscroll = show("end");
+			}`},
 		{name: "click", click: "button", want: "batch1 batch2 batch3",
 			script: strings.Replace(more, `"batch" + ++n`, `"batch" + ++n + "-of-some-length"`, 1) + `
 			const end = document.body.appendChild(document.createElement("button")); end.onclick = next`},

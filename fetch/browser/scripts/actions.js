@@ -6,9 +6,14 @@ const MIN_GROWTH = 8;
 const MAX_SCREENS = 200;
 /** The longest that a page is taken to wait for scrolling to stop, in milliseconds. */
 const MAX_SCROLL_TIMER = 1000;
+/** After so many screens whose requests brought nothing, they are taken for analytics and not waited for. */
+const MAX_WAITS_IN_VAIN = 3;
 
 /** @type {number | undefined} The size of the content before the last scroll. */
 let sizeBeforeScroll;
+/** @type {number | undefined} Its size when scrolling stopped to wait for data, if it did. */
+let sizeBeforeWait;
+let waitsInVain = 0;
 /** @type {{element: Element, sizeBefore: number} | undefined} */
 let lastClick;
 /** @type {WeakSet<Element>} */
@@ -54,6 +59,8 @@ async function runScrollTimer(olderTimers) {
  */
 async function scrollToEnd() {
   const size = contentSoFar();
+  if (size === sizeBeforeWait) waitsInVain++;
+  sizeBeforeWait = undefined;
   if (sizeBeforeScroll !== undefined && size <= sizeBeforeScroll) return false;
   sizeBeforeScroll = size;
   resetLimits();
@@ -74,9 +81,11 @@ async function scrollToEnd() {
       await waitForQuiet();
       if (dataRequests === requestsBefore) await runScrollTimer(timersBefore);
       noteRows();
-      if (dataRequests !== requestsBefore && box.scrollTop < end - 1) {
+      const mayBringRows = waitsInVain < MAX_WAITS_IN_VAIN || replacingLists().length > 0;
+      if (dataRequests !== requestsBefore && mayBringRows && box.scrollTop < end - 1) {
         // The data may be for a list that keeps only the rows in view, so it must arrive before the next screen.
         sizeBeforeScroll = undefined;
+        sizeBeforeWait = contentSoFar();
         return true;
       }
     }
