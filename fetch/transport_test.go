@@ -66,6 +66,9 @@ func TestHeadersAreReadAsBrowsersDo(t *testing.T) {
 			})
 		}
 	}
+	old := "HTTP/1.0 200 OK\r\nTransfer-Encoding: chunked\r\nContent-Length: 4\r\n\r\na\nb\n"
+	c := testClient(t, pipeOptions(t, answerAll(old, 1000)))
+	wantBody(t, mustFetch(t, c, seed("http://public.test/")), []byte("a\nb\n"))
 	for _, lengths := range []string{"Content-Length: 8, 7\r\n", "Content-Length: 8\r\nContent-Length: 7\r\n"} {
 		c := testClient(t, pipeOptions(t, answerAll(ok+lengths+"\r\n"+body, 1000)))
 		mustFail(t, c, seed("http://public.test/"), CauseProtocol)

@@ -169,7 +169,7 @@ func (c *repairingConn) appendRepaired(out, header []byte) []byte {
 		}
 	}
 	c.chunks = nil
-	if chunked {
+	if chunked && !bytes.HasPrefix(header, []byte("HTTP/1.0")) { // which has no chunks
 		c.chunks = new(chunkReader)
 	}
 	return append(out, "\r\n"...)
