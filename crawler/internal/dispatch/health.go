@@ -177,7 +177,7 @@ func (h *health) looksBad(t *Ticket, s stakes) bool {
 		return true
 	case h.served.IsZero() && s.queued < longQueue:
 		return h.fault == Unavailable && s.isEssential && (s.mayLeadOn || h.severalFailed)
-	case h.fault == HangUp || h.fault == Unavailable || h.fault == ServerError:
+	case h.fault == HangUp || h.fault == Unavailable || h.fault == CutShort || h.fault == ServerError:
 		hasOneRetryLeft := t.Entry != nil && t.Fetch.Retries+1 == s.retries
 		return h.failures >= failuresToSuspect || hasOneRetryLeft && s.queued < failuresToSuspect
 	}

@@ -23,7 +23,7 @@ func failed(fault Fault) Outcome {
 func eachFault(t *testing.T, urls int, test func(r *rig, fault Fault)) {
 	for name, fault := range map[string]Fault{
 		"no connection": NoConnection, "silence": Silence, "hang-up": HangUp,
-		"502": Unavailable, "500": ServerError, "429": RateLimited,
+		"cut": CutShort, "502": Unavailable, "500": ServerError, "429": RateLimited,
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, Config{Concurrency: 32, Retries: 3, Lookahead: 16}, 6, 0, func(r *rig) {
@@ -57,7 +57,7 @@ func TestAnOutageOfAMinuteLosesNothing(t *testing.T) {
 }
 
 func TestAnOutageThatMeetsOnlyTheLastURLLosesNothing(t *testing.T) {
-	for _, fault := range []Fault{NoConnection, HangUp, Unavailable, ServerError} {
+	for _, fault := range []Fault{NoConnection, HangUp, Unavailable, CutShort, ServerError} {
 		simulate(t, Config{Concurrency: 1, Retries: 3}, 6, 0, func(r *rig) {
 			r.add(0, "a/0", "a/1")
 			r.run(func(*Ticket) Outcome {
@@ -95,7 +95,10 @@ func TestAnOutageAtTheStartLosesNothing(t *testing.T) {
 		fault  Fault
 		urls   int
 		outage time.Duration
-	}{{NoConnection, 30, 14 * time.Second}, {HangUp, 30, 14 * time.Second}, {Unavailable, 3, time.Minute}} {
+	}{
+		{NoConnection, 30, 14 * time.Second}, {HangUp, 30, 14 * time.Second},
+		{Unavailable, 3, time.Minute}, {CutShort, 30, time.Minute},
+	} {
 		simulate(t, Config{Concurrency: 6, Retries: 3}, 6, 0, func(r *rig) {
 			r.add(0, numbered("a/%d", c.urls)...)
 			r.must(r.Frontier.Add(r.Context(), frontier.Batch{Named: []string{"a"}}))
@@ -149,6 +152,22 @@ func TestBadURLsFailAlone(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestProbesAreSpreadOverTheWholeQueue(t *testing.T) {
+	const urls, firstGood, good = 120, 15, 25 // all of which are in memory
+	simulate(t, Config{Concurrency: 32, Retries: 3, Lookahead: 64}, 6, 0, func(r *rig) {
+		r.add(0, numbered("a/%d", urls)...)
+		r.run(func(t *Ticket) Outcome {
+			if n := number(t); n >= firstGood && n < firstGood+good {
+				return Outcome{}
+			}
+			return failed(Silence)
+		})
+		if r.done != good {
+			r.Errorf("%d URLs are done: %v", r.done, r.log)
+		}
+	})
 }
 
 func TestADeadHostCostsAFewRequests(t *testing.T) {

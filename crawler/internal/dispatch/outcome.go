@@ -13,8 +13,9 @@ const (
 	NoFault      Fault = iota
 	NoConnection       // no address, refused, or no reply to the handshake
 	Silence            // connected, and nothing arrived in time
-	HangUp             // connected, and closed before the response was whole
-	Unavailable        // 502, 503 or 504
+	HangUp             // connected, and closed without a response
+	Unavailable        // 502, 503, 504, or a CDN's word for them
+	CutShort           // the body broke off
 	ServerError        // another temporary status, such as 500
 	RateLimited        // 429
 )

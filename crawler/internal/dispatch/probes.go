@@ -1,8 +1,10 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"example.com/crawl/fetch/hosts"
@@ -39,7 +41,7 @@ func (d *Dispatcher) stakesOf(h *host) stakes {
 	}
 }
 
-// requestSamples asks the feeder for URLs from the part of a host's queue that is not in memory.
+// requestSamples asks the feeder for URLs from all over a host's queue, if much of it is not in memory.
 func (d *Dispatcher) requestSamples(h *host) {
 	if h.queued >= sampleProbes && !h.sampling {
 		h.sampling = true
@@ -48,16 +50,34 @@ func (d *Dispatcher) requestSamples(h *host) {
 	}
 }
 
-// loadSamples takes URLs at even distances through each queue that requestSamples named.
+// chooseSamples picks URLs at even distances through a host's queue. It marks those that are in memory, and returns
+// where in the frontier the others are.
+func (d *Dispatcher) chooseSamples(h *host) (wants []frontier.HostBatch) {
+	d.unschedule(h)
+	inMemory := slices.Clone(h.head.elements)
+	slices.SortFunc(inMemory, func(a, b *Ticket) int { return cmp.Compare(a.ID, b.ID) })
+	for i := int64(1); i <= sampleProbes && h.queued >= sampleProbes; i++ {
+		place := h.backlog()*i/sampleProbes - 1
+		if beyond := place - int64(len(inMemory)); beyond >= 0 {
+			wants = append(wants, frontier.HostBatch{Host: h.name, Count: 1, Skip: beyond})
+			continue
+		}
+		t := inMemory[place]
+		h.head.remove(t)
+		t.sample = true
+		h.head.add(t)
+	}
+	return wants
+}
+
+// loadSamples chooses and takes the samples of each queue that requestSamples named.
 func (d *Dispatcher) loadSamples(ctx context.Context) error {
 	d.mu.Lock()
 	sampled := d.feeding.samples
 	d.feeding.samples = nil
 	var wants []frontier.HostBatch
 	for _, h := range sampled {
-		for i := int64(1); i <= sampleProbes && h.queued >= sampleProbes; i++ {
-			wants = append(wants, frontier.HostBatch{Host: h.name, Count: 1, Skip: h.queued*i/sampleProbes - 1})
-		}
+		wants = append(wants, d.chooseSamples(h)...)
 	}
 	d.mu.Unlock()
 	if len(sampled) == 0 {

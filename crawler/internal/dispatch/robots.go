@@ -98,7 +98,7 @@ func robotsWaitLimit(fault Fault, s stakes) time.Duration {
 	switch {
 	case s.retries == 0:
 		return 0
-	case fault == Unavailable && (isLong || s.isEssential), fault == RateLimited && isLong:
+	case (fault == Unavailable || fault == RateLimited) && (isLong || s.isEssential):
 		return outageLimit
 	case (fault == NoConnection || fault == HangUp) && isLong:
 		return startLimit

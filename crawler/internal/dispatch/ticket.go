@@ -33,7 +33,7 @@ type Ticket struct {
 
 	index  int
 	place  int64 // in its host's queue: its ID, unless it is a retry
-	sample bool  // taken from far down the queue, to probe the host with
+	sample bool  // chosen to probe the host with
 
 	host    *host // set while the ticket holds a permit
 	permit  hosts.Permit

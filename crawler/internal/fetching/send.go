@@ -94,8 +94,10 @@ func faultOf(err *fetch.Error, responding bool) dispatch.Fault {
 		return dispatch.NoFault
 	case err.Cause == fetch.CauseStall, err.Cause == fetch.CauseTimeout && !responding:
 		return dispatch.Silence
-	case err.Cause == fetch.CauseConnect, err.Cause == fetch.CauseTruncated:
+	case err.Cause == fetch.CauseConnect:
 		return dispatch.HangUp
+	case err.Cause == fetch.CauseTruncated:
+		return dispatch.CutShort
 	}
 	return dispatch.NoFault
 }
@@ -131,7 +133,8 @@ func outcomeOf(r *fetch.Response) dispatch.Outcome {
 	switch r.Status {
 	case http.StatusTooManyRequests:
 		outcome.Fault, outcome.Failure.Cause = dispatch.RateLimited, cause.RateLimited
-	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+		520, 521, 522, 523, 524: // Cloudflare's, for an origin that is in trouble
 		outcome.Fault = dispatch.Unavailable
 	default:
 		outcome.Fault = dispatch.ServerError
