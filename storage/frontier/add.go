@@ -30,9 +30,6 @@ type Link struct {
 	Place *Place
 }
 
-// isFromPage reports whether the link was read in a document.
-func (l Link) isFromPage() bool { return l.Parent != 0 && !l.Roles.Has(Guess) }
-
 // Batch is what one call to Add stores, all or nothing.
 type Batch struct {
 	Links []Link
@@ -51,7 +48,7 @@ type Batch struct {
 // priority and all of its roles, and is queued again if that gives it more to do.
 func (f *Frontier) Add(ctx context.Context, batch Batch) error {
 	return f.writeConcurrently(ctx, func(c *change) error {
-		if slices.ContainsFunc(batch.Links, Link.isFromPage) {
+		if slices.ContainsFunc(batch.Links, func(link Link) bool { return link.Parent != 0 }) {
 			c.stopCarrying()
 		}
 		if _, err := c.add(batch.Links); err != nil {
@@ -237,6 +234,7 @@ func (c *change) insert(links []Link) (ids []int64, fresh []bool, err error) {
 		if fresh[i] {
 			c.enter(&Entry{Host: links[i].Host, State: links[i].State, Reach: links[i].Reach})
 			c.job.Complete = false
+			c.stopCarrying()
 		}
 	}
 	return ids, fresh, err

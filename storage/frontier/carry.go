@@ -1,6 +1,9 @@
 package frontier
 
-import "context"
+import (
+	"context"
+	"math/bits"
+)
 
 // Carry says whether a pass takes over the links of unchanged pages from the pass before it.
 //
@@ -37,6 +40,16 @@ func (c *change) beginCarrying(before Job) error {
 func (c *change) stopCarrying() {
 	if c.job.Carry == CarryOn {
 		c.job.Carry = CarryStopped
+	}
+}
+
+// checkRoles keeps the next pass from carrying if an entry has roles from several links. Its parent would hand it all
+// of them, even if the other link had gone. They make no difference to a file that is both shown and linked to.
+func (c *change) checkRoles(e *Entry) {
+	roles := e.Roles &^ (Seed | Guess)
+	isLinkedFile := roles == Page|Asset && !e.Result.HasLinks
+	if bits.OnesCount8(uint8(roles)) > 1 && !isLinkedFile {
+		c.job.LinkRecipe = ""
 	}
 }
 

@@ -79,6 +79,7 @@ func (c *change) complete(completions []Completion, results []string) error {
 		if done.Entry.State == Waiting && (c.update.Due.IsZero() || done.Due.Before(c.update.Due)) {
 			c.update.Due = done.Due
 		}
+		c.checkRoles(done.Entry)
 		if current[i] {
 			c.enter(done.Entry)
 		} else {
@@ -97,6 +98,7 @@ func (c *change) complete(completions []Completion, results []string) error {
 		if !e.State.Open() && c.reopens(handled, e) {
 			e.State, e.Fetch = Pending, FetchState{}
 		}
+		c.checkRoles(e)
 		c.enter(e)
 	}
 	_, err = c.Exec(statement, len(entries), func(n int) []any { return args(widened[n], entries[n]) })

@@ -39,6 +39,7 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 			c.job.LinkRecipe = "" // its scope may now come from a page other than its parent
 		}
 		e.Reach = e.Widen(link.Reach)
+		c.checkRoles(e)
 	}
 	if e.Reach != before.Reach {
 		c.stopCarrying()

@@ -86,9 +86,12 @@ func (r *Reuse) need(ctx context.Context, t *task.Task) task.Need {
 	return need
 }
 
-// mayCarry reports whether an unchanged page's links need not be read. A list of seeds may have signed the job in
-// since the pass began, and then the links' texts are needed.
-func (r *Reuse) mayCarry(t *task.Task) bool { return t.Fetch.MayCarry && !r.Policy.AvoidsUnsafe() }
+// mayCarry reports whether an unchanged page's links need not be read now. They must be at hand in case they are read
+// after all. And a list of seeds may have signed the job in since the pass began, so that their texts are needed.
+func (r *Reuse) mayCarry(t *task.Task) bool {
+	atHand := t.Result.LinksSaved || t.Result.Path != ""
+	return t.Fetch.MayCarry && atHand && !t.Roles.Has(frontier.Feed) && !r.Policy.AvoidsUnsafe()
+}
 
 // reuse goes on with the copy that the job has, in place of an answer. If complete is set, the copy has just been found
 // to need nothing.

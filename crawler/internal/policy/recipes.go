@@ -96,10 +96,13 @@ func (p *Policy) Fingerprint() string {
 }
 
 // LinkRecipe identifies all the settings that decide what a link does to the frontier. It is empty if no pass can
-// take over the links of the one before: the job follows none, or must read their texts to know the unsafe ones, or
-// may be ended by its limit on pages before it has read those that it carried.
+// take over the links of the one before.
 func (p *Policy) LinkRecipe() string {
-	if p.Scope.Links == configs.LinksNone || p.AvoidsUnsafe() || p.Limits.MaxPages > 0 {
+	switch {
+	case p.Scope.Links == configs.LinksNone,
+		p.Scope.Sitemap,       // which of its links count depends on the seeds
+		p.AvoidsUnsafe(),      // the links' texts are needed
+		p.Limits.MaxPages > 0: // the pass may end before it has read the pages that it carried
 		return ""
 	}
 	var r recipe.Recipe

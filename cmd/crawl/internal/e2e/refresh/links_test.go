@@ -87,3 +87,27 @@ func TestRefreshReachesWhatTheLinksLeadTo(t *testing.T) {
 		})
 	}
 }
+
+func TestAPageLosesTheRoleThatOnlyADroppedLinkGaveIt(t *testing.T) {
+	t.Parallel()
+	site, d := start(t, e2e.Pages{
+		"/": page("home", "hub") + `<object data=shown></object>`, "/hub": page("hub", "shown"),
+		"/shown": page("shown", "beyond"), "/beyond": page("beyond"),
+	})
+	d.Run(0, site.URL)
+	site.Set(e2e.Pages{"/hub": page("hub", "/")})
+	d.Run(0, "--refresh", site.URL)
+	e2e.Equal(t, "changes", site.Lines(d.Read("changes.tsv")), []string{"changed\t/hub", "gone\t/beyond"})
+}
+
+func TestARefreshAsksOnceForASitemapAndHoldsItToTheNewSeeds(t *testing.T) {
+	t.Parallel()
+	site, d := start(t, e2e.Pages{
+		"/a/": page("a"), "/b/": page("b"), "/b/listed": page("listed"),
+		"/sitemap.xml": `<urlset><url><loc>{site}/b/listed</loc></url></urlset>`,
+	})
+	d.Run(0, "-p", "markdown", "--sitemap", site.URL+"/a/")
+	d.Run(0, "-p", "markdown", "--sitemap", "--refresh", site.URL+"/a/", site.URL+"/b/")
+	d.Ended(site.URL+"/b/listed", "done")
+	e2e.Equal(t, "requests for the sitemap", len(site.Hits("/sitemap.xml")), 2)
+}
