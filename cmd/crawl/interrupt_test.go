@@ -28,7 +28,7 @@ func interrupt(ts *testscript.TestScript, _ bool, args []string) {
 	go func() {
 		defer close(ended)
 		for lines := bufio.NewScanner(io.TeeReader(stderr, logs)); lines.Scan(); {
-			if strings.Contains(lines.Text(), "at once") && !strings.Contains(lines.Text(), "per host") {
+			if strings.Contains(lines.Text(), "stops at once") || strings.Contains(lines.Text(), "Stopping at once") {
 				acknowledged <- struct{}{}
 			}
 		}
