@@ -172,12 +172,14 @@ func (h *health) noteFailedProbe(t *Ticket, s stakes, now time.Time) {
 
 // looksBad reports whether the failures so far make a healthy host suspect.
 func (h *health) looksBad(t *Ticket, s stakes) bool {
+	// These are more often the fault of one URL, and not worth a probe to a user who wants a quick result.
+	mayBeOneURL := h.fault == CutShort || h.fault == ServerError
 	switch {
 	case h.fault == NoConnection:
 		return true
 	case h.served.IsZero() && s.queued < longQueue:
 		return h.fault == Unavailable && s.isEssential && (s.mayLeadOn || h.severalFailed)
-	case h.fault == HangUp || h.fault == Unavailable || h.fault == CutShort || h.fault == ServerError:
+	case h.fault == HangUp || h.fault == Unavailable || mayBeOneURL && s.retries >= patientRetries:
 		hasOneRetryLeft := t.Entry != nil && t.Fetch.Retries+1 == s.retries
 		return h.failures >= failuresToSuspect || hasOneRetryLeft && s.queued < failuresToSuspect
 	}

@@ -21,14 +21,14 @@ func TestAnOutageThatOutlastsTheRetriesLosesNothing(t *testing.T) {
 			// The outage meets only the last URL, and lasts for more requests than that has tries.
 			var requests atomic.Int64
 			s, d := e2e.NewServer(t, e2e.Routes{"*": func(w http.ResponseWriter, r *http.Request) {
-				if n := requests.Add(1); n > 1 && n <= 5 {
+				if n := requests.Add(1); n > 1 && n <= 6 {
 					fault(w, r)
 				} else {
 					e2e.Echo(w, r)
 				}
 			}}), e2e.NewDir(t)
 			d.Write("urls.txt", s.List("/%d", 2))
-			d.Run(0, "-p", "download", "--concurrency", "1", "--retries", "1", "urls.txt")
+			d.Run(0, "-p", "download", "--concurrency", "1", "urls.txt")
 			d.Saved(s.URL+"/1", "/1")
 		})
 	}
