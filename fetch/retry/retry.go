@@ -62,8 +62,11 @@ func (l Limits) Next(used *Counts, kind Kind, retryAfter time.Duration) (wait ti
 		if retryAfter > 0 {
 			return retryAfter, true
 		}
-		// The wait stays short, because the host's pace does the slowing down.
-		return Backoff(min(used.Refusals, 3)), true
+		// The wait stays short, because the host's pace does the slowing down. The first two may be mere chance.
+		if used.Refusals <= 2 {
+			return Backoff(used.Refusals) / 8, true
+		}
+		return Backoff(min(used.Refusals-2, 3)), true
 	}
 	return 0, false
 }
