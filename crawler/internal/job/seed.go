@@ -12,6 +12,16 @@ import (
 // idleInterval is how often a job with a [part.Continuer] looks whether any URL is open.
 const idleInterval = 20 * time.Millisecond
 
+// LoadEarly loads the seeds before the pipeline starts, if the job reads sitemaps: which of their entries count depends
+// on all the seeds. It returns the function to give to [Run.Seed] in place of load.
+func (r *Run) LoadEarly(ctx context.Context, load func(context.Context) error) func(context.Context) error {
+	if !r.Policy.Scope.Sitemap || r.seeds.HasStream() {
+		return load
+	}
+	err := load(ctx)
+	return func(context.Context) error { return err }
+}
+
 // Seed puts into the frontier all that does not come from links: the seeds, what must be
 // fetched again to repair the outputs, and what sinks add once the rest has ended. The job
 // cannot be over before Seed returns.

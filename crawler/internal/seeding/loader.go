@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -78,6 +79,11 @@ func New(p *policy.Policy, rows Rows, credentials *policy.Credentials, stdin io.
 // Empty reports whether there is nothing to read.
 func (l *Loader) Empty() bool {
 	return len(l.sources)+len(l.policy.LocalSite.Seeds)+len(l.policy.Requests)+len(l.Extra) == 0
+}
+
+// HasStream reports whether an input is standard input or a pipe, which may stay open for long.
+func (l *Loader) HasStream() bool {
+	return slices.ContainsFunc(l.sources, func(source seeds.Source) bool { return !canBeReadTwice(source) })
 }
 
 // ReadCredentials reads only the credentials that the inputs hold, for a run that adds no seeds.

@@ -97,6 +97,7 @@ func (p *process) crawl(
 ) error {
 	defer p.run.Attach(p.state, e)()
 	p.run.OnStart(start)
+	load = p.run.LoadEarly(ctx, load)
 	var errSeeds error
 	seed := func(serving context.Context) error {
 		errSeeds = p.run.Seed(serving, p.state.Frontier, load, e.Parts.Sinks, start)
