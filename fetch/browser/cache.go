@@ -63,6 +63,9 @@ func (c *assetCache) fetch(ctx context.Context, fetcher Fetcher, req *Request) (
 		}
 	}
 	resp, err := fetcher.Fetch(ctx, req)
+	if err != nil {
+		resp = nil // what came with the error is no answer for the next page
+	}
 	c.finish(key, resp)
 	return resp, err
 }
