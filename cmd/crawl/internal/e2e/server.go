@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -55,6 +56,23 @@ func NewUnstartedServer(t testing.TB, routes Routes) *Server {
 		s.Close()
 	})
 	return s
+}
+
+// RefusingURL returns the address of a loopback port that refuses connections until the test ends. A closed listener's
+// would not do, since another test's server may be given it. This one is held by the near end of a connection.
+func RefusingURL(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	conn, err := net.Dial("tcp", listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { conn.Close() })
+	return "http://" + conn.LocalAddr().String()
 }
 
 // receive records a request and returns its handler.

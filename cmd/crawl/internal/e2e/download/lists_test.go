@@ -136,11 +136,10 @@ func TestMirrorsChecksumsAndOptions(t *testing.T) {
 
 func TestAMirrorStandsInForAHostThatIsDown(t *testing.T) {
 	t.Parallel()
-	down, mirror, d := e2e.NewServer(t, nil), e2e.NewServer(t, e2e.Routes{"*": e2e.Echo}), e2e.NewDir(t)
-	down.Listener.Close()
-	d.Write("urls.txt", down.URL+"/a\t"+mirror.URL+"/a\n")
+	down, mirror, d := e2e.RefusingURL(t), e2e.NewServer(t, e2e.Routes{"*": e2e.Echo}), e2e.NewDir(t)
+	d.Write("urls.txt", down+"/a\t"+mirror.URL+"/a\n")
 	d.Run(0, "-p", "download", "urls.txt")
-	d.Saved(down.URL+"/a", "/a")
+	d.Saved(down+"/a", "/a")
 }
 
 func TestAPassingFailureIsRetriedThoughTheLastMirrorIsGone(t *testing.T) {

@@ -99,12 +99,10 @@ func TestEachHostIsLookedUpOnce(t *testing.T) {
 
 func TestADeadHostCostsAFewRequests(t *testing.T) {
 	t.Parallel()
-	refusing, silent, live := e2e.NewServer(t, nil), e2e.NewServer(t, e2e.Routes{"*": e2e.Hang}), e2e.NewServer(t,
-		e2e.Routes{"*": e2e.Echo})
-	refusing.Listener.Close()
+	silent, live := e2e.NewServer(t, e2e.Routes{"*": e2e.Hang}), e2e.NewServer(t, e2e.Routes{"*": e2e.Echo})
 	d := e2e.NewDir(t)
 	d.Write("job.yaml", fmt.Sprintf("extends: download\nrules: [{match: '%s/*', timeout: 200ms}]", silent.URL))
-	d.Write("urls.txt", refusing.List("/r%d", 50_000)+silent.List("/s%d", 50_000)+live.List("/%d", 10))
+	d.Write("urls.txt", list(e2e.RefusingURL(t)+"/r%d", 50_000)+silent.List("/s%d", 50_000)+live.List("/%d", 10))
 	d.Run(3, "-q", "-p", "job.yaml", "--retries", "1", "urls.txt").Says("50,000 connect", "50,000 timeout")
 	if n := len(silent.Targets()); n > 60 || len(d.Tree("files")) != 10 {
 		t.Errorf("the silent host got %d requests, and there are %d files", n, len(d.Tree("files")))
