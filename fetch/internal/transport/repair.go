@@ -54,7 +54,7 @@ func (c *repairingConn) soundHeaderEnd(data []byte) int {
 	if end < 0 || isInterim(data) {
 		return 0
 	}
-	c.scratch = c.appendRepaired(c.scratch[:0], data[:end])
+	c.scratch, c.chunks = appendRepaired(c.scratch[:0], data[:end])
 	if !bytes.Equal(c.scratch, data[:end]) {
 		return 0
 	}
@@ -107,7 +107,8 @@ func (c *repairingConn) readHeader(buf []byte, n int) error {
 		end = headerEnd(data, searched)
 	}
 	c.atHeader.Store(isInterim(data))
-	c.repaired, c.rest = c.appendRepaired(nil, data[:end]), append(data[end:], c.rest...)
+	c.repaired, c.chunks = appendRepaired(nil, data[:end])
+	c.rest = append(data[end:], c.rest...)
 	return nil
 }
 
@@ -133,8 +134,9 @@ func isInterim(header []byte) bool {
 	return bytes.HasPrefix(status, []byte("1")) && !bytes.HasPrefix(status, []byte("101"))
 }
 
-// appendRepaired rewrites a whole header so that net/http reads it as browsers do. It also sets c.chunks.
-func (c *repairingConn) appendRepaired(out, header []byte) []byte {
+// appendRepaired rewrites a whole header so that net/http reads it as browsers do. It also returns a reader for the
+// body if that is chunked, or else nil.
+func appendRepaired(out, header []byte) (repaired []byte, chunks *chunkReader) {
 	status, fields, _ := bytes.Cut(header, []byte("\n"))
 	if rest, ok := bytes.CutPrefix(status, []byte("HTTP/2 ")); ok { // from a proxy that copies its upstream's
 		out, status = append(out, "HTTP/1.1 "...), rest
@@ -168,11 +170,10 @@ func (c *repairingConn) appendRepaired(out, header []byte) []byte {
 			out = appendField(out, name, value)
 		}
 	}
-	c.chunks = nil
 	if chunked && !bytes.HasPrefix(header, []byte("HTTP/1.0")) { // which has no chunks
-		c.chunks = new(chunkReader)
+		chunks = new(chunkReader)
 	}
-	return append(out, "\r\n"...)
+	return append(out, "\r\n"...), chunks
 }
 
 // cutField returns the first field, with the indented lines that continue it.
