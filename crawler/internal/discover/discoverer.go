@@ -40,12 +40,12 @@ func (d *Discoverer) Wants(t *task.Task) bool {
 // Read puts the links of a task's document in the inbox. A body that cannot be read
 // fails the task; an error means that the job cannot go on, or that ctx has ended.
 func (d *Discoverer) Read(ctx context.Context, t *task.Task) error {
+	if t.Result.LinksCarried {
+		return d.Inbox.Put(ctx, frontier.Batch{Unchanged: []int64{t.ID}})
+	}
 	return d.withReader(ctx, t, func(r *reader) error {
 		if d.Policy.Scope.Sitemap && t.Roles.Has(frontier.Seed) {
 			r.guessSitemaps()
-		}
-		if t.Result.LinksCarried {
-			return d.Inbox.Put(ctx, frontier.Batch{Unchanged: []int64{t.ID}})
 		}
 		if t.Body == nil {
 			return d.replay(ctx, r, t)
