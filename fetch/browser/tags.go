@@ -15,7 +15,7 @@ type tagScanner struct {
 	closing bool
 }
 
-// attributes holds the values of those that tell what a page needs.
+// attributes holds the few attributes of a tag that the check for a shell looks at.
 type attributes struct{ id, class, role, ariaBusy, scriptType, httpEquiv []byte }
 
 func newTagScanner(page []byte) tagScanner {

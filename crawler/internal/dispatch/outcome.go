@@ -14,7 +14,7 @@ const (
 	NoConnection       // no address, refused, or no reply to the handshake
 	Silence            // connected, and nothing arrived in time
 	HangUp             // connected, and closed without a response
-	Unavailable        // 502, 503, 504, or a CDN's word for them
+	Unavailable        // 502, 503, 504, or Cloudflare's 520 to 524
 	CutShort           // the body broke off
 	ServerError        // another temporary status, such as 500
 	RateLimited        // 429

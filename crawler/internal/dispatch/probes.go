@@ -53,10 +53,13 @@ func (d *Dispatcher) requestSamples(h *host) {
 // chooseSamples picks URLs at even distances through a host's queue. It marks those that are in memory, and returns
 // where in the frontier the others are.
 func (d *Dispatcher) chooseSamples(h *host) (wants []frontier.HostBatch) {
+	if h.queued < sampleProbes {
+		return nil
+	}
 	d.unschedule(h)
 	inMemory := slices.Clone(h.head.elements)
 	slices.SortFunc(inMemory, func(a, b *Ticket) int { return cmp.Compare(a.ID, b.ID) })
-	for i := int64(1); i <= sampleProbes && h.queued >= sampleProbes; i++ {
+	for i := int64(1); i <= sampleProbes; i++ {
 		place := h.backlog()*i/sampleProbes - 1
 		if beyond := place - int64(len(inMemory)); beyond >= 0 {
 			wants = append(wants, frontier.HostBatch{Host: h.name, Count: 1, Skip: beyond})

@@ -4,7 +4,7 @@
 const MIN_GROWTH = 8;
 /** The most screens to scroll through in one go. */
 const MAX_SCREENS = 200;
-/** The longest that a page is taken to wait for scrolling to stop, in milliseconds. */
+/** The longest timer, in milliseconds, that is run early after a scroll. A longer one has another purpose. */
 const MAX_SCROLL_TIMER = 1000;
 /** After so many screens whose requests brought nothing, they are taken for analytics and not waited for. */
 const MAX_WAITS_IN_VAIN = 3;
@@ -13,6 +13,7 @@ const MAX_WAITS_IN_VAIN = 3;
 let sizeBeforeScroll;
 /** @type {number | undefined} Its size when scrolling stopped to wait for data, if it did. */
 let sizeBeforeWait;
+/** How many of those waits brought no content. */
 let waitsInVain = 0;
 /** @type {{element: Element, sizeBefore: number} | undefined} */
 let lastClick;
