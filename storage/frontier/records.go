@@ -94,6 +94,13 @@ func (f *Frontier) IndexRecords(ctx context.Context) iter.Seq2[Record, error] {
 	return f.recordsWhere(ctx, ` AND substr(urls.request_key, length(urls.request_key) - 10) = '/index.html'`)
 }
 
+// FeedRecords yields the sitemaps and feeds that the present pass has read, or has taken, in order of arrival.
+func (f *Frontier) FeedRecords(ctx context.Context) iter.Seq2[Record, error] {
+	isTaken := `urls.state = 'taken' AND urls.roles & ` + strconv.Itoa(int(Feed)) + ` <> 0`
+	return f.recordsWhere(ctx, ` AND urls.pass = `+strconv.Itoa(f.Job().Pass)+
+		` AND (urls.result LIKE '%"seed_scopes":%' OR `+isTaken+`)`)
+}
+
 // recordsWhere takes a condition that starts with AND, or "".
 func (f *Frontier) recordsWhere(ctx context.Context, condition string) iter.Seq2[Record, error] {
 	stubs := paged(func(last Record) ([]Record, error) {

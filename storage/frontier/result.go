@@ -67,6 +67,8 @@ type Copy struct {
 	LinksSaved bool `json:"outlined,omitempty"`
 	// HasLinks is set when the answer may lead to other URLs, so that a wider reach means more work.
 	HasLinks bool `json:"leads,omitempty"`
+	// SeedScopes has, for each host in a sitemap or feed, a digest of the seeds that its entries were compared with.
+	SeedScopes map[string]uint32 `json:"seed_scopes,omitempty"`
 	// NoFollow is set when the answer's header asked that its links not be followed.
 	NoFollow bool `json:"nofollow,omitempty"`
 	// Listing is set for a server's list of the files in a folder.

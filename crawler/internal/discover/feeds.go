@@ -61,11 +61,12 @@ func (d *Discoverer) readFeed(ctx context.Context, r *reader, t *task.Task) erro
 	if t.Roles.Has(frontier.Seed) || t.Root == ownScope {
 		nested.Root = ownScope
 	}
-	roots, fault := d.seedRoots(ctx, t.Final.Host())
+	roots, fault := seedRoots(ctx, d.Frontier, t.Final.Host())
+	scopes := map[string]uint32{t.Final.Host(): scopeDigest(roots)}
+	t.Result.SeedScopes = scopes
 	if len(roots) == 0 { // a feed on a host without seeds is held to its own folder
 		roots = append(roots, policy.Source{URL: t.Final, Reach: policy.SeedReach(t.Final, 0)})
 	}
-	hosts := map[string]bool{t.Final.Host(): true}
 	err = links.ScanFeed(body, t.Final, func(entry links.Entry) {
 		target := r.target(entry.URL)
 		onSite := scope.Within(scope.Domain, t.Final, 0, entry.URL)
@@ -76,10 +77,11 @@ func (d *Discoverer) readFeed(ctx context.Context, r *reader, t *task.Task) erro
 			r.addHop(target, nested, r.from.FeedSkip())
 		default:
 			// A site may keep its sitemaps on another host.
-			if host := entry.URL.Host(); !hosts[host] && len(hosts) < mostListedHosts && fault == nil {
+			host := entry.URL.Host()
+			if _, known := scopes[host]; !known && len(scopes) < mostListedHosts && fault == nil {
 				var more []policy.Source
-				more, fault = d.seedRoots(ctx, host)
-				hosts[host], roots = true, append(roots, more...)
+				more, fault = seedRoots(ctx, d.Frontier, host)
+				scopes[host], roots = scopeDigest(more), append(roots, more...)
 			}
 			reach, skip := r.listed(entry, roots, nested.Root == ownScope && onSite)
 			r.addLink(target, reach, skip)
@@ -110,10 +112,10 @@ func (r *reader) listed(entry links.Entry, roots []policy.Source, own bool) (rea
 }
 
 // seedRoots returns the scopes of the seeds on a host, widest first.
-func (d *Discoverer) seedRoots(ctx context.Context, host string) ([]policy.Source, error) {
+func seedRoots(ctx context.Context, f *frontier.Frontier, host string) ([]policy.Source, error) {
 	var roots []policy.Source
 	for _, scheme := range []string{"https://", "http://"} {
-		seeds, err := d.Frontier.Seeds(ctx, scheme+host+"/", mostSeedRoots)
+		seeds, err := f.Seeds(ctx, scheme+host+"/", mostSeedRoots)
 		if err != nil {
 			return nil, err
 		}

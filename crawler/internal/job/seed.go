@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"example.com/crawl/crawler/internal/discover"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/storage/frontier"
@@ -12,8 +13,8 @@ import (
 // idleInterval is how often a job with a [part.Continuer] looks whether any URL is open.
 const idleInterval = 20 * time.Millisecond
 
-// LoadEarly loads the seeds before the pipeline starts, if the job reads sitemaps: which of their entries count depends
-// on all the seeds. It returns the function to give to [Run.Seed] in place of load.
+// LoadEarly loads the seeds before the pipeline starts, if the job reads sitemaps, so that a later seed does not have
+// one read again. It returns the function to give to [Run.Seed] in place of load.
 func (r *Run) LoadEarly(ctx context.Context, load func(context.Context) error) func(context.Context) error {
 	if !r.Policy.Scope.Sitemap || r.seeds.HasStream() {
 		return load
@@ -35,6 +36,9 @@ func (r *Run) Seed(
 		if err := repair(ctx, f, part.Only[part.Repairer](sinks)); err != nil {
 			return err
 		}
+	}
+	if err := discover.RereadFeeds(ctx, r.Policy, f); err != nil {
+		return err
 	}
 	continuers := part.Only[part.Continuer](sinks)
 	for more := len(continuers) > 0; more; {

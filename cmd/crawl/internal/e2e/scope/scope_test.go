@@ -83,6 +83,32 @@ func TestSitemaps(t *testing.T) {
 	e2e.Equal(t, "requests", site.Asked(), "/d/ /d/a /d/b /d/c /d/e /index.xml /m.txt /m.xml.gz /m?p=2 /sitemap.xml")
 }
 
+func TestLateSeedGetsItsSitemapEntries(t *testing.T) {
+	t.Parallel()
+	site := e2e.NewSite(t, e2e.Pages{
+		"/a/": "a", "/a/x": "x", "/b/": "b", "/b/x": "x", "/c/": "c", "/c/x": "x", "/d/x": "x",
+		"/sitemap.xml": "<sitemapindex><sitemap><loc>{site}/m.txt</loc></sitemap></sitemapindex>",
+		"/m.txt":       "{site}/a/x\n{site}/b/x\n{site}/c/x\n{site}/d/x\n",
+	})
+	d := e2e.NewDir(t)
+	job := d.Command("--sitemap", site.URL+"/a/", "-")
+	pipe, err := job.Cmd.StdinPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	site.Handle("/a/x", func(w http.ResponseWriter, r *http.Request) { // only the sitemap leads here
+		fmt.Fprintln(pipe, site.URL+"/b/")
+		pipe.Close()
+		e2e.Echo(w, r)
+	})
+	job.Start().Expect(0)
+	e2e.Equal(t, "requests with a pipe", site.Asked(), "/a/ /a/x /b/ /b/x /m.txt /sitemap.xml")
+	d.Run(0, "--sitemap", site.URL+"/c/")
+	e2e.Equal(t, "requests for an added seed", site.Asked(), "/c/ /c/x")
+	d.Run(0, "--sitemap", site.URL+"/c/")
+	e2e.Equal(t, "requests of a finished job", site.Asked(), "")
+}
+
 func TestSitemapPriorityOrdersTheCrawl(t *testing.T) {
 	t.Parallel()
 	site, d := e2e.NewSite(t, e2e.Pages{"/m.xml": `<urlset><url><loc>{site}/low</loc><priority>0.1</priority></url>
