@@ -41,6 +41,9 @@ func (Coordinator) Run(ctx context.Context, run *job.Run) (summary.Summary, erro
 		return summary.Summary{}, cause.Usagef("the results of a cluster's job arise in its workers: " +
 			"call Run, and read the manifest")
 	}
+	if path := run.LocalSeed(); path != "" {
+		return summary.Summary{}, cause.Usagef("%s is on this machine, where a cluster's workers cannot read it", path)
+	}
 	if _, err := forWorkers(run.Policy.Profile); err != nil { // before anything is made
 		return summary.Summary{}, err
 	}

@@ -34,7 +34,7 @@ func (r *Run) Finish(ctx context.Context, s *state.State, all []part.Sink, seede
 		err = r.finishSinks(ctx, s, all, end)
 	}
 	if end.Over && err == nil {
-		end.Summary.Shortfalls = append(end.Summary.Shortfalls, sinks.Verdict(r.Policy, &end.Summary)...)
+		end.Summary.Shortfalls = append(end.Summary.Shortfalls, sinks.Verdict(r.Policy, &end.Summary, all...)...)
 	}
 	end.Summary.Shortfalls = append(end.Summary.Shortfalls, sinks.Suspects(&end.Summary)...)
 	return end.Summary, err

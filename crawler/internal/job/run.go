@@ -130,6 +130,9 @@ func (r *Run) compile(p *configs.Profile) (err error) {
 	return nil
 }
 
+// LocalSeed is [seeding.Loader.LocalSeed].
+func (r *Run) LocalSeed() string { return r.seeds.LocalSeed() }
+
 // Warn tells the user of something at once and in the summary. It drops repeats.
 func (r *Run) Warn(message string) {
 	r.mu.Lock()

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,10 +61,7 @@ func (p *Policy) findLocalSite() error {
 			site.Seeds = append(site.Seeds, seed)
 		}
 	}
-	switch {
-	case len(site.Seeds) > 0 && !p.Cluster.IsZero():
-		return errors.New("the workers of a cluster cannot check local files")
-	case p.BaseURL == "":
+	if p.BaseURL == "" {
 		site.Base = weburl.Trusted(NoSite)
 		return nil
 	}

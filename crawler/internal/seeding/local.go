@@ -27,9 +27,6 @@ func classifyLocal(p *policy.Policy, arg string) (seeds.Source, error) {
 	if err != nil || !source.IsLocal() {
 		return source, err
 	}
-	if !p.Cluster.IsZero() {
-		return source, fmt.Errorf("%s is on this machine, where a cluster's workers cannot read it", source)
-	}
 	source.Except = []string{p.Output}
 	for _, written := range []string{"images", "dataset", "previous"} {
 		source.Except = append(source.Except, filepath.Join(p.Output, written))
@@ -40,6 +37,17 @@ func classifyLocal(p *policy.Policy, arg string) (seeds.Source, error) {
 		}
 	}
 	return source, nil
+}
+
+// LocalSeed returns the first seed that is a file or a folder to be fetched from this machine, or "".
+func (l *Loader) LocalSeed() string {
+	if i := slices.IndexFunc(l.sources, seeds.Source.IsLocal); i >= 0 {
+		return l.sources[i].Path
+	}
+	if pages := l.policy.LocalSite.Seeds; len(pages) > 0 {
+		return pages[0]
+	}
+	return ""
 }
 
 func sameFile(a, b string) bool {
@@ -79,7 +87,7 @@ type localFetcher struct {
 
 // NewLocalFetcher returns the fetcher of the local files that the user has named.
 func NewLocalFetcher(ctx context.Context, env *part.Env, next part.Fetcher) (part.Fetcher, error) {
-	if !env.Policy.OnlyImages() || env.Frontier.Job().ID != "" { // A cluster's database cannot open a worker's files.
+	if !env.Policy.OnlyImages() || !env.OwnsFrontier {
 		return nil, nil
 	}
 	named, err := frontier.LoadNote[[][]byte](ctx, env.Frontier, localNote)

@@ -74,13 +74,18 @@ func (c *linkCheck) Finish(ctx context.Context, end *part.RunEnd) error {
 	s.BrokenLinks = found.Broken[:min(len(found.Broken), shownBrokenLinks)]
 	s.UnverifiedLinks = found.Unverified[:min(len(found.Unverified), shownUnverifiedLinks)]
 	if !end.Over { // a check that a limit has stopped must not pass with the broken links that it has found
-		s.Shortfalls = append(s.Shortfalls, Verdict(c.env.Policy, s)...)
+		s.Shortfalls = append(s.Shortfalls, Verdict(c.env.Policy, s, c)...)
 	}
 	return errors.Join(
 		writeLinks(ctx, c.env, end, "broken-links.jsonl", found.Broken),
 		writeLinks(ctx, c.env, end, "unverified-links.jsonl", found.Unverified),
 		writeJobFile(ctx, c.env, end, "junit.xml", func(w io.Writer) error { return found.WriteJUnit(w, end.Over) }),
 	)
+}
+
+// countFailures counts broken links in place of URLs that failed.
+func (*linkCheck) countFailures(s *summary.Summary, f *failures) {
+	f.count, f.description = s.BrokenLinkCount, summary.Plural(s.BrokenLinkCount, "link")+" led nowhere"
 }
 
 func writeLinks(ctx context.Context, env *part.Env, end *part.RunEnd, name string, links []summary.BrokenLink) error {

@@ -8,6 +8,7 @@ import (
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/shards"
+	"example.com/crawl/crawler/internal/summary"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -45,4 +46,12 @@ func (s *shardSink) Finish(ctx context.Context, end *part.RunEnd) error {
 		}
 	}
 	return s.PackFinished(ctx)
+}
+
+// countFailures takes a skipped seed for one more failure, since any large table of samples holds rows that opt out.
+func (*shardSink) countFailures(_ *summary.Summary, f *failures) {
+	if f.skippedSeeds > 0 {
+		f.count, f.skippedSeeds = f.count+f.skippedSeeds, 0
+		f.description = summary.Plural(f.count, "URL") + " failed or could not be taken"
+	}
 }

@@ -4,31 +4,40 @@ import (
 	"fmt"
 
 	"example.com/crawl/crawler/internal/cause"
+	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/summary"
 )
 
+// failures is what a job's counts hold against it.
+type failures struct {
+	// count is compared with limits.max_failures, and description says it in words.
+	count       int64
+	description string
+	// skippedSeeds are a shortfall whatever that limit is.
+	skippedSeeds int64
+}
+
+// failureCounter is a sink that has its own rule for what counts as a failure.
+type failureCounter interface {
+	countFailures(s *summary.Summary, f *failures)
+}
+
 // Verdict returns the shortfalls that follow from the counts of a job that is over.
-func Verdict(p *policy.Policy, s *summary.Summary) (shortfalls []string) {
+func Verdict(p *policy.Policy, s *summary.Summary, sinks ...part.Sink) (shortfalls []string) {
 	if s.Counts.Total() == 0 {
 		shortfalls = append(shortfalls, "the seeds held no URL")
 	}
-	failed := s.Counts.Failed - s.DeadLinkCount()
-	what := summary.Plural(failed, "URL") + " failed"
-	if p.ChecksLinks() {
-		failed, what = s.BrokenLinkCount, summary.Plural(s.BrokenLinkCount, "link")+" led nowhere"
+	f := failures{count: s.Counts.Failed - s.DeadLinkCount(), skippedSeeds: s.SkippedSeeds}
+	f.description = summary.Plural(f.count, "URL") + " failed"
+	for _, sink := range part.Only[failureCounter](sinks) {
+		sink.countFailures(s, &f)
 	}
-	// Any large table of samples holds rows that opt out, so there a skip is one more failure.
-	skipsFail := p.KeyedRows()
-	if skipsFail && s.SkippedSeeds > 0 {
-		failed += s.SkippedSeeds
-		what = summary.Plural(failed, "URL") + " failed or could not be taken"
+	if tolerance := p.Limits.MaxFailures; tolerance.Exceeded(f.count, s.Counts.Done+f.count) {
+		shortfalls = append(shortfalls, fmt.Sprintf("%s, and limits.max_failures is %s", f.description, tolerance))
 	}
-	if tolerance := p.Limits.MaxFailures; tolerance.Exceeded(failed, s.Counts.Done+failed) {
-		shortfalls = append(shortfalls, fmt.Sprintf("%s, and limits.max_failures is %s", what, tolerance))
-	}
-	if s.SkippedSeeds > 0 && !skipsFail {
-		shortfalls = append(shortfalls, summary.Plural(s.SkippedSeeds, "seed")+" could not be taken")
+	if f.skippedSeeds > 0 {
+		shortfalls = append(shortfalls, summary.Plural(f.skippedSeeds, "seed")+" could not be taken")
 	}
 	for _, notice := range s.Notices {
 		if notice.Shortfall {

@@ -104,6 +104,7 @@ func (s *State) openFrontier(ctx context.Context, p *configs.Profile, open opene
 	if err != nil {
 		return err
 	}
+	s.OwnsFrontier = true
 	s.OnClose(s.Frontier.Close)
 	return nil
 }

@@ -53,6 +53,8 @@ type State struct {
 	Dir string
 	// CanAppend is set if the output is a local folder that no other process writes to.
 	CanAppend bool
+	// OwnsFrontier is set if no other machine writes to the frontier, so that it may name local files to be read.
+	OwnsFrontier bool
 
 	closers []func() error
 }

@@ -23,7 +23,7 @@ func (s *imageStep) pictures(ctx context.Context, doc *part.Document, targets []
 	}
 	if report := s.crashes.Report(ctx, doc.Copy.SHA256); report != "" {
 		return nil, cause.Fail(cause.Crash,
-			"set aside, since it crashed the program; to try it again, delete the report "+report+" and run crawl retry")
+			"set aside, since it crashed the program; to try it again, delete the report "+report+" and retry the URL")
 	}
 	unlock, err := s.cache.lock(ctx, doc.Body.SHA256)
 	if err != nil {

@@ -155,6 +155,10 @@ func TestMistakesGetClearMessages(t *testing.T) {
 	r.Run(2, "worker").Says("--cluster")
 	r.Run(2, r.on("status")...).Says("no job has been submitted")
 	r.Run(2, r.on("--max-pages", "5", seed)...).Says("--max-pages")
+	r.Write("local/a.png", e2e.Picture(4, 4))
+	for _, profile := range []string{"images", "check"} {
+		r.Run(2, r.on("-p", profile, "local")...).Says("local is on this machine")
+	}
 	r.Run(1, "worker", "--cluster", strings.Replace(r.url, "/postgres?", "/nowhere?", 1)).
 		Says(`database "nowhere" does not exist`)
 
