@@ -26,6 +26,17 @@ type Fetcher interface {
 	Fetch(ctx context.Context, request Request) (*Response, error)
 }
 
+// Request is something to fetch.
+type Request struct {
+	URL string
+	// Method is GET if it is empty. A request with another may be sent more than once, so it must only ask.
+	Method      string
+	ContentType string
+	Body        []byte
+	// Data is stored with the request, and comes back as [Document.Data].
+	Data []byte
+}
+
 // Response is a [Fetcher]'s answer, which the job treats as a server's.
 type Response struct {
 	// Status is 200 if it is zero.

@@ -1,3 +1,16 @@
+// Package crawler runs a crawl that a [configs.Profile] describes.
+//
+// A [Job] moves URLs through stages, each a bounded scheduler. Only a job that may use a browser has RENDER.
+//
+//	seeds ─▶ frontier ─▶ FETCH ─▶ (RENDER) ─▶ DISCOVER ─▶ PROCESS ─▶ commit ─▶ sinks
+//	            ▲                                │
+//	            └─────────── requests ───────────┘
+//
+// A program can add its own [Fetcher], [Step] and [Sink].
+//
+// The frontier is on disk, so memory follows concurrency and running the same
+// job again resumes it. Jobs share nothing: several may run in one process, each
+// with its own output folder.
 package crawler
 
 import (
@@ -11,11 +24,13 @@ import (
 	"sync/atomic"
 
 	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/cluster"
 	"example.com/crawl/crawler/internal/job"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/single"
 	"example.com/crawl/crawler/internal/state"
+	"example.com/crawl/crawler/internal/summary"
 )
 
 // Job is one run of a profile. Its methods may be called from any goroutine.
@@ -24,6 +39,10 @@ type Job struct {
 	started atomic.Bool
 	summary atomic.Pointer[Summary]
 }
+
+// UsageError reports a mistake in what the job was asked to do, such as a missing seed
+// file, as opposed to something that went wrong while doing it.
+type UsageError = cause.UsageError
 
 // New checks a profile, of which it keeps a copy, and finds its inputs. It touches neither
 // the network nor the output folder. Its error is a [*configs.Error] or a [*UsageError].
@@ -171,3 +190,39 @@ func StoredProfile(ctx context.Context, where *configs.Profile) (p *configs.Prof
 	})
 	return p, withheld, err
 }
+
+// What a run tells of its job when it ends.
+type (
+	// Summary describes the whole job, over all its runs. Its Shortfalls is not empty where
+	// the command would exit with 3.
+	Summary = summary.Summary
+	// Ending says why a run returned.
+	Ending = summary.Ending
+	// Counts accounts for every URL that the job knows.
+	Counts = summary.Counts
+	// Group is the URLs that failed, or were skipped, for one cause.
+	Group = summary.Group
+	// ImageTotals compares the images fetched with the files made from them.
+	ImageTotals = summary.ImageTotals
+	// Changes counts what the latest refresh found.
+	Changes = summary.Changes
+	// ItemFile is what one extract rule found.
+	ItemFile = summary.ItemFile
+	// BrokenLink is a link, asset or anchor that leads nowhere.
+	BrokenLink = summary.BrokenLink
+	// LinkSource is where a link is written.
+	LinkSource = summary.LinkSource
+)
+
+// The ways that a run ends without an error. After any but the first two, running
+// the job again continues it.
+const (
+	Finished        = summary.Finished
+	AlreadyComplete = summary.AlreadyComplete
+	Stopped         = summary.Stopped
+	ReachedMaxPages = summary.ReachedMaxPages
+	ReachedMaxTime  = summary.ReachedMaxTime
+)
+
+// Plural returns "1 URL" or "1,200 URLs", as summaries word their counts.
+func Plural(n int64, noun string) string { return summary.Plural(n, noun) }
