@@ -36,7 +36,7 @@ func (s Stage) Workers() int { return cmp.Or(s.Concurrency, runtime.GOMAXPROCS(0
 // FetchStage sets the pace of requests.
 type FetchStage struct {
 	// Concurrency is the most requests in flight, over all hosts. Default 0:
-	// 256, and up to 768 more that wait for silent or suspect hosts.
+	// 256, and up to 768 more that wait for silent or failing hosts.
 	Concurrency int `yaml:"concurrency" min:"0"`
 	// Queue is the number of URLs that may wait in memory; the rest wait on
 	// disk. Default 64.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"example.com/crawl/crawler/internal/dispatch"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -30,10 +29,10 @@ func (batchJob) Kind() string { return "batch" }
 // batchRunner passes the batches that River delivers to the dispatcher, and stores what becomes of them. One loop does
 // so for all batches, so that many share a transaction.
 type batchRunner struct {
-	session    *frontier.Session
-	dispatcher *dispatch.Dispatcher
-	deadlines  *deadlines
-	supplier   *supplier
+	session   *frontier.Session
+	source    *batchSource
+	deadlines *deadlines
+	supplier  *supplier
 	// onWorkersChanged is called before any URL is requested that an evicted worker may have had.
 	onWorkersChanged func(context.Context) error
 	stopped          <-chan struct{} // is closed once the loop has ended
@@ -75,7 +74,7 @@ func (r *batchRunner) step(ctx context.Context) error {
 	if err := r.saveProgress(ctx); err != nil {
 		return err
 	}
-	room, reserve := r.dispatcher.Room()
+	room, reserve := r.source.room()
 	if err := r.supplier.refill(ctx, room, reserve, len(r.running)); err != nil {
 		return err
 	}
@@ -102,7 +101,7 @@ func (r *batchRunner) startArrived(ctx context.Context) error {
 	for _, batch := range started {
 		r.running[batch.ID] = arrived[batch.ID]
 		delete(arrived, batch.ID)
-		r.dispatcher.AddBatch(ctx, batch)
+		r.source.add(ctx, batch)
 	}
 	for _, finished := range arrived { // these were undone while they waited in the queue
 		close(finished)
@@ -115,16 +114,16 @@ func (r *batchRunner) onWrite(update frontier.QueueUpdate) {
 	if len(update.Hosts) > 0 {
 		r.supplier.queuesChanged.Store(true)
 	}
-	r.dispatcher.CloseEntries(update.Committed)
+	r.source.committed(update.Committed)
 }
 
 // saveProgress returns the permits that are no longer needed, and ends the batches that have nothing left.
 func (r *batchRunner) saveProgress(ctx context.Context) error {
-	progress := r.dispatcher.ReviewBatches()
+	progress := r.source.review()
 	if progress.IsEmpty() {
 		return nil
 	}
-	// The dispatcher reports each change only once, so the write must not be cancelled.
+	// The source reports each change only once, so the write must not be cancelled.
 	if err := r.session.SaveProgress(context.WithoutCancel(ctx), progress); err != nil {
 		return err
 	}
@@ -143,6 +142,6 @@ func (r *batchRunner) pollWaits(ctx context.Context) error {
 	}
 	r.polledWaits = now
 	hosts, err := r.session.WaitingHosts(ctx, now)
-	r.dispatcher.Delay(hosts)
+	r.source.delay(hosts)
 	return err
 }

@@ -1,5 +1,5 @@
 // Package cluster shares a job among workers, through PostgreSQL and the job queue River. Only this package uses River.
-// The frontier stores the batches and the workers, and package dispatch takes its URLs from a worker's batches.
+// The frontier stores the batches and the workers, and a worker's batches are the source of its dispatcher.
 //
 // The unit of work is a batch: about two seconds' worth of one host's URLs, and one of the host's permits, which is
 // the right to have one request in flight. A host has as many permits as it may get requests at once, so its limit

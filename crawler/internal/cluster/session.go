@@ -11,21 +11,20 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/rs/zerolog"
 
-	"example.com/crawl/crawler/internal/dispatch"
 	"example.com/crawl/fetch/retry"
 	"example.com/crawl/storage/frontier"
 )
 
 // session keeps a worker's pipeline supplied with work, from when it joins the job until it leaves or is evicted.
 type session struct {
-	db         *frontier.Postgres
-	stored     *frontier.Session
-	deadlines  *deadlines
-	dispatcher *dispatch.Dispatcher
-	follower   *follower
-	orphans    *orphanCleaner
-	pack       func(context.Context, frontier.Shard) error
-	log        zerolog.Logger
+	db        *frontier.Postgres
+	stored    *frontier.Session
+	deadlines *deadlines
+	source    *batchSource
+	follower  *follower
+	orphans   *orphanCleaner
+	pack      func(context.Context, frontier.Shard) error
+	log       zerolog.Logger
 
 	client   *river.Client[pgx.Tx]
 	supplier *supplier
@@ -45,6 +44,7 @@ func (s *session) run(ctx context.Context, abort func(error)) {
 	}
 	alarm := time.AfterFunc(time.Until(s.deadlines.next()), func() { abort(errOutOfTouch) })
 	defer alarm.Stop()
+	s.source.dispatcher.ServeUntil(s.deadlines.next())
 
 	repeat := func(group *sync.WaitGroup, interval time.Duration, step func(context.Context) error) {
 		group.Go(func() {
@@ -77,7 +77,7 @@ func (s *session) prepare(ctx context.Context, stopped <-chan struct{}) (_ *batc
 	s.supplier = &supplier{db: s.db, session: s.stored, limiter: new(fetchLimiter)}
 	s.supplier.workers.Store(new([]frontier.Worker))
 	batches := &batchRunner{
-		session: s.stored, dispatcher: s.dispatcher, deadlines: s.deadlines, supplier: s.supplier,
+		session: s.stored, source: s.source, deadlines: s.deadlines, supplier: s.supplier,
 		onWorkersChanged: s.orphans.clear, stopped: stopped,
 		running: map[int64]chan struct{}{}, arrived: map[int64]chan struct{}{},
 	}
@@ -107,7 +107,7 @@ func (s *session) extendDeadlines(ctx context.Context, alarm *time.Timer) error 
 	if err := s.deadlines.extend(ctx); err != nil {
 		return err
 	}
-	s.dispatcher.ServeUntil(s.deadlines.next())
+	s.source.dispatcher.ServeUntil(s.deadlines.next())
 	alarm.Reset(time.Until(s.deadlines.next()))
 	return nil
 }

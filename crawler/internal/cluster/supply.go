@@ -39,7 +39,7 @@ type supplier struct {
 	lastWanted      int
 }
 
-// refill is given what [dispatch.Dispatcher.Room] returns, and the number of batches that the worker has.
+// refill is given what [batchSource.room] returns, and the number of batches that the worker has.
 func (s *supplier) refill(ctx context.Context, room, reserve, load int) error {
 	s.reportedLoad.Store(int64(load))
 	if room <= 0 {

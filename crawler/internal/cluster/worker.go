@@ -10,7 +10,6 @@ import (
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/cause"
-	"example.com/crawl/crawler/internal/dispatch"
 	"example.com/crawl/crawler/internal/engine"
 	"example.com/crawl/crawler/internal/job"
 	"example.com/crawl/crawler/internal/shards"
@@ -146,7 +145,7 @@ func (w *Worker) runSession(ctx context.Context, db *frontier.Postgres) error {
 	if err != nil {
 		return err
 	}
-	current := &session{db: db, stored: stored, log: w.options.Log}
+	current := &session{db: db, stored: stored, source: newBatchSource(), log: w.options.Log}
 	s := &state.State{Frontier: stored.Frontier}
 	err = w.runPipeline(ctx, current, s)
 	if err != nil && current.deadlines != nil && current.deadlines.missed() {
@@ -171,12 +170,12 @@ func (w *Worker) runPipeline(ctx context.Context, current *session, s *state.Sta
 	}
 	config := j.EngineConfig(s)
 	config.Env.CrashReport = current.orphans.crashReport
-	config.Dispatch = func(c *dispatch.Config) { c.Shared = true }
+	config.Source = current.source
 	e, err := engine.New(ctx, config)
 	if err != nil {
 		return err
 	}
-	current.dispatcher, current.deadlines = e.Dispatcher, newDeadlines(current.db.Pool())
+	current.source.dispatcher, current.deadlines = e.Dispatcher, newDeadlines(current.db.Pool())
 	current.follower = &follower{worker: w, engine: e, session: current.stored.ID, concurrency: map[string]int{}}
 	current.pack = func(ctx context.Context, shard frontier.Shard) error {
 		packer := shards.NewPacker(j.Policy, s)

@@ -256,8 +256,8 @@ func TestMoreHostsThanFitInMemoryAreAllServed(t *testing.T) {
 		r.latency = minOverdue / 2 // so that no request gives way and is sent again
 		r.add(0, numbered("h%d/", n)...)
 		r.run(func(*Ticket) Outcome {
-			if held := r.Held(); held > minHosts+256 {
-				r.Errorf("%d entries are held", held)
+			if taken := r.Taken(); taken > minHosts+256 {
+				r.Errorf("%d entries are taken", taken)
 			}
 			return Outcome{}
 		})

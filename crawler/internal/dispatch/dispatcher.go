@@ -31,7 +31,7 @@ type Config struct {
 	Frontier *frontier.Frontier
 	// Concurrency is the most requests in flight over all hosts.
 	Concurrency int
-	// Spare is the most extra slots. One is added for each request that is overdue or goes to a suspect host. If Spare is
+	// Spare is the most extra slots. One is added for each request that is overdue or goes to a doubtful host. If Spare is
 	// above 0, Resize is told each new total. Resize must be quick, and must not call the dispatcher.
 	Spare  int
 	Resize func(slots int)
@@ -46,8 +46,8 @@ type Config struct {
 	RobotsExempt func(*frontier.Entry) bool
 	// MaxURLs, if positive, ends dispatching after that many URLs.
 	MaxURLs int
-	// Shared is set for a worker among others, which is given batches: see batches.go.
-	Shared bool
+	// Source, if set, supplies the entries in place of Frontier.
+	Source Source
 	// Limits gives the user's bounds for a URL's host.
 	Limits func(weburl.URL) hosts.Limits
 	// Local reports whether an entry can be handled without a request.
@@ -65,21 +65,21 @@ type Dispatcher struct {
 	hosts    map[string]*host              // those with work
 	idle     *simplelru.LRU[string, *host] // those without
 	ready    indexedHeap[*host]
-	suspects indexedHeap[*host] // ready too, but under suspicion
+	doubtful indexedHeap[*host] // ready too, but likely to leave a request waiting
 	sleeping indexedHeap[*host]
 	feeding  feedState
-	sharing  sharing
 	waiters  []*waiter // the calls to Acquire, oldest first
 
 	slots       slots
-	held        int // entries taken from the frontier and not yet given back or committed
-	urlsStarted int // URLs that count towards MaxURLs
+	taken       int       // entries taken from the frontier and not yet given back or committed
+	urlsStarted int       // URLs that count towards MaxURLs
+	deadline    time.Time // that ServeUntil set
 	seeded      bool
 	offline     bool
 	ended       bool
 }
 
-// New returns a dispatcher, which becomes the frontier's listener unless it is shared.
+// New returns a dispatcher, which becomes the frontier's listener unless it has another source.
 func New(cfg Config) *Dispatcher {
 	idle, _ := simplelru.NewLRU[string, *host](rememberedHosts, nil) // fails only for a size below one
 	d := &Dispatcher{
@@ -89,13 +89,12 @@ func New(cfg Config) *Dispatcher {
 		hosts:    map[string]*host{},
 		idle:     idle,
 		ready:    indexedHeap[*host]{before: (*host).goesBefore},
-		suspects: indexedHeap[*host]{before: func(a, b *host) bool { return a.wakeAt.Before(b.wakeAt) }},
+		doubtful: indexedHeap[*host]{before: func(a, b *host) bool { return a.wakeAt.Before(b.wakeAt) }},
 		sleeping: indexedHeap[*host]{before: func(a, b *host) bool { return a.wakeAt.Before(b.wakeAt) }},
 		feeding:  feedState{more: true, due: time.Now()},
 	}
-	if cfg.Shared {
-		d.sharing = sharing{batches: map[int64]*batch{}, byEntry: map[int64]*batch{}, hosts: map[string]*host{}}
-	} else {
+	if d.Source == nil {
+		d.Source = frontierSource{d}
 		cfg.Frontier.Listen(d.applyUpdate)
 	}
 	return d
@@ -137,7 +136,7 @@ func (d *Dispatcher) Tickets(ctx context.Context) iter.Seq[*Ticket] {
 func (d *Dispatcher) next(now time.Time) (ticket *Ticket, wakeAt time.Time, ended bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.ended || d.offline || !d.hasFreeSlot() || d.mayHaveLostPermits(now) {
+	if d.ended || d.offline || !d.hasFreeSlot() || d.isPastDeadline(now) {
 		return nil, time.Time{}, d.ended
 	}
 	for d.sleeping.Len() > 0 && !d.sleeping.first().wakeAt.After(now) {
@@ -145,8 +144,8 @@ func (d *Dispatcher) next(now time.Time) (ticket *Ticket, wakeAt time.Time, ende
 	}
 	var h *host
 	switch {
-	case d.suspects.Len() > 0 && d.hasSlotForSuspect():
-		h = d.suspects.first()
+	case d.doubtful.Len() > 0 && d.hasSlotForDoubtful():
+		h = d.doubtful.first()
 	case d.ready.Len() > 0:
 		h = d.ready.first()
 	case d.sleeping.Len() > 0:
@@ -166,6 +165,9 @@ func (d *Dispatcher) next(now time.Time) (ticket *Ticket, wakeAt time.Time, ende
 	return ticket, time.Time{}, false
 }
 
+// Feed runs the source, and returns when dispatching has ended, if not before.
+func (d *Dispatcher) Feed(ctx context.Context) error { return d.Source.Feed(ctx) }
+
 // Seeded says that no more seeds will come.
 func (d *Dispatcher) Seeded() {
 	d.mu.Lock()
@@ -178,17 +180,17 @@ func (d *Dispatcher) Seeded() {
 func (d *Dispatcher) Committed(n int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.held -= n
-	if d.held == 0 {
+	d.taken -= n
+	if d.taken == 0 {
 		signal(d.feedWake)
 	}
 }
 
-// Held returns the number of entries that are taken and not yet committed.
-func (d *Dispatcher) Held() int {
+// Taken returns the number of entries that are taken and not yet committed.
+func (d *Dispatcher) Taken() int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.held
+	return d.taken
 }
 
 // Stop ends dispatching. Tickets that are out stay valid.

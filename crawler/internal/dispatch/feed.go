@@ -11,9 +11,9 @@ import (
 
 const (
 	// lookaheadBudget is about how many entries all hosts together have in memory,
-	// and maxBatch how many one host may.
+	// and maxLookahead how many one host may.
 	lookaheadBudget = 16384
-	maxBatch        = 2048
+	maxLookahead    = 2048
 	// longWait is the wait above which a host is worth moving out of memory.
 	longWait = 2 * time.Second
 	// pollInterval is how often the frontier is asked for hosts that have become due.
@@ -38,10 +38,7 @@ func (d *Dispatcher) hasRoom() bool { return len(d.hosts) <= d.capacity()*3/4 }
 // Feed moves entries from the frontier to memory as they are needed. It returns
 // when dispatching has ended, and ends it when the job is over: no seed will come,
 // and no URL is open.
-func (d *Dispatcher) Feed(ctx context.Context) error {
-	if d.Shared {
-		return nil // it is given batches
-	}
+func (d frontierSource) Feed(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	steps := []func(context.Context) error{
@@ -84,7 +81,7 @@ func (d *Dispatcher) wakeBy(due time.Time) {
 
 // checkRefill puts a host on the feeder's list if the front of its queue runs low.
 func (d *Dispatcher) checkRefill(h *host) {
-	if h.refilling || h.queued == 0 || !h.urgent && h.head.Len() > d.batch(h)/2 {
+	if h.refilling || h.queued == 0 || !h.urgent && h.head.Len() > d.lookahead(h)/2 {
 		return
 	}
 	h.refilling = true
@@ -92,9 +89,9 @@ func (d *Dispatcher) checkRefill(h *host) {
 	signal(d.feedWake)
 }
 
-// batch returns how many of a host's entries to keep in memory.
-func (d *Dispatcher) batch(h *host) int {
-	return min(h.batch, max(lookaheadBudget/max(len(d.hosts), 1), 4))
+// lookahead returns how many of a host's entries to keep in memory.
+func (d *Dispatcher) lookahead(h *host) int {
+	return min(h.lookahead, max(lookaheadBudget/max(len(d.hosts), 1), 4))
 }
 
 // wake returns the entries whose wait is over to their queues.
@@ -155,9 +152,9 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 	}
 	wants := make([]frontier.HostBatch, len(wanted))
 	for i, h := range wanted {
-		wants[i] = frontier.HostBatch{Host: h.name, Count: d.batch(h) - h.head.Len()}
+		wants[i] = frontier.HostBatch{Host: h.name, Count: d.lookahead(h) - h.head.Len()}
 		if h.urgent || wants[i].Count < 1 {
-			wants[i].Count = d.batch(h)
+			wants[i].Count = d.lookahead(h)
 		}
 		h.urgent = false
 	}
@@ -170,11 +167,11 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.held += len(tickets)
+	d.taken += len(tickets)
 	for _, h := range wanted {
 		d.unschedule(h)
 		if h.head.Len() == 0 && h.queued > 0 && h.pace != nil {
-			h.batch = min(2*h.batch, max(maxBatch, d.Lookahead)) // its batch was too short to keep it busy
+			h.lookahead = min(2*h.lookahead, max(maxLookahead, d.Lookahead)) // it had too few entries to keep it busy
 		}
 	}
 	for _, t := range tickets {
@@ -183,7 +180,7 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 	now := time.Now()
 	for _, h := range wanted {
 		h.refilling = false
-		d.trim(h, 2*max(d.batch(h), d.Lookahead))
+		d.trim(h, 2*max(d.lookahead(h), d.Lookahead))
 		d.schedule(h, now)
 	}
 	return nil
@@ -195,10 +192,11 @@ func (d *Dispatcher) take(ctx context.Context, wants []frontier.HostBatch) ([]*T
 	if err != nil {
 		return nil, err
 	}
-	return d.newTickets(ctx, entries), nil
+	return d.NewTickets(ctx, entries), nil
 }
 
-func (d *Dispatcher) newTickets(ctx context.Context, entries []*frontier.Entry) []*Ticket {
+// NewTickets makes a ticket of each entry.
+func (d *Dispatcher) NewTickets(ctx context.Context, entries []*frontier.Entry) []*Ticket {
 	tickets := make([]*Ticket, len(entries)) // allocated one by one, so that a slow URL holds no other in memory
 	for i, e := range entries {
 		tickets[i] = &Ticket{Entry: e, To: weburl.Trusted(cmp.Or(e.Fetch.NextURL, e.URL))}
@@ -212,7 +210,7 @@ func (d *Dispatcher) newTickets(ctx context.Context, entries []*frontier.Entry) 
 // checkFinished ends dispatching if the job is over. Nothing else decides that.
 func (d *Dispatcher) checkFinished(ctx context.Context) error {
 	d.mu.Lock()
-	maybe := d.seeded && d.held == 0 && len(d.hosts) == 0 && !d.ended
+	maybe := d.seeded && d.taken == 0 && len(d.hosts) == 0 && !d.ended
 	d.mu.Unlock()
 	if !maybe {
 		return nil

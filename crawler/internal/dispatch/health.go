@@ -13,25 +13,25 @@ import (
 //
 //	          no connection, or                  probes keep
 //	          failures in a row                  failing
-//	healthy ────────────────────▶ suspect ────────────────────▶ down
+//	healthy ────────────────────▶ failing ────────────────────▶ down
 //	   ▲                           │   ▲                          │
 //	   └──────── an answer ────────┘   └───── after a minute ─────┘
 //
-// A suspect host gets only probes, which tell a bad host from some bad URLs. A probe asks again for a URL that the
+// A failing host gets only probes, which tell a bad host from some bad URLs. A probe asks again for a URL that the
 // host has served or, if there is none, for one from elsewhere in its queue. No URL uses up a retry for a probe.
 // The URLs of a host that is down fail without a request.
 type healthState uint8
 
 const (
 	healthy healthState = iota
-	suspect
+	failing
 	down
 )
 
 const (
-	// failuresToSuspect in a row make a host suspect. If fewer URLs than that are queued, so does a
+	// failuresToProbe in a row make a host count as failing. If fewer URLs than that are queued, so does a
 	// failure that leaves a URL its last retry, which must not be spent on an outage.
-	failuresToSuspect = 6
+	failuresToProbe = 6
 	// In a job with many hosts, one that has served nothing is probed only if it has this many URLs. Fewer can all
 	// have their own retries.
 	longQueue = 16
@@ -67,7 +67,7 @@ type stakes struct {
 // health follows whether a host works.
 type health struct {
 	state                healthState
-	answered, wasSuspect bool
+	answered, wasFailing bool
 	// served is a URL that the host has answered. One that is made on demand is preferred, since a web server's files
 	// stay up when the application behind it is down.
 	served         weburl.URL
@@ -87,10 +87,10 @@ type health struct {
 	toldToStayAway        bool // the host itself named downUntil
 }
 
-// stateAt returns the state, which time alone can change from down to suspect.
+// stateAt returns the state, which time alone can change from down to failing.
 func (h *health) stateAt(now time.Time) healthState {
 	if h.state == down && !now.Before(h.downUntil) {
-		h.state, h.toldToStayAway = suspect, false
+		h.state, h.toldToStayAway = failing, false
 	}
 	return h.state
 }
@@ -100,7 +100,7 @@ func (h *health) probesWithServed() bool { return h.fault != NoConnection && !h.
 
 // needsSamples reports whether the host is being probed with URLs from all over its queue.
 func (h *health) needsSamples() bool {
-	return h.state == suspect && h.fault != NoConnection && h.served.IsZero()
+	return h.state == failing && h.fault != NoConnection && h.served.IsZero()
 }
 
 // hasRoomForProbe lets probes go one at a time, unless each takes a whole timeout and several are needed.
@@ -111,9 +111,9 @@ func (h *health) hasRoomForProbe() bool {
 	return h.probing == 0
 }
 
-// awaitsFirstProbe reports whether the host is suspect for its refusals, and has not refused a URL that it served.
+// awaitsFirstProbe reports whether the host is failing for its refusals, and has not refused a URL that it served.
 func (h *health) awaitsFirstProbe() bool {
-	return h.state == suspect && h.fault == RateLimited && (h.failedProbes == 0 || h.served.IsZero())
+	return h.state == failing && h.fault == RateLimited && (h.failedProbes == 0 || h.served.IsZero())
 }
 
 func (h *health) noteAnswer(t *Ticket, outcome Outcome) {
@@ -150,9 +150,9 @@ func (h *health) noteFailure(t *Ticket, outcome Outcome, s stakes, now time.Time
 	case outcome.Final && outcome.Fault == NoConnection && !h.answered:
 		h.state, h.downUntil = down, now.Add(downTime)
 	case h.state == healthy && h.looksBad(t, s):
-		h.state, h.wasSuspect = suspect, true
+		h.state, h.wasFailing = failing, true
 		h.pauseProbes(now)
-	case h.state == suspect && t.probe:
+	case h.state == failing && t.probe:
 		h.noteFailedProbe(t, s, now)
 	}
 }
@@ -170,7 +170,7 @@ func (h *health) noteFailedProbe(t *Ticket, s stakes, now time.Time) {
 	}
 }
 
-// looksBad reports whether the failures so far make a healthy host suspect.
+// looksBad reports whether the failures so far make a healthy host count as failing.
 func (h *health) looksBad(t *Ticket, s stakes) bool {
 	// These are more often the fault of one URL, and not worth a probe to a user who wants a quick result.
 	mayBeOneURL := h.fault == CutShort || h.fault == ServerError
@@ -181,9 +181,9 @@ func (h *health) looksBad(t *Ticket, s stakes) bool {
 		return h.fault == Unavailable && s.isEssential && (s.mayLeadOn || h.severalFailed)
 	case h.fault == HangUp || h.fault == Unavailable || mayBeOneURL && s.retries >= patientRetries:
 		hasOneRetryLeft := t.Entry != nil && t.Fetch.Retries+1 == s.retries
-		return h.failures >= failuresToSuspect || hasOneRetryLeft && s.queued < failuresToSuspect
+		return h.failures >= failuresToProbe || hasOneRetryLeft && s.queued < failuresToProbe
 	}
-	return h.failures >= failuresToSuspect
+	return h.failures >= failuresToProbe
 }
 
 func (h *health) pauseProbes(now time.Time) {
@@ -211,7 +211,7 @@ func (h *health) waitLimit(s stakes) time.Duration {
 // excuses reports whether the failure just noted is put down to the host, so that it costs the URL no retry.
 func (h *health) excuses(t *Ticket, s stakes) bool {
 	if h.fault == NoConnection {
-		return h.state == suspect && h.waitLimit(s) > 0
+		return h.state == failing && h.waitLimit(s) > 0
 	}
 	return t.probe && h.state != down
 }

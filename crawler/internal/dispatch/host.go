@@ -14,7 +14,7 @@ type host struct {
 
 	head      indexedHeap[*Ticket] // the front of its queue
 	queued    int64                // the rest of it, in the frontier
-	batch     int                  // how long head should be
+	lookahead int                  // how long head should be
 	urgent    bool                 // the frontier holds an entry that may outrank head
 	refilling bool                 // it is on the feeder's list, or being fed
 	lowest    int                  // no ticket in head has a lower priority
@@ -31,37 +31,36 @@ type host struct {
 	robots     [2]robotsState // for http and https
 	crawlDelay time.Duration
 	waiters    int // calls to Acquire, which go before its queue
-	share      hostShare
 
-	in     *indexedHeap[*host] // ready, suspects, sleeping or nil
+	in     *indexedHeap[*host] // ready, doubtful, sleeping or nil
 	index  int
 	wakeAt time.Time
 }
 
-func newHost(name string, batch int) *host {
-	return &host{name: name, batch: batch, head: indexedHeap[*Ticket]{before: (*Ticket).goesBefore}}
+func newHost(name string, lookahead int) *host {
+	return &host{name: name, lookahead: lookahead, head: indexedHeap[*Ticket]{before: (*Ticket).goesBefore}}
 }
 
 func (h *host) heapIndex() *int { return &h.index }
 func (h *host) backlog() int64  { return h.queued + int64(h.head.Len()) }
 func (h *host) busy() bool      { return h.pace != nil && h.pace.InFlight() > 0 }
 
-// underSuspicion reports whether a request to the host is likely to wait in vain.
-func (h *host) underSuspicion() bool {
-	return h.health.state == suspect || !h.health.answered && (h.gaveWay || h.overdue+h.health.failures > 0)
+// isDoubtful reports whether a request to the host is likely to wait in vain.
+func (h *host) isDoubtful() bool {
+	return h.health.state == failing || !h.health.answered && (h.gaveWay || h.overdue+h.health.failures > 0)
 }
 
 // unproven reports whether the host has yet to answer the request that it has.
 func (h *host) unproven() bool { return !h.health.answered && h.busy() }
 
-// push adds a ticket to the front of the queue. At a host that has been suspect a retry goes last there, so that bad
+// push adds a ticket to the front of the queue. At a host that has been failing a retry goes last there, so that bad
 // URLs do not hold up the rest again and again.
 func (h *host) push(t *Ticket) {
 	if h.head.Len() == 0 || t.Priority < h.lowest {
 		h.lowest = t.Priority
 	}
 	h.lastID, t.place = max(h.lastID, t.ID), t.ID
-	if h.health.wasSuspect && t.Fetch.Retries+t.Fetch.Waits > 0 {
+	if h.health.wasFailing && t.Fetch.Retries+t.Fetch.Waits > 0 {
 		t.place = h.lastID + 1
 	}
 	h.head.add(t)
@@ -91,11 +90,12 @@ func (d *Dispatcher) readyAt(h *host, u weburl.URL, now time.Time) (at time.Time
 	h.pace.SetLimits(limits)
 	at, ok = h.pace.ReadyAt(now)
 	at = later(at, h.due)
-	if h.health.state == suspect {
+	if h.health.state == failing {
 		at = later(at, h.health.nextProbe)
 		ok = ok && h.health.hasRoomForProbe() && !h.sampling
 	}
-	return at, ok && h.hasPermit() && h.pace.Admits(hosts.ClassOf(u.Path()))
+	most, _ := d.Source.Limit(h.name)
+	return at, ok && h.pace.InFlight() < most && h.pace.Admits(hosts.ClassOf(u.Path()))
 }
 
 func later(a, b time.Time) time.Time {
@@ -105,7 +105,7 @@ func later(a, b time.Time) time.Time {
 	return a
 }
 
-// schedule puts a host where it now belongs: among the ready, the suspects or the sleeping, on
+// schedule puts a host where it now belongs: among the ready, the doubtful or the sleeping, on
 // the feeder's list, or away. It is called after every change to a host.
 func (d *Dispatcher) schedule(h *host, now time.Time) {
 	d.unschedule(h)
@@ -137,8 +137,8 @@ func (d *Dispatcher) schedule(h *host, now time.Time) {
 	h.in, h.wakeAt = &d.ready, at
 	if at.After(now) {
 		h.in = &d.sleeping
-	} else if (kind == Request || kind == Robots) && h.underSuspicion() {
-		h.in = &d.suspects
+	} else if (kind == Request || kind == Robots) && h.isDoubtful() {
+		h.in = &d.doubtful
 	}
 	h.in.add(h)
 	signal(d.changed)

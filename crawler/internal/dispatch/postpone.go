@@ -17,7 +17,7 @@ func (d *Dispatcher) poll(now time.Time) {
 		for _, h := range slices.Clone(d.sleeping.elements) {
 			if h.wakeAt.Sub(now) > longWait && !h.refilling && !h.sampling && !h.busy() {
 				d.unschedule(h)
-				d.postpone(h, h.wakeAt)
+				d.Source.Postpone(h.name, h.wakeAt)
 				d.trim(h, 0)
 				d.retire(h)
 			}
@@ -26,12 +26,9 @@ func (d *Dispatcher) poll(now time.Time) {
 	d.feeding.more = true
 }
 
-// postpone has the frontier remember a host's wait, for whoever takes it up next.
-func (d *Dispatcher) postpone(h *host, until time.Time) {
-	if d.Shared {
-		return // ReviewBatches reports it
-	}
-	d.feeding.postponed = append(d.feeding.postponed, frontier.Host{Name: h.name, Due: until})
+// Postpone has the frontier remember a host's wait, for whoever takes it up next.
+func (d frontierSource) Postpone(host string, until time.Time) {
+	d.feeding.postponed = append(d.feeding.postponed, frontier.Host{Name: host, Due: until})
 	signal(d.feedWake)
 }
 
@@ -58,7 +55,7 @@ func (d *Dispatcher) releaseSurplus(ctx context.Context) error {
 	d.mu.Lock()
 	postponed, surplus := d.feeding.postponed, d.feeding.surplus
 	d.feeding.postponed, d.feeding.surplus = nil, nil
-	d.held -= len(surplus)
+	d.taken -= len(surplus)
 	d.mu.Unlock()
 	if len(postponed) > 0 {
 		if err := d.Frontier.Postpone(ctx, postponed); err != nil {

@@ -12,7 +12,7 @@ var ErrPreempted = errors.New("the request gave its slot to another host")
 //
 // Without spare slots, a few silent hosts could hold every slot for a whole timeout. So a request to a host that has
 // never answered is cancelled if it is long overdue while other hosts wait. That host then takes its turns among the
-// suspects, where it gets all its time.
+// doubtful hosts, where it gets all its time.
 func (d *Dispatcher) Preemptible(ctx context.Context, t *Ticket) (_ context.Context, release func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -32,7 +32,7 @@ func (d *Dispatcher) considerPreempting(t *Ticket) {
 	d.afterOverdueTime(t, func() {
 		switch {
 		case t.host.health.answered:
-		case d.ready.Len() > 0 && !d.hasFreeSlot() && d.slots.overdue > d.suspectShare():
+		case d.ready.Len() > 0 && !d.hasFreeSlot() && d.slots.overdue > d.doubtfulShare():
 			t.host.gaveWay = true
 			t.request.cancel(ErrPreempted)
 		default:

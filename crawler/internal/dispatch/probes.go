@@ -93,7 +93,7 @@ func (d *Dispatcher) loadSamples(ctx context.Context) error {
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.held += len(tickets)
+	d.taken += len(tickets)
 	for _, h := range sampled {
 		d.unschedule(h)
 	}

@@ -11,14 +11,14 @@ const (
 	minOverdue    = 500 * time.Millisecond
 )
 
-// slots counts the requests in flight over all hosts. Those that only wait, for a silent or a suspect host, move to
+// slots counts the requests in flight over all hosts. Those that only wait, for a silent or a failing host, move to
 // Config.Spare if there is room, so that they keep no other host from its turn.
 type slots struct {
-	inFlight  int
-	overdue   int // those to suspect hosts count from their start
-	toSuspect int
-	usualWait time.Duration // for a response to begin; a moving mean
-	responses int           // in that mean
+	inFlight   int
+	overdue    int // those to doubtful hosts count from their start
+	toDoubtful int
+	usualWait  time.Duration // for a response to begin; a moving mean
+	responses  int           // in that mean
 }
 
 func (s *slots) overdueAfter() time.Duration { return max(overdueFactor*s.usualWait, minOverdue) }
@@ -28,23 +28,23 @@ func (d *Dispatcher) slotCount() int { return d.Concurrency + min(d.slots.overdu
 
 func (d *Dispatcher) hasFreeSlot() bool { return d.slots.inFlight < d.slotCount() }
 
-// hasSlotForSuspect keeps the hosts under suspicion to a small share, unless no other host has any use for the slots.
-func (d *Dispatcher) hasSlotForSuspect() bool {
-	share := d.suspectShare()
+// hasSlotForDoubtful keeps the doubtful hosts to a small share, unless no other host has any use for the slots.
+func (d *Dispatcher) hasSlotForDoubtful() bool {
+	share := d.doubtfulShare()
 	if d.ready.Len() == 0 && d.slots.inFlight == d.slots.overdue {
 		share = max((d.Concurrency+d.Spare)*3/4, 1)
 	}
-	return d.slots.toSuspect < share
+	return d.slots.toDoubtful < share
 }
 
-func (d *Dispatcher) suspectShare() int { return max(d.Concurrency/4+d.Spare/3, 1) }
+func (d *Dispatcher) doubtfulShare() int { return max(d.Concurrency/4+d.Spare/3, 1) }
 
 // takeSlot counts a ticket's request, and watches for it to become overdue.
-func (d *Dispatcher) takeSlot(t *Ticket, toSuspect bool) {
+func (d *Dispatcher) takeSlot(t *Ticket, toDoubtful bool) {
 	d.slots.inFlight++
-	t.request.toSuspect = toSuspect
-	if toSuspect {
-		d.slots.toSuspect++
+	t.request.toDoubtful = toDoubtful
+	if toDoubtful {
+		d.slots.toDoubtful++
 		d.markOverdue(t)
 		return
 	}
@@ -96,25 +96,25 @@ func (d *Dispatcher) freeSlot(t *Ticket) {
 		request.timer.Stop()
 	}
 	d.slots.inFlight--
-	if request.toSuspect {
-		d.slots.toSuspect--
+	if request.toDoubtful {
+		d.slots.toDoubtful--
 	}
 	if request.overdue {
 		t.host.overdue--
 		d.slots.overdue--
 		d.resize()
 	}
-	if d.ready.Len()+d.suspects.Len()+d.sleeping.Len() > 0 {
+	if d.ready.Len()+d.doubtful.Len()+d.sleeping.Len() > 0 {
 		signal(d.changed)
 	}
 }
 
 // slotUse is how a ticket's present request counts in the slots.
 type slotUse struct {
-	number             int // a ticket makes one request for each redirect
-	timer              *time.Timer
-	overdue, toSuspect bool
-	cancel             context.CancelCauseFunc // nil unless the request may be preempted
+	number              int // a ticket makes one request for each redirect
+	timer               *time.Timer
+	overdue, toDoubtful bool
+	cancel              context.CancelCauseFunc // nil unless the request may be preempted
 }
 
 func (d *Dispatcher) resize() {

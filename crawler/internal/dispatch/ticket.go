@@ -38,7 +38,7 @@ type Ticket struct {
 	host    *host // set while the ticket holds a permit
 	permit  hosts.Permit
 	started time.Time
-	probe   bool // the host was suspect then
+	probe   bool // the host was failing then
 	request slotUse
 }
 
@@ -76,7 +76,7 @@ func (d *Dispatcher) kind(h *host, t *Ticket, now time.Time) (Kind, cause.Failur
 func (d *Dispatcher) issue(h *host, now time.Time) *Ticket {
 	t := h.head.first()
 	kind, failure := d.kind(h, t, now)
-	probing := kind == Request && h.health.state == suspect
+	probing := kind == Request && h.health.state == failing
 	switch {
 	case kind == Robots:
 		h.robotsFor(t.To).fetching = true
@@ -98,13 +98,13 @@ func (d *Dispatcher) issue(h *host, now time.Time) *Ticket {
 
 // grant gives a ticket a permit. Every request gets its permit here.
 func (d *Dispatcher) grant(h *host, t *Ticket, now time.Time) {
-	t.host, t.started, t.probe = h, now, h.health.state == suspect
+	t.host, t.started, t.probe = h, now, h.health.state == failing
 	t.permit = h.pace.Start(hosts.ClassOf(t.To.Path()), now)
 	h.lastURL = t.To
 	if t.probe {
 		h.health.probing++
 	}
-	d.takeSlot(t, h.underSuspicion())
+	d.takeSlot(t, h.isDoubtful())
 }
 
 // Finish returns a ticket's permit, if it holds one. It reports whether a failure is put down to the host, in which
@@ -136,7 +136,7 @@ func (d *Dispatcher) finish(t *Ticket, outcome Outcome, now time.Time) (excused 
 	}
 	h.pace.Finish(t.permit, forPace, now)
 	if outcome.RetryAfter > longWait && h.health.state != down {
-		d.postpone(h, now.Add(outcome.RetryAfter))
+		d.Source.Postpone(h.name, now.Add(outcome.RetryAfter))
 	}
 	d.schedule(h, now)
 	d.serveWaiters(now)
@@ -178,7 +178,7 @@ func (d *Dispatcher) grantNow(h *host, t *Ticket, now time.Time) bool {
 	if kind != Request || h.health.state != healthy || !d.hasFreeSlot() {
 		return false
 	}
-	if d.mayHaveLostPermits(now) || d.Shared && len(h.share.batches) == 0 {
+	if _, isSupplied := d.Source.Limit(h.name); !isSupplied || d.isPastDeadline(now) {
 		return false
 	}
 	if at, ok := d.readyAt(h, t.To, now); !ok || at.After(now) {

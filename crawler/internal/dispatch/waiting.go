@@ -54,7 +54,7 @@ func (h *host) waiting(now time.Time) hosts.Wait {
 	switch {
 	case why == hosts.WaitRetryAfter:
 		return why
-	case h.health.state == suspect || h.in != nil && h.underSuspicion() && why != hosts.WaitDelay:
+	case h.health.state == failing || h.in != nil && h.isDoubtful() && why != hosts.WaitDelay:
 		return WaitNoAnswer
 	case robots.fetching || robots.failures > 0:
 		return WaitRobots

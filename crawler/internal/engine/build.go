@@ -44,8 +44,8 @@ type Config struct {
 	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
 	// SmallBatches is set if a sink has someone waiting for each result.
 	SmallBatches bool
-	// Dispatch, if set, may change the dispatcher's settings.
-	Dispatch func(*dispatch.Config)
+	// Source, if set, supplies the dispatcher's entries in place of the frontier.
+	Source dispatch.Source
 }
 
 // Engine is the pipeline of one run. Its methods may be called from any goroutine.
@@ -106,7 +106,7 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 	}
 	e.discoverer = &discover.Discoverer{Policy: p, Frontier: env.Frontier, Inbox: e.inbox}
 	e.committer = &committer{
-		keeper: env.Previous(), taken: func() int { return e.Dispatcher.Held() - e.Gate.Waiting() },
+		keeper: env.Previous(), taken: func() int { return e.Dispatcher.Taken() - e.Gate.Waiting() },
 		frontier: env.Frontier, output: env.Output, archives: part.Only[part.Archive](e.Parts.Sinks),
 		batchSize: batchSize, flush: e.flush, committed: e.committed,
 	}
@@ -127,19 +127,15 @@ func (e *Engine) stepsOf(list []part.Step) task.Steps {
 func (e *Engine) newDispatcher(reuse *fetching.Reuse) *dispatch.Dispatcher {
 	p := e.Env.Policy
 	slots, spare := p.FetchSlots()
-	config := dispatch.Config{
+	return dispatch.New(dispatch.Config{
 		Frontier: e.Env.Frontier, Concurrency: slots, Spare: spare, Lookahead: p.Stages.Fetch.Queue,
 		Retries: p.Stages.Fetch.Retries, Robots: !p.HTTP.IgnoreRobots, MaxURLs: p.Limits.MaxPages,
 		Local: func(ctx context.Context, entry *frontier.Entry) bool {
 			return e.Cancelled.Covers(entry) || reuse.NeedsNoTurn(ctx, entry)
 		},
-		Limits: p.HostLimits, RobotsExempt: p.IsSharedFile,
+		Limits: p.HostLimits, RobotsExempt: p.IsSharedFile, Source: e.Source,
 		Resize: func(slots int) { e.fetch.SetConcurrency(slots) },
-	}
-	if e.Dispatch != nil {
-		e.Dispatch(&config)
-	}
-	return dispatch.New(config)
+	})
 }
 
 func (e *Engine) newClient() (*fetch.Client, error) {

@@ -44,7 +44,7 @@ func (e *Engine) watchGate(ctx context.Context, drained <-chan struct{}, send fu
 			}
 			return nil
 		}
-		if waiting := e.Gate.Waiting(); waiting == 0 || waiting < e.Dispatcher.Held() {
+		if waiting := e.Gate.Waiting(); waiting == 0 || waiting < e.Dispatcher.Taken() {
 			busy = time.Now()
 			continue
 		}
