@@ -33,7 +33,8 @@ func WithStdin(r io.Reader) Option { return func(o *job.Options) { o.Stdin = r }
 func OnStart(fn func(Start)) Option { return func(o *job.Options) { o.OnStart = fn } }
 
 // WithWording has reasons and warnings pass through reword on their way into the manifest
-// and the report. They name profile keys, which a program with flags can turn into those.
+// and the report. They name profile keys and this package's Go names, which a program can turn into
+// its own flags and commands.
 func WithWording(reword func(string) string) Option {
 	return func(o *job.Options) { o.Reword = reword }
 }

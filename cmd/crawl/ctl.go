@@ -70,7 +70,7 @@ func (a *app) cancelAction() *cobra.Command {
 func (a *app) send(ctx context.Context, where *configs.Profile, command crawler.Command) error {
 	reply, err := crawler.Send(ctx, where, command)
 	if err == nil && !a.quiet {
-		fmt.Fprintln(a.stdout, display.Line(reply))
+		fmt.Fprintln(a.prose(), display.Line(reply))
 	}
 	return err
 }

@@ -22,7 +22,7 @@ type app struct {
 	// nowhere else, which keeps control characters from the terminal.
 	stdout  *display.Writer
 	console *display.Console
-	// reword turns the profile keys in a message of the library into flags.
+	// reword turns the profile keys and Go names in a message of the library into flags and commands.
 	reword func(string) string
 
 	quiet, verbose bool

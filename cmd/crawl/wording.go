@@ -8,8 +8,8 @@ import (
 	"sync"
 )
 
-// flagWording returns the function that turns the profile keys in the library's messages
-// into the flags that set them. A key that is an ordinary word counts only between backticks.
+// flagWording returns the function that turns the profile keys in the library's messages into the flags
+// that set them, and its Go names into commands. A key that is an ordinary word counts only between backticks.
 func flagWording() func(string) string {
 	replacer := sync.OnceValue(func() *strings.Replacer {
 		var all []setting
@@ -18,7 +18,15 @@ func flagWording() func(string) string {
 		}
 		// The first pair that fits wins, and http.user is the start of http.user_agent.
 		slices.SortFunc(all, func(a, b setting) int { return cmp.Compare(len(b.key), len(a.key)) })
-		var pairs []string
+		pairs := []string{
+			"`ActionCancel`", "crawl ctl cancel",
+			"`ActionStop`", "crawl ctl stop",
+			"`Diff`", "crawl diff",
+			"`NewRetry`", "crawl retry",
+			"`Try`", "crawl profile try",
+			"`Why`", "crawl why URL",
+			"a `Worker`", "crawl worker",
+		}
 		for _, s := range all {
 			flag := "--" + s.name
 			pairs = append(pairs, "`"+s.key+"`", flag)

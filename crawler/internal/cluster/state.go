@@ -152,7 +152,7 @@ func forWorkers(profile *configs.Profile) (string, error) {
 	p := *profile
 	if p.Limits.MaxPages > 0 {
 		return "", cause.Usagef("limits.max_pages cannot be kept to by many workers: " +
-			"use limits.max_time, or crawl ctl stop")
+			"use limits.max_time, or `ActionStop`")
 	}
 	p.Seeds, p.Inputs, p.Input.Checksums, p.Limits.MaxTime = nil, nil, "", 0
 	p.Cluster, p.Output, p.State, p.Metrics = configs.SecretURL{}, ".", "", ""

@@ -64,7 +64,7 @@ func (u *submission) submit(ctx context.Context, db *frontier.Postgres) (result 
 	if u.Retry != nil { // a retry reads no seeds, so it cannot say when all have been read
 		if view, err := loadView(ctx, u.Frontier); err != nil || !view.Seeded {
 			return result, cmp.Or(err, cause.Usagef("this job's seeds have not all been read: "+
-				"wait for the command that began it, or run that again"))
+				"wait for the run that began it, or repeat that run"))
 		}
 	}
 	loadSeeds, err := u.Prepare(ctx, u.State)
@@ -90,7 +90,7 @@ func (u *submission) submit(ctx context.Context, db *frontier.Postgres) (result 
 	progress := u.workerStats.progress()
 	switch {
 	case errors.Is(err, errDetached):
-		note := "the workers go on with the job; crawl ctl stop stops them"
+		note := "the workers go on with the job; `ActionStop` stops them"
 		if !u.seeded.Load() {
 			note = "the workers go on, but only with the seeds that were read so far"
 		}

@@ -69,9 +69,9 @@ func (u *submission) hint(view *jobView) string {
 	switch {
 	case time.Since(u.workerStats.began) < 2*time.Second:
 	case view.Tally.Open() == 0 && !view.Seeded && u.seeded.Load():
-		return "Waiting for another submitting command to read its seeds; if it has ended, run it again"
+		return "Waiting for another run of the job to read its seeds; if it has ended, repeat it"
 	case len(view.Workers) == 0:
-		return "Waiting for workers: run crawl worker, with the same `cluster`, on each machine"
+		return "Waiting for workers: run a `Worker`, with the same `cluster`, on each machine"
 	}
 	return ""
 }

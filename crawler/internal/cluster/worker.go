@@ -106,13 +106,13 @@ func (w *Worker) awaitWork(ctx context.Context, db *frontier.Postgres) (bool, er
 		switch {
 		case errors.Is(err, frontier.ErrNoJob):
 		case errors.Is(err, frontier.ErrOutdated), view.Job.MigratedFrom != 0 && !view.Job.RecipesMigrated:
-			message, ended = "Waiting for the job to be upgraded: run the command that began it, with this release", false
+			message, ended = "Waiting for the job to be upgraded: submit it again, with this release", false
 		case err != nil:
 			return false, err
 		case ended && view.isOver():
 			message = "The job has no more work"
 		case ended:
-			message = "The job has been stopped; the command that began it continues it"
+			message = "The job has been stopped; submitting it again continues it"
 		case view.Seeded || view.Tally.Open() > 0: // until there is a seed, credentials have no origin
 			return true, nil
 		}

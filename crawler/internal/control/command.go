@@ -124,7 +124,7 @@ func (j Job) add(ctx context.Context, address string, priority int) (string, err
 	err = j.Frontier.Add(ctx, frontier.Batch{Links: []frontier.Link{link}, Named: []string{link.Host}})
 	switch {
 	case found && known.Final.State == frontier.Failed:
-		return link.URL + " has failed already; crawl retry tries it again", err
+		return link.URL + " has failed already; `NewRetry` tries it again", err
 	case found && known.Final.State == frontier.Done:
 		return link.URL + " is done already", err
 	}

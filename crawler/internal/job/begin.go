@@ -21,7 +21,7 @@ import (
 // files whose names are fixed. With a nil store it looks in the output folder.
 func (r *Run) CheckNew(ctx context.Context, store files.Store) error {
 	if r.seeds.Empty() {
-		return cause.Usagef("no seeds: name a URL or a file of URLs, as in crawl https://example.com/docs/")
+		return cause.Usagef("no seeds: name a URL or a file of URLs")
 	}
 	p := r.Policy.Profile
 	return cmp.Or(state.CheckFree(ctx, p, store, manifest.Name), state.CheckFree(ctx, p, store, state.ReportFile))

@@ -21,10 +21,10 @@ func Explain(err error, p *configs.Profile) error {
 	switch {
 	case errors.Is(err, fetch.ErrDiskFull), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return fmt.Errorf("no room left in %s; no URL was failed for it, "+
-			"and the same command continues once there is room (%w)", p.Output, err)
+			"and running the job again continues it once there is room (%w)", p.Output, err)
 	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE), errors.Is(err, fetch.ErrTooManyFiles):
 		return fmt.Errorf("too many open files; no URL was failed for it: "+
-			"raise ulimit -n and run the same command again (%w)", err)
+			"raise ulimit -n and run the job again (%w)", err)
 	case errors.Is(err, frontier.ErrDamaged):
 		return fmt.Errorf("%w; no output was touched: restore the state (its folder .crawl, or its database) "+
 			"from a backup, or start again with another `output`", err)

@@ -85,12 +85,13 @@ type Count struct {
 	Count int64
 }
 
-// Write writes the page.
-func Write(w io.Writer, page *Page) error {
+// Write writes the page. The profile keys and Go names in its advice pass through reword, between backticks.
+func Write(w io.Writer, page *Page, reword func(string) string) error {
 	t, err := template.New("report").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(pageCSS) },
 		"n":     humanize.Comma, "size": size, "span": span, "text": text, "share": share, "file": fileLink,
 		"name":  func(address string) string { return text(path.Base(weburl.Unescape(weburl.Trusted(address).Path()))) },
+		"term":  func(name string) string { return strings.Trim(reword("`"+name+"`"), "`") },
 		"minus": func(a, b int64) int64 { return a - b },
 		"more":  func(total int64, shown int) int64 { return total - int64(shown) },
 		"first": func(pages []string) []string { return pages[:min(len(pages), shownPages)] },

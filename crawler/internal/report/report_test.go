@@ -46,7 +46,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 		},
 	}
 	var html strings.Builder
-	if err := Write(&html, page); err != nil {
+	if err := Write(&html, page, strings.Clone); err != nil {
 		t.Fatal(err)
 	}
 	for _, danger := range []string{"<script", `href="javascript`, "\u202e"} {
@@ -65,7 +65,7 @@ func BenchmarkJob(b *testing.B) {
 		for range 20_000 {
 			g.Add(record, line)
 		}
-		if err := Write(io.Discard, &Page{Figures: g.Figures()}); err != nil {
+		if err := Write(io.Discard, &Page{Figures: g.Figures()}, strings.Clone); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -33,7 +33,7 @@ func (w *writer) write(ctx context.Context) error {
 	tar, err := w.writeImages(ctx)
 	if errors.Is(err, dataset.ErrNoImage) {
 		_, err = w.queueMissing(ctx, w.name, w.samples)
-		return errors.Join(err, errors.New("some of its samples have gone: the same command fetches them again"))
+		return errors.Join(err, errors.New("some of its samples have gone: the next run fetches them again"))
 	}
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ type reply struct {
 func (p *process) listen(ctx context.Context) (release func()) {
 	release, err := control.Serve(ctx, p.state.Dir, p.answer)
 	if err != nil {
-		p.run.Log.Warn().Err(err).Msg("crawl ctl and crawl status cannot reach this run")
+		p.run.Log.Warn().Err(err).Msg("other processes cannot steer this run or ask for its status")
 		return func() {}
 	}
 	return release

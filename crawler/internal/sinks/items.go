@@ -133,7 +133,7 @@ func (s *itemSink) write(ctx context.Context, end *part.RunEnd, file itemFile) e
 	}
 	if tooFew && end.Over {
 		end.Summary.Shortfalls = append(end.Summary.Shortfalls, fmt.Sprintf(
-			"the rule %s found %s, fewer than its min_items of %d (crawl profile try shows what a page gives)",
+			"the rule %s found %s, fewer than its min_items of %d (`Try` shows what a page gives)",
 			file.rule, summary.Plural(written.Count, "item"), file.minimum))
 	}
 	end.Summary.Items = append(end.Summary.Items, written)

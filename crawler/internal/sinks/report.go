@@ -55,7 +55,9 @@ func publishReport(ctx context.Context, env *part.Env, totals *status.Totals, ph
 	if err != nil {
 		return "", err
 	}
-	return env.Output.Write(ctx, state.ReportFile, func(w io.Writer) error { return report.Write(w, page) })
+	return env.Output.Write(ctx, state.ReportFile, func(w io.Writer) error {
+		return report.Write(w, page, env.Policy.Reword)
+	})
 }
 
 func causesOf(groups []summary.Group) (causes []report.Cause) {

@@ -88,7 +88,7 @@ func liveBottleneck(p *configs.Profile, from, to timeline.Sample, status *Status
 	case len(status.Oldest) > 0 && status.Oldest[0].Stage == Fetch && status.Stages[Fetch.Index()].Queued == 0:
 		return Bottleneck{
 			Fetch, "only the requests in flight are left",
-			"lower stages.fetch.timeout to give up sooner, or use crawl ctl cancel", "stages.fetch.timeout",
+			"lower stages.fetch.timeout to give up sooner, or use `ActionCancel`", "stages.fetch.timeout",
 		}
 	}
 	return Bottleneck{}
@@ -115,7 +115,7 @@ func hostBottleneck(host string, why hosts.Wait) Bottleneck {
 	default:
 		return Bottleneck{
 			Stage: Fetch, Why: host + " has asked the job to slow down",
-			Relief: "no setting helps, but crawl ctl cancel drops its URLs",
+			Relief: "no setting helps, but `ActionCancel` drops its URLs",
 		}
 	}
 }
