@@ -112,8 +112,8 @@ func (j *Job) runOnce(ctx context.Context) (Summary, error) {
 }
 
 // Results runs the job as [Job.Run] does, and yields each URL that the run fetches
-// once its outputs are on disk. A slow loop slows the crawl, and leaving the loop
-// stops it as [Job.Stop] does. An error is the last thing yielded.
+// once its outputs are on disk, and at the end the rows that [Result] describes. A slow loop slows
+// the crawl, and leaving the loop stops it as [Job.Stop] does. An error is the last thing yielded.
 func (j *Job) Results(ctx context.Context) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
 		if j.started.Swap(true) {

@@ -2,26 +2,30 @@ package crawler
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 	"slices"
 
 	"example.com/crawl/crawler/internal/job"
 	"example.com/crawl/crawler/internal/part"
+	"example.com/crawl/crawler/internal/sinks"
 	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/storage/frontier"
 	"example.com/crawl/storage/manifest"
 )
 
 // Result is a URL that has ended, as the manifest will show it.
+//
+// The rows of a rule with a key, a detail page or a download depend on other URLs. They come when the run ends and
+// their file is written, from every run so far. Each is then a Result of its own, whose Line has only its page's URL
+// and the status done.
 type Result struct {
 	manifest.Line
-	// Items holds what rules and steps found in it in this run.
+	// Items holds what rules and steps found in it.
 	Items []Item
 }
 
-// Item is one record that an extract rule or a step found. A rule's key, detail page and downloads are applied only
-// when its file is written. Until then an item has its detail page's URL under "@detail", and the values from that
-// page are an item of their own, of the rule NAME/detail.
+// Item is one row of a file in items/.
 type Item struct {
 	Rule string
 	// JSON is an object on one line.
@@ -30,9 +34,10 @@ type Item struct {
 
 // Sink is a program's own use of a job's results. An error from it stops the job.
 type Sink interface {
-	// Committed takes URLs whose outputs are on disk, in the process that fetched them. The
-	// next batch waits meanwhile. A batch that is committed just before a kill is not given again.
-	Committed(ctx context.Context, batch []Result) error
+	// Committed takes URLs whose outputs are on disk, in the process that fetched them. The next commit waits
+	// meanwhile. What is committed just before a kill is not given again. The rows that come when a run ends are
+	// given just before Finish, in its process.
+	Committed(ctx context.Context, results []Result) error
 	// Finish is called when a run ends, unless the job was complete already. all yields the
 	// manifest's lines, from every run so far.
 	Finish(ctx context.Context, all iter.Seq2[manifest.Line, error]) error
@@ -42,7 +47,8 @@ type Sink interface {
 func WithSink(sink Sink) Option {
 	return func(o *job.Options) {
 		o.Custom.Sinks = append(slices.Clip(o.Custom.Sinks), func(_ context.Context, env *part.Env) (part.Sink, error) {
-			return &customSink{sink, env}, nil
+			late, err := sinks.NewLateRows(env)
+			return &customSink{sink, env, late}, err
 		})
 	}
 }
@@ -51,11 +57,12 @@ func WithSink(sink Sink) Option {
 type customSink struct {
 	sink Sink
 	env  *part.Env
+	late *sinks.LateRows
 }
 
-func (s *customSink) Committed(ctx context.Context, batch []frontier.Completion) error {
+func (s *customSink) Committed(ctx context.Context, completions []frontier.Completion) error {
 	var results []Result
-	for _, ended := range batch {
+	for _, ended := range completions {
 		if ended.Entry.State.Open() || ended.Entry.State == frontier.Redirected {
 			continue
 		}
@@ -68,7 +75,9 @@ func (s *customSink) Committed(ctx context.Context, batch []frontier.Completion)
 		var result Result
 		result.Line, _ = status.LineOf(s.env.Policy, record)
 		for _, item := range ended.Items {
-			result.Items = append(result.Items, Item(item))
+			if !s.late.Covers(item.Rule) {
+				result.Items = append(result.Items, Item(item))
+			}
 		}
 		results = append(results, result)
 	}
@@ -78,7 +87,33 @@ func (s *customSink) Committed(ctx context.Context, batch []frontier.Completion)
 	return s.sink.Committed(ctx, results)
 }
 
-func (s *customSink) Finish(ctx context.Context, _ *part.RunEnd) error {
+// giveLateRows gives the sink the rows of a rule that Committed has left out.
+func (s *customSink) giveLateRows(ctx context.Context, rule string) error {
+	for row, err := range s.late.Rows(ctx, rule) {
+		if err != nil {
+			return err
+		}
+		var page struct {
+			URL string `json:"page_url"`
+		}
+		_ = json.Unmarshal(row, &page) // an item that a step has added may name no page
+		result := Result{manifest.Line{URL: page.URL, Status: manifest.Done}, []Item{{rule, slices.Clone(row)}}}
+		if err := s.sink.Committed(ctx, []Result{result}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *customSink) Finish(ctx context.Context, end *part.RunEnd) error {
+	for _, file := range end.Summary.Items {
+		if !s.late.Covers(file.Rule) {
+			continue
+		}
+		if err := s.giveLateRows(ctx, file.Rule); err != nil {
+			return err
+		}
+	}
 	return s.sink.Finish(ctx, func(yield func(manifest.Line, error) bool) {
 		for record, err := range s.env.Frontier.Records(ctx) {
 			if err != nil {
@@ -95,8 +130,8 @@ func (s *customSink) Finish(ctx context.Context, _ *part.RunEnd) error {
 // resultChannel is the sink behind [Job.Results].
 type resultChannel chan Result
 
-func (c resultChannel) Committed(_ context.Context, batch []Result) error {
-	for _, result := range batch {
+func (c resultChannel) Committed(_ context.Context, results []Result) error {
+	for _, result := range results {
 		c <- result
 	}
 	return nil
