@@ -10,6 +10,7 @@ import (
 
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/seeding"
 	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/crawler/internal/summary"
 	"example.com/crawl/fetch/weburl"
@@ -65,6 +66,7 @@ type Target interface {
 // Job is what commands act on.
 type Job struct {
 	Policy    *policy.Policy
+	Rows      seeding.Rows
 	Frontier  *frontier.Frontier
 	Cancelled *CancelList
 	Target    Target
@@ -113,6 +115,9 @@ func (j Job) add(ctx context.Context, address string, priority int) (string, err
 	if err := j.Target.TakesURLs(ctx); err != nil {
 		return "", err
 	}
+	if err := j.Rows.CheckAdd(); err != nil {
+		return "", err
+	}
 	link, err := j.seedLink(address, priority)
 	if err != nil {
 		return "", err
@@ -140,8 +145,6 @@ func (j Job) seedLink(address string, priority int) (link frontier.Link, err err
 	switch {
 	case err != nil:
 		return link, &cause.UsageError{Err: err}
-	case j.Policy.KeyedRows():
-		return link, cause.Usagef("a dataset takes its rows only from its inputs, which give them their keys")
 	case priority < -maxPriority || priority > maxPriority:
 		return link, cause.Usagef("a priority must be from %d to %d", -maxPriority, maxPriority)
 	}

@@ -94,5 +94,6 @@ func (r *Run) Steer(ctx context.Context, command control.Command) (string, error
 
 // Apply carries out a command on a target.
 func (r *Run) Apply(ctx context.Context, s *state.State, target control.Target, c control.Command) (string, error) {
-	return control.Job{Policy: r.Policy, Frontier: s.Frontier, Cancelled: &r.Cancelled, Target: target}.Apply(ctx, c)
+	j := control.Job{Policy: r.Policy, Rows: r.rows, Frontier: s.Frontier, Cancelled: &r.Cancelled, Target: target}
+	return j.Apply(ctx, c)
 }

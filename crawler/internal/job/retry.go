@@ -25,8 +25,8 @@ type Retry struct {
 var ErrNothingToRetry = errors.New("nothing to retry")
 
 func (r *Run) prepareRetry(ctx context.Context, f *frontier.Frontier) (err error) {
-	if r.Policy.KeyedRows() && f.Job().Layout == "" {
-		return cause.Usagef("this dataset's rows have not all been read: first run the job again with its inputs")
+	if err := r.rows.CheckRetry(f.Job()); err != nil {
+		return err
 	}
 	if err := r.seeds.ReadCredentials(ctx, f); err != nil {
 		return err

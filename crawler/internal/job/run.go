@@ -71,6 +71,7 @@ type Run struct {
 	Cancelled   control.CancelList
 	Stopper     *control.Stopper
 
+	rows    seeding.Rows
 	seeds   *seeding.Loader
 	retried int64 // the failures that a retry has queued again
 	live    live
@@ -100,7 +101,7 @@ func New(profile *configs.Profile, options Options) (*Run, error) {
 	if err != nil {
 		return nil, &cause.UsageError{Err: err}
 	}
-	r.seeds, err = seeding.New(r.Policy, parts.Rows(r.Policy), r.Credentials, r.Stdin)
+	r.seeds, err = seeding.New(r.Policy, r.rows, r.Credentials, r.Stdin)
 	if err != nil {
 		return nil, &cause.UsageError{Err: err}
 	}
@@ -113,6 +114,7 @@ func (r *Run) compile(p *configs.Profile) (err error) {
 	if err != nil {
 		return err
 	}
+	r.rows = parts.Rows(r.Policy)
 	r.Policy.VisitsOnly = r.VisitsOnly
 	r.Policy.HasCustomCode = len(r.Custom.Steps) > 0
 	for i, step := range r.NamedSteps {

@@ -56,6 +56,12 @@ func (n NamedRows) Read(_ *frontier.Frontier, in *Input) (RowReader, error) {
 	return r, nil
 }
 
+// CheckAdd implements [Rows].
+func (NamedRows) CheckAdd() error { return nil }
+
+// CheckRetry implements [Rows].
+func (NamedRows) CheckRetry(frontier.Job) error { return nil }
+
 type namedReader struct {
 	NamedRows
 	in     *Input

@@ -10,7 +10,7 @@ import (
 )
 
 // Rows decides what the rows of a job's inputs stand for: files with names of their own, as in
-// [NamedRows], or something else. Its methods are called from one goroutine at a time.
+// [NamedRows], or something else. Identify, Revise and Read are called from one goroutine at a time.
 type Rows interface {
 	// Identify returns the name under which the job remembers a source, and a stamp that changes
 	// with the source. place counts the sources from 0. A source without a stamp is read in every
@@ -21,6 +21,10 @@ type Rows interface {
 	Revise(ctx context.Context, s *state.State, in *Input) error
 	// Read begins a reading of an input.
 	Read(f *frontier.Frontier, in *Input) (RowReader, error)
+	// CheckAdd returns an error if a seed must come from an input, and cannot be added by a command.
+	CheckAdd() error
+	// CheckRetry returns an error if the job cannot yet have a run that reads no input.
+	CheckRetry(job frontier.Job) error
 }
 
 // RowReader is shown all the seeds of one input, in order.

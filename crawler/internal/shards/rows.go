@@ -55,6 +55,19 @@ func (r Rows) Read(f *frontier.Frontier, in *seeding.Input) (seeding.RowReader, 
 	return &rowReader{policy: r.Policy, frontier: f, in: in, layout: layout, digest: fnv.New64a()}, err
 }
 
+// CheckAdd implements [seeding.Rows].
+func (Rows) CheckAdd() error {
+	return cause.Usagef("a dataset takes its rows only from its inputs, which give them their keys")
+}
+
+// CheckRetry implements [seeding.Rows]. The layout is stored once an input has been read to its end.
+func (Rows) CheckRetry(job frontier.Job) error {
+	if job.Layout == "" {
+		return cause.Usagef("this dataset's rows have not all been read: first run the job again with its inputs")
+	}
+	return nil
+}
+
 type rowReader struct {
 	policy   *policy.Policy
 	frontier *frontier.Frontier
