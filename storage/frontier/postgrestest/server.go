@@ -26,6 +26,7 @@ type Server struct {
 	Address string
 
 	bin, dir string
+	port     Port // stays reserved while the server is stopped
 	process  *exec.Cmd
 	exited   chan error
 	schemas  atomic.Int64
@@ -80,31 +81,18 @@ func (s *Server) create() error {
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, output)
 	}
-	// Another program may take the port between its being found and its being bound.
-	for range 3 {
-		s.Address, err = FreeAddress()
-		if err == nil {
-			err = s.Start()
-		}
-		if err == nil {
-			break
-		}
-	}
-	return err
-}
-
-// FreeAddress returns a host and port on loopback where nothing listens.
-func FreeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s.port, err = ReservePort()
 	if err != nil {
-		return "", err
+		return err
 	}
-	return listener.Addr().String(), listener.Close()
+	s.Address = s.port.Address
+	return s.Start()
 }
 
 // Close stops the server and deletes its data.
 func (s *Server) Close() error {
 	s.Stop()
+	s.port.Release()
 	return os.RemoveAll(s.dir)
 }
 

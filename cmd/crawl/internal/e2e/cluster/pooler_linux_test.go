@@ -19,8 +19,10 @@ func (r *rig) usePgBouncer() {
 	if _, err := os.Stat(program); err != nil {
 		r.t.Skip("PgBouncer is not installed; make test installs it")
 	}
-	address, err := postgrestest.FreeAddress()
+	reserved, err := postgrestest.ReservePort()
 	must(r.t, err)
+	r.t.Cleanup(reserved.Release)
+	address := reserved.Address
 	_, port, _ := net.SplitHostPort(address)
 	_, serverPort, _ := net.SplitHostPort(r.server.Address)
 	config := filepath.Join(r.t.TempDir(), "pgbouncer.ini")
