@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -16,6 +17,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"example.com/crawl/crawler/internal/status/timeline"
+	"example.com/crawl/crawler/internal/summary"
 	"example.com/crawl/fetch/weburl"
 )
 
@@ -32,71 +34,29 @@ type Page struct {
 	State string
 	Began time.Time
 
-	Done, Failed, Skipped, Pending, Bytes int64
-	Failures, Skips                       []Cause
+	summary.Summary
 	Figures
-
-	Images, ImageFiles, BytesIn, BytesOut int64
 	// Thumbnails holds one for each of the Pictures; that of a file that is gone is empty.
 	Thumbnails []template.URL
 
-	Broken      []BrokenLink
-	BrokenCount int64
-	Changes     []Count
-	Items       []Items
-	// Suspects counts the answers that were held as suspect, and Rendered the pages that a browser ran.
-	Suspects, Rendered int64
-	// Notices are grouped by topic, which stands in Cause.
-	Notices []Cause
-	// Unverified holds the first of the links that a site would not let be checked.
-	Unverified []BrokenLink
-	// Files lists the job's other files, from the output folder.
-	Files []string
-	Notes []string
-
 	Timeline timeline.Timeline
-	// Bottleneck says in a sentence what held the job back.
+	// Bottleneck says in a sentence what limited the job's speed.
 	Bottleneck string
 }
 
-// Cause is the URLs that failed, or were skipped, for one cause, with the first of them.
-type Cause struct {
-	Cause       string
-	Count       int64
-	URL, Reason string
-}
-
-// BrokenLink is a reference that leads nowhere, with the pages that hold it.
-type BrokenLink struct {
-	URL, Reason string
-	Pages       []string
-}
-
-// Items is what one rule found, with the number of items that lack each field.
-type Items struct {
-	Rule  string
-	Count int64
-	Empty []Count
-}
-
-// Count is a number with its name.
-type Count struct {
-	Name  string
-	Count int64
-}
-
-// Write writes the page. The profile keys and Go names in its advice pass through reword, between backticks.
+// Write writes the page. Its notes pass through reword, and so do the profile keys and Go names in its advice.
 func Write(w io.Writer, page *Page, reword func(string) string) error {
 	t, err := template.New("report").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(pageCSS) },
 		"n":     humanize.Comma, "size": size, "span": span, "text": text, "share": share, "file": fileLink,
-		"name":  func(address string) string { return text(path.Base(weburl.Unescape(weburl.Trusted(address).Path()))) },
-		"term":  func(name string) string { return strings.Trim(reword("`"+name+"`"), "`") },
-		"minus": func(a, b int64) int64 { return a - b },
-		"more":  func(total int64, shown int) int64 { return total - int64(shown) },
-		"first": func(pages []string) []string { return pages[:min(len(pages), shownPages)] },
-		"rest":  func(pages []string) int64 { return int64(max(len(pages)-shownPages, 0)) },
-		"web":   func(address string) bool { return len(address) <= longestLink && strings.HasPrefix(address, "http") },
+		"name":   func(address string) string { return text(path.Base(weburl.Unescape(weburl.Trusted(address).Path()))) },
+		"reword": reword,
+		"term":   func(name string) string { return strings.Trim(reword("`"+name+"`"), "`") },
+		"minus":  func(a, b int64) int64 { return a - b },
+		"more":   func(total int64, shown int) int64 { return total - int64(shown) },
+		"first":  func(pages []string) []string { return pages[:min(len(pages), shownPages)] },
+		"rest":   func(pages []string) int64 { return int64(max(len(pages)-shownPages, 0)) },
+		"web":    func(address string) bool { return len(address) <= longestLink && strings.HasPrefix(address, "http") },
 	}).Parse(pageHTML)
 	if err != nil {
 		return err
@@ -110,8 +70,11 @@ const (
 	longestLink = 2000
 )
 
-// Total counts the job's URLs.
-func (p *Page) Total() int64 { return p.Done + p.Failed + p.Skipped + p.Pending }
+// Notes returns the shortfalls and the warnings.
+func (p *Page) Notes() []string { return slices.Concat(p.Shortfalls, p.Warnings) }
+
+// AllFailures returns the groups of failed URLs, with the dead links.
+func (p *Page) AllFailures() []summary.Group { return slices.Concat(p.Failures, p.DeadLinks) }
 
 // Title names what was crawled.
 func (p *Page) Title() string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/crawl/crawler/internal/summary"
 	"example.com/crawl/storage/frontier"
 	"example.com/crawl/storage/manifest"
 )
@@ -34,12 +35,16 @@ func TestManyHostsKeepTheLargest(t *testing.T) {
 
 func TestOutsideTextStaysText(t *testing.T) {
 	const nasty = "javascript:\"><script>\u202e"
+	groups := []summary.Group{{Cause: nasty, Count: 1, URL: nasty, Reason: nasty}}
+	links := []summary.BrokenLink{{URL: nasty, Reason: nasty, Pages: []string{"http://a/" + nasty}}}
 	page := &Page{
-		Notices: []Cause{{nasty, 1, nasty, nasty}}, Items: []Items{{nasty, 1, []Count{{nasty, 1}}}},
-		Unverified: []BrokenLink{{URL: nasty, Reason: nasty}}, Suspects: 1,
-		Kind: "check", Notes: []string{nasty}, Files: []string{nasty},
-		Failures: []Cause{{Cause: nasty}}, Skips: []Cause{{nasty, 1, nasty, nasty}},
-		Broken: []BrokenLink{{nasty, nasty, []string{"http://a/" + nasty}}},
+		Kind: "check",
+		Summary: summary.Summary{
+			Notices: groups, Skips: groups, Failures: append(groups, summary.Group{Cause: "suspect", Count: 1}),
+			BrokenLinks: links, UnverifiedLinks: links, Warnings: []string{nasty}, Files: []string{nasty},
+			Items:   []summary.ItemFile{{Rule: nasty, Path: nasty, Count: 1, Empty: []summary.FieldCount{{Name: nasty}}}},
+			Changes: summary.Changes{New: 1},
+		},
 		Figures: Figures{
 			Hosts: []Tally{{Name: nasty}}, Types: []Tally{{Name: nasty}},
 			Examples: map[string][]Example{nasty: {{nasty, nasty, nasty}}},

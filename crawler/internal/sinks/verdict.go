@@ -3,7 +3,6 @@ package sinks
 import (
 	"fmt"
 
-	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/summary"
@@ -49,12 +48,10 @@ func Verdict(p *policy.Policy, s *summary.Summary, sinks ...part.Sink) (shortfal
 
 // Suspects returns the shortfall of a job that has suspect answers. That holds however many failures are allowed,
 // and before the job is over.
-func Suspects(s *summary.Summary) (shortfalls []string) {
-	for _, group := range s.Failures {
-		if group.Cause == string(cause.Suspect) {
-			shortfalls = append(shortfalls, summary.Plural(group.Count, "suspect answer")+
-				" replaced nothing; if the site has really changed so, run again with accept_changes")
-		}
+func Suspects(s *summary.Summary) []string {
+	if s.Suspects() == 0 {
+		return nil
 	}
-	return shortfalls
+	return []string{summary.Plural(s.Suspects(), "suspect answer") +
+		" replaced nothing; if the site has really changed so, run again with accept_changes"}
 }

@@ -1,7 +1,11 @@
 // Package summary holds what a run tells of its job when it ends.
 package summary
 
-import "time"
+import (
+	"time"
+
+	"example.com/crawl/crawler/internal/cause"
+)
 
 // Ending says why a run returned.
 type Ending string
@@ -59,6 +63,16 @@ type Summary struct {
 	Shortfalls []string
 }
 
+// Suspects counts the URLs whose answers were held as suspect.
+func (s *Summary) Suspects() int64 {
+	for _, group := range s.Failures {
+		if group.Cause == string(cause.Suspect) {
+			return group.Count
+		}
+	}
+	return 0
+}
+
 // Group is the URLs that failed, or were skipped, for one cause.
 type Group struct {
 	Cause string `json:"cause"`
@@ -94,6 +108,9 @@ type Changes struct {
 	Unchanged int64
 	Gone      int64
 }
+
+// IsZero reports whether nothing was counted.
+func (c Changes) IsZero() bool { return c == Changes{} }
 
 // ItemFile is what one extract rule found. Path is empty when the file was left as it was.
 type ItemFile struct {

@@ -49,7 +49,7 @@ func Summary(w io.Writer, s crawler.Summary, output string) {
 		line("Images", "%s to %s: %s in, %s out, %s", humanize.Comma(images.Images), crawler.Plural(images.Outputs, "file"),
 			Size(images.BytesIn), Size(images.BytesOut), saving(images.BytesIn, images.BytesOut))
 	}
-	if c := s.Changes; c != (crawler.Changes{}) {
+	if c := s.Changes; !c.IsZero() {
 		line("Refresh", "%s new, %s changed, %s unchanged, %s gone",
 			humanize.Comma(c.New), humanize.Comma(c.Changed), humanize.Comma(c.Unchanged), humanize.Comma(c.Gone))
 	}
