@@ -38,9 +38,8 @@ func newNetwork(opts Options) (*network, error) {
 	n := &network{allowPrivate: opts.AllowPrivate, maxIdle: cmp.Or(opts.MaxIdleConns, 256), maxOpen: spareFiles() / 2}
 	config := transport.Config{
 		// Each step of connecting gives up a little before the stall timer, because its own error says more.
-		Timeout:        opts.StallTimeout / 10 * 9,
-		MaxIdle:        n.maxIdle,
-		MaxIdlePerHost: cmp.Or(opts.MaxIdleConnsPerHost, n.maxIdle),
+		Timeout: opts.StallTimeout / 10 * 9,
+		MaxIdle: n.maxIdle,
 	}
 	var err error
 	config.TLS, err = tlsConfig(opts)

@@ -14,12 +14,8 @@ import (
 	"net/netip"
 	"time"
 
-	"example.com/crawl/fetch/internal/spool"
 	"example.com/crawl/fetch/weburl"
 )
-
-// DefaultMinFreeDisk is a floor of free space that suits a disk of any size.
-const DefaultMinFreeDisk = spool.DefaultFloor
 
 // Resolver looks up a host's addresses. A [*net.Resolver] is one.
 type Resolver interface {
@@ -51,12 +47,10 @@ type Options struct {
 	// time. By default it is a temporary folder that Close removes.
 	SpoolDir string
 	// MinFreeDisk is the number of bytes that must be free on SpoolDir's disk for requests to go on. Default none.
-	// [DefaultMinFreeDisk] alone is lowered to a twentieth of a small disk.
+	// The built-in profiles' 256 MB alone is lowered to a twentieth of a small disk.
 	MinFreeDisk int64
 	// MaxIdleConns bounds the connections kept for reuse. Default 256.
 	MaxIdleConns int
-	// MaxIdleConnsPerHost bounds those kept for one host. Default MaxIdleConns.
-	MaxIdleConnsPerHost int
 	// Resolver replaces the system's. Its answers are cached and guarded all the same.
 	Resolver Resolver
 	// Dial replaces the TCP dialer. It is given an IP address and port that the guard has passed.

@@ -182,9 +182,9 @@ func (c *change) lockChanging(known map[string]*Entry, links []Link, fresh, newR
 // newIDs returns n ids that no entry has, in ascending order.
 func (c *change) newIDs(n int) ([]int64, error) {
 	if c.shared != nil {
-		return collect(c, `SELECT nextval('url_ids') FROM generate_series(1, $1::bigint)`, scanID, n)
+		return collect(c, `SELECT nextval('url_ids') FROM generate_series(1, $1::bigint)`, scanValue[int64], n)
 	}
-	last, err := collect(c, `SELECT coalesce(max(id), 0) FROM urls`, scanID)
+	last, err := collect(c, `SELECT coalesce(max(id), 0) FROM urls`, scanValue[int64])
 	if err != nil {
 		return nil, err
 	}

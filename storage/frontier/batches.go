@@ -35,7 +35,7 @@ func (s *Session) StartBatches(ctx context.Context, ids []int64) (batches []Work
 		if err != nil {
 			return err
 		}
-		sessions, err = collect(c, `SELECT id FROM workers ORDER BY id`, scanID)
+		sessions, err = collect(c, `SELECT id FROM workers ORDER BY id`, scanValue[int64])
 		if err != nil {
 			return err
 		}

@@ -101,7 +101,7 @@ func (f *Frontier) EndCarrying(ctx context.Context) error {
 	if job.Carry == CarryOff {
 		return nil
 	}
-	unreached, err := read(ctx, f.db, `SELECT id FROM urls WHERE pass = $1 LIMIT 1`, scanID, job.Pass-1)
+	unreached, err := read(ctx, f.db, `SELECT id FROM urls WHERE pass = $1 LIMIT 1`, scanValue[int64], job.Pass-1)
 	if err == nil && (job.Carry == CarryStopped || len(unreached) > 0) {
 		err = f.queueCarried(ctx)
 	}
@@ -115,21 +115,8 @@ func (f *Frontier) queueCarried(ctx context.Context) error {
 	if err := f.UpdateJob(ctx, func(job *Job) { job.Carry = CarryStopped }); err != nil {
 		return err
 	}
-	var ids []int64
-	flush := func() error {
-		defer func() { ids = ids[:0] }()
-		return f.Update(ctx, ids, func(e *Entry) { e.State, e.Fetch = Pending, FetchState{} })
-	}
-	for record, err := range f.Records(ctx, Done) {
-		if err == nil && record.Pass == f.Job().Pass && record.Result.LinksCarried {
-			ids = append(ids, record.ID)
-		}
-		if len(ids) == pageSize {
-			err = flush()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return flush()
+	pass := f.Job().Pass
+	wasCarried := func(e *Entry) bool { return e.Pass == pass && e.Result.LinksCarried }
+	_, err := f.UpdateWhere(ctx, []State{Done}, wasCarried, (*Entry).Requeue)
+	return err
 }

@@ -121,9 +121,9 @@ func (c *change) saveCounts() error {
 	return c.saveTally()
 }
 
-// tallySlots is how many rows each state has in a shared tally. Writers that count in different slots do not wait for
+// tallyRows is how many rows each state has in a shared tally. Writers that count in different rows do not wait for
 // each other.
-const tallySlots = 251
+const tallyRows = 251
 
 func (c *change) saveTally() error {
 	maps.DeleteFunc(c.tally, func(_ State, n int64) bool { return n == 0 })
@@ -135,7 +135,7 @@ func (c *change) saveTally() error {
 	}
 	return execEach(c, `INSERT INTO tally (state, urls, slot) VALUES ($1, $2, $3)
 		ON CONFLICT (state, slot) DO UPDATE SET urls = tally.urls + excluded.urls`,
-		states, func(s State) []any { return []any{string(s), c.tally[s], c.shared.writer % tallySlots} })
+		states, func(s State) []any { return []any{string(s), c.tally[s], c.shared.writer % tallyRows} })
 }
 
 func (c *change) saveHosts() error {

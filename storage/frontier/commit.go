@@ -33,10 +33,10 @@ func (f *Frontier) Commit(ctx context.Context, completions []Completion, lengths
 		if err := c.complete(completions, results); err != nil {
 			return err
 		}
-		if err := c.keepItems(replacingItems(completions)); err != nil {
+		if err := c.saveItems(completions); err != nil {
 			return err
 		}
-		if err := savePages(c, completions); err != nil {
+		if err := saveLinks(c, completions); err != nil {
 			return err
 		}
 		return saveLengths(c, lengths)
@@ -96,7 +96,7 @@ func (c *change) complete(completions []Completion, results []string) error {
 		e.State, e.Host, e.Target = handled.State, handled.Host, handled.Target
 		e.Fetch, e.Result = handled.Fetch, handled.Result
 		if !e.State.Open() && c.reopens(handled, e) {
-			e.State, e.Fetch = Pending, FetchState{}
+			e.Requeue()
 		}
 		c.checkRoles(e)
 		c.enter(e)
@@ -122,7 +122,7 @@ func (f *Frontier) Lengths(ctx context.Context) (map[string]int64, error) {
 // Merged records that the appended files in parts have been joined into one.
 func (f *Frontier) Merged(ctx context.Context, parts []string, name string, length int64) error {
 	return f.write(ctx, func(c *change) error {
-		err := execEach(c, `DELETE FROM appended WHERE name = $1`, parts, func(part string) []any { return []any{part} })
+		err := execEach(c, `DELETE FROM appended WHERE name = $1`, parts, onlyArgument)
 		if err != nil {
 			return err
 		}

@@ -45,6 +45,9 @@ func execEach[T any](tx Tx, statement string, list []T, args func(T) []any) erro
 	return err
 }
 
+// onlyArgument is the args of execEach for a statement whose one parameter is the element itself.
+func onlyArgument[T any](element T) []any { return []any{element} }
+
 // query runs a statement once.
 func query(tx Tx, statement string, row func(Scanner) error, args ...any) error {
 	return tx.Query(statement, 1, func(int) []any { return args }, func(_ int, r Scanner) error { return row(r) })
@@ -95,7 +98,16 @@ func decode[T stored](text string, into *T) error {
 	return nil
 }
 
-func scanID(r Scanner) (id int64, err error) {
-	err = r.Scan(&id)
-	return id, err
+// scanValue reads a row of one column.
+func scanValue[T any](r Scanner) (value T, err error) {
+	err = r.Scan(&value)
+	return value, err
+}
+
+// readValue returns the one column of the one row that a statement finds, or the zero value if it finds none.
+func readValue[T any](ctx context.Context, db DB, statement string, args ...any) (value T, err error) {
+	err = db.Read(ctx, func(tx Tx) error {
+		return query(tx, statement, func(r Scanner) error { return r.Scan(&value) }, args...)
+	})
+	return value, err
 }

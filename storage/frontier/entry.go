@@ -150,6 +150,9 @@ type Entry struct {
 	version  int // counts the times the entry was widened
 }
 
+// Requeue queues an entry that has ended, with all its retries. It makes no request if its copy is still current.
+func (e *Entry) Requeue() { e.State, e.Fetch = Pending, FetchState{} }
+
 // AskAgain queues an entry that has ended, so that its server is asked once more in the given round.
 func (e *Entry) AskAgain(round int) {
 	e.State, e.Fetch = Pending, FetchState{Failures: e.Fetch.Failures}

@@ -101,7 +101,7 @@ func (f *Frontier) Reload(ctx context.Context) (Job, error) {
 	defer f.mu.Unlock()
 	err := f.db.Read(ctx, func(tx Tx) error {
 		if f.shared != nil && f.job.Kind == "" { // asking for the table itself would fill the server's log with errors
-			tables, err := collect(tx, `SELECT 1::bigint WHERE to_regclass('job') IS NOT NULL`, scanID)
+			tables, err := collect(tx, `SELECT 1::bigint WHERE to_regclass('job') IS NOT NULL`, scanValue[int64])
 			if err != nil || len(tables) == 0 {
 				return cmp.Or(err, ErrNoJob)
 			}

@@ -26,10 +26,7 @@ func (f *Frontier) Items(ctx context.Context, rule string) iter.Seq2[[]byte, err
 		// yieldLater yields the items of the first later page, and reports whether to go on.
 		yieldLater := func() bool {
 			items, err := read(ctx, f.db, `SELECT item FROM items WHERE place = $1 AND rule = $2 ORDER BY position`,
-				func(r Scanner) (item []byte, err error) {
-					err = r.Scan(&item)
-					return item, err
-				}, later[0].place, rule)
+				scanValue[[]byte], later[0].place, rule)
 			later = later[1:]
 			if err != nil {
 				yield(nil, err)
@@ -99,30 +96,20 @@ func (f *Frontier) laterPages(ctx context.Context) ([]laterPage, error) {
 
 // ItemRules returns the rules that have items, in order of their names. It reads all items.
 func (f *Frontier) ItemRules(ctx context.Context) ([]string, error) {
-	return read(ctx, f.db, `SELECT DISTINCT rule FROM items ORDER BY rule`, func(r Scanner) (rule string, err error) {
-		err = r.Scan(&rule)
-		return rule, err
-	})
+	return read(ctx, f.db, `SELECT DISTINCT rule FROM items ORDER BY rule`, scanValue[string])
 }
 
 // FirstItem returns the first item of a rule on the page with a key. It is nil if [Frontier.Items] would yield none.
-func (f *Frontier) FirstItem(ctx context.Context, key, rule string) (item []byte, err error) {
-	err = f.db.Read(ctx, func(tx Tx) error {
-		return query(tx, `SELECT items.item FROM items JOIN urls ON urls.id = items.url_id
-			WHERE items.place = $1 AND items.rule = $2 AND `+keepsItems+`
-			ORDER BY items.position LIMIT 1`, func(r Scanner) error { return r.Scan(&item) }, sortKey(key), rule)
-	})
-	return item, err
+func (f *Frontier) FirstItem(ctx context.Context, key, rule string) ([]byte, error) {
+	return readValue[[]byte](ctx, f.db, `SELECT items.item FROM items JOIN urls ON urls.id = items.url_id
+		WHERE items.place = $1 AND items.rule = $2 AND `+keepsItems+`
+		ORDER BY items.position LIMIT 1`, sortKey(key), rule)
 }
 
 // CountPagesWithItems returns how many pages have an item of a rule.
-func (f *Frontier) CountPagesWithItems(ctx context.Context, rule string) (count int64, err error) {
-	err = f.db.Read(ctx, func(tx Tx) error {
-		return query(tx, `SELECT count(DISTINCT url_id) FROM items JOIN urls ON urls.id = items.url_id
-			WHERE items.rule = $1 AND `+keepsItems,
-			func(r Scanner) error { return r.Scan(&count) }, rule)
-	})
-	return count, err
+func (f *Frontier) CountPagesWithItems(ctx context.Context, rule string) (int64, error) {
+	return readValue[int64](ctx, f.db, `SELECT count(DISTINCT url_id) FROM items JOIN urls ON urls.id = items.url_id
+		WHERE items.rule = $1 AND `+keepsItems, rule)
 }
 
 // ItemsOf returns the items of the page with a key, in their order.

@@ -54,7 +54,7 @@ func (c *change) merge(e *Entry, link *Link, newRow bool) bool {
 
 	e.version++
 	if first || !e.State.Open() && c.reopens(&before, e) {
-		e.State, e.Fetch = Pending, FetchState{}
+		e.Requeue()
 	}
 	if first && before.Pass == c.job.Pass-1 {
 		e.Fetch = c.firstFetchState(before.State)

@@ -50,15 +50,13 @@ func claim(c *change, claims []Claim) ([]bool, error) {
 // MarkDeleted records that the job has deleted its files under these names. Their owners keep them.
 func (f *Frontier) MarkDeleted(ctx context.Context, names []string) error {
 	return f.writeConcurrently(ctx, func(c *change) error {
-		return execEach(c, `UPDATE names SET written = FALSE WHERE name = $1`, names, func(name string) []any {
-			return []any{name}
-		})
+		return execEach(c, `UPDATE names SET written = FALSE WHERE name = $1`, names, onlyArgument)
 	})
 }
 
 // ReleaseNames withdraws the claims to these names, so that the next owner to ask gets them.
 func (f *Frontier) ReleaseNames(ctx context.Context, names []string) error {
 	return f.writeConcurrently(ctx, func(c *change) error {
-		return execEach(c, `DELETE FROM names WHERE name = $1`, names, func(name string) []any { return []any{name} })
+		return execEach(c, `DELETE FROM names WHERE name = $1`, names, onlyArgument)
 	})
 }

@@ -7,9 +7,8 @@ import (
 )
 
 // Note returns the text last saved under a name, or "".
-func (f *Frontier) Note(ctx context.Context, name string) (text string, err error) {
-	err = f.db.Read(ctx, func(tx Tx) error { return readNote(tx, name, &text) })
-	return text, err
+func (f *Frontier) Note(ctx context.Context, name string) (string, error) {
+	return readValue[string](ctx, f.db, `SELECT body FROM notes WHERE name = $1`, name)
 }
 
 // EditNote replaces the text under a name by what edit makes of it.
@@ -23,13 +22,8 @@ func (f *Frontier) EditNote(ctx context.Context, name string, edit func(string) 
 		if err != nil {
 			return err
 		}
-		return exec(c, `INSERT INTO notes (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body`,
-			name, edit(text))
+		return exec(c, `UPDATE notes SET body = $2 WHERE name = $1`, name, edit(text))
 	})
-}
-
-func readNote(tx Tx, name string, text *string) error {
-	return query(tx, `SELECT body FROM notes WHERE name = $1`, func(r Scanner) error { return r.Scan(text) }, name)
 }
 
 // LoadNote returns the value that [SaveNote] stored under a name, or the zero value.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 )
 
 // sortKey returns a key that is unique to a URL, and that sorts as people would sort
@@ -32,51 +33,37 @@ func sortKey(url string) string {
 	return string(key)
 }
 
-// savePages stores what is kept of pages beside their results: saved links and items.
-func savePages(tx Tx, completions []Completion) error {
-	type numbered struct {
-		place    string
-		position int
-		id       int64
-		Item
-	}
-	var withLinks, extracted []Completion
-	var items []numbered
-	for _, ending := range completions {
-		if ending.SavedLinks != nil {
-			withLinks = append(withLinks, ending)
-		}
-		if ending.ReplaceItems {
-			extracted = append(extracted, ending)
-		}
-		if !ending.ReplaceItems {
+// saveLinks stores the links that pages have saved.
+func saveLinks(tx Tx, completions []Completion) error {
+	withLinks := slices.DeleteFunc(slices.Clone(completions), func(done Completion) bool { return done.SavedLinks == nil })
+	return execEach(tx, `INSERT INTO outlines (url_id, outline) VALUES ($1, $2)
+		ON CONFLICT (url_id) DO UPDATE SET outline = excluded.outline`,
+		withLinks, func(done Completion) []any { return []any{done.Entry.ID, done.SavedLinks} })
+}
+
+// saveItems stores the items of the pages that replace theirs.
+func (c *change) saveItems(completions []Completion) error {
+	var places []string
+	var rows [][]any
+	for _, done := range completions {
+		if !done.ReplaceItems {
 			continue
 		}
-		place := sortKey(ending.Entry.Key())
-		for position, item := range ending.Items {
-			items = append(items, numbered{place, position, ending.Entry.ID, item})
+		place := sortKey(done.Entry.Key())
+		places = append(places, place)
+		for position, item := range done.Items {
+			rows = append(rows, []any{place, position, done.Entry.ID, item.Rule, string(item.JSON)})
 		}
 	}
-	err := execEach(tx, `INSERT INTO outlines (url_id, outline) VALUES ($1, $2)
-		ON CONFLICT (url_id) DO UPDATE SET outline = excluded.outline`,
-		withLinks, func(e Completion) []any { return []any{e.Entry.ID, e.SavedLinks} })
-	if err != nil {
+	if err := c.removeItems(places); err != nil {
 		return err
 	}
-	err = execEach(tx, `DELETE FROM items WHERE place = $1`, extracted,
-		func(e Completion) []any { return []any{sortKey(e.Entry.Key())} })
-	if err != nil {
-		return err
-	}
-	return execEach(tx, `INSERT INTO items (place, position, url_id, rule, item) VALUES ($1, $2, $3, $4, $5)`,
-		items, func(n numbered) []any { return []any{n.place, n.position, n.id, n.Rule, string(n.JSON)} })
+	_, err := c.Exec(`INSERT INTO items (place, position, url_id, rule, item) VALUES ($1, $2, $3, $4, $5)`,
+		len(rows), func(i int) []any { return rows[i] })
+	return err
 }
 
 // SavedLinks returns what was kept of an entry's links, or nil.
-func (f *Frontier) SavedLinks(ctx context.Context, id int64) (links []byte, err error) {
-	err = f.db.Read(ctx, func(tx Tx) error {
-		return query(tx, `SELECT outline FROM outlines WHERE url_id = $1`,
-			func(r Scanner) error { return r.Scan(&links) }, id)
-	})
-	return links, err
+func (f *Frontier) SavedLinks(ctx context.Context, id int64) ([]byte, error) {
+	return readValue[[]byte](ctx, f.db, `SELECT outline FROM outlines WHERE url_id = $1`, id)
 }

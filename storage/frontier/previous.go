@@ -11,18 +11,21 @@ const previousItemsTable = `CREATE TABLE previous_items (
 	PRIMARY KEY (place, position)
 )`
 
-// keepItems copies the items that a refresh is about to replace or remove, in place of any that were kept before.
-func (c *change) keepItems(keys []string) error {
-	if c.job.Round < 2 {
-		return nil
+// removeItems removes the items of pages, given by their sort keys. A refresh first copies them to previous_items, in
+// place of any that were kept before.
+func (c *change) removeItems(places []string) error {
+	if c.job.Round > 1 {
+		if err := execEach(c, `DELETE FROM previous_items WHERE place = $1`, places, onlyArgument); err != nil {
+			return err
+		}
+		err := execEach(c, `INSERT INTO previous_items (place, position, round, rule, item)
+			SELECT place, position, $2, rule, item FROM items WHERE place = $1`,
+			places, func(place string) []any { return []any{place, c.job.Round} })
+		if err != nil {
+			return err
+		}
 	}
-	place := func(key string) []any { return []any{sortKey(key)} }
-	if err := execEach(c, `DELETE FROM previous_items WHERE place = $1`, keys, place); err != nil {
-		return err
-	}
-	return execEach(c, `INSERT INTO previous_items (place, position, round, rule, item)
-		SELECT place, position, $2, rule, item FROM items WHERE place = $1`,
-		keys, func(key string) []any { return []any{sortKey(key), c.job.Round} })
+	return execEach(c, `DELETE FROM items WHERE place = $1`, places, onlyArgument)
 }
 
 // PreviousItems returns the items of a page that the latest refresh has replaced or removed.
@@ -41,7 +44,7 @@ func (f *Frontier) Prune(ctx context.Context, ids []int64, removed []Replacement
 		var withItems []string
 		for _, e := range entries {
 			if e.Result.Items != "" {
-				withItems = append(withItems, e.Key())
+				withItems = append(withItems, sortKey(e.Key()))
 			}
 			e.Result.Path, e.Result.SHA256, e.Result.Outputs = "", "", nil
 			if e.State != Redirected {
@@ -50,13 +53,7 @@ func (f *Frontier) Prune(ctx context.Context, ids []int64, removed []Replacement
 			e.Result.PrunedIn = c.job.Round
 			c.job.Complete = false
 		}
-		if err := c.keepItems(withItems); err != nil {
-			return err
-		}
-		err = execEach(c, `DELETE FROM items WHERE place = $1`, withItems, func(key string) []any {
-			return []any{sortKey(key)}
-		})
-		if err != nil {
+		if err := c.removeItems(withItems); err != nil {
 			return err
 		}
 		if err := beginReplacing(c, removed); err != nil {
@@ -64,13 +61,4 @@ func (f *Frontier) Prune(ctx context.Context, ids []int64, removed []Replacement
 		}
 		return rewrite(c, entries)
 	})
-}
-
-func replacingItems(completions []Completion) (keys []string) {
-	for _, done := range completions {
-		if done.ReplaceItems {
-			keys = append(keys, done.Entry.Key())
-		}
-	}
-	return keys
 }

@@ -62,7 +62,7 @@ func resolveRedirects(tx Tx, record *Record) error {
 	if record.State != Redirected {
 		return nil
 	}
-	chain, err := follow(tx, record.Entry)
+	chain, err := follow(tx, entryByID, record.Entry)
 	for _, e := range chain {
 		record.Final = e
 		if e.State != Redirected {
@@ -103,7 +103,7 @@ func (f *Frontier) FeedRecords(ctx context.Context) iter.Seq2[Record, error] {
 
 // recordsWhere takes a condition that starts with AND, or "".
 func (f *Frontier) recordsWhere(ctx context.Context, condition string) iter.Seq2[Record, error] {
-	stubs := paged(func(last Record) ([]Record, error) {
+	undecoded := paged(func(last Record) ([]Record, error) {
 		var after int64
 		if last.Entry != nil {
 			after = last.ID
@@ -111,7 +111,7 @@ func (f *Frontier) recordsWhere(ctx context.Context, condition string) iter.Seq2
 		return f.selectRawRecords(ctx, `urls.id > $1`+condition+` ORDER BY urls.id LIMIT $2`, after, pageSize)
 	})
 	return func(yield func(Record, error) bool) {
-		for record, err := range stubs {
+		for record, err := range undecoded {
 			if err == nil {
 				err = record.raw.decode()
 			}

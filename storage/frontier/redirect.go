@@ -23,7 +23,7 @@ func (f *Frontier) Redirect(ctx context.Context, from int64, to Link) (target in
 			return err
 		}
 		if known[0] != nil {
-			chain, err := followWith(c, c.locking(entryByID), known[0])
+			chain, err := follow(c, c.locking(entryByID), known[0])
 			if err != nil {
 				return err
 			}
@@ -43,11 +43,8 @@ func (f *Frontier) Redirect(ctx context.Context, from int64, to Link) (target in
 	return target, err
 }
 
-// follow returns e and the entries that it redirects to, in order.
-func follow(tx Tx, e *Entry) ([]*Entry, error) { return followWith(tx, entryByID, e) }
-
-// followWith is follow with a given statement to look up each entry.
-func followWith(tx Tx, byID string, e *Entry) ([]*Entry, error) {
+// follow returns e and the entries that it redirects to, in order. The statement byID looks up each one.
+func follow(tx Tx, byID string, e *Entry) ([]*Entry, error) {
 	chain := []*Entry{e}
 	for e.Target != 0 && len(chain) < longestChain {
 		next, err := lookUp(tx, byID, e.Target)

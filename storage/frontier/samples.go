@@ -27,7 +27,7 @@ func (f *Frontier) SummariesBefore(ctx context.Context, number int64) iter.Seq2[
 		for first := int64(0); first < number; first += atOnce {
 			summaries, err := read(ctx, f.db,
 				`SELECT summary FROM shard_summaries WHERE number >= $1 AND number < $2 ORDER BY number`,
-				scanBytes, first, min(first+atOnce, number))
+				scanValue[[]byte], first, min(first+atOnce, number))
 			if err != nil {
 				yield(nil, err)
 				return
@@ -41,15 +41,10 @@ func (f *Frontier) SummariesBefore(ctx context.Context, number int64) iter.Seq2[
 	}
 }
 
-func scanBytes(r Scanner) (value []byte, err error) {
-	err = r.Scan(&value)
-	return value, err
-}
-
 // SaveSummary stores a shard's summary. If that has changed, the later shards must be packed again.
 func (f *Frontier) SaveSummary(ctx context.Context, number int64, summary []byte) error {
 	return f.write(ctx, func(c *change) error {
-		old, err := collect(c, `SELECT summary FROM shard_summaries WHERE number = $1`, scanBytes, number)
+		old, err := collect(c, `SELECT summary FROM shard_summaries WHERE number = $1`, scanValue[[]byte], number)
 		if err != nil || bytes.Equal(slices.Concat(old...), summary) {
 			return err
 		}
@@ -68,7 +63,7 @@ func (f *Frontier) SaveRedirects(
 	ctx context.Context, number int64, targets map[int64]int64, many int,
 ) (common map[int64]bool, err error) {
 	err = f.write(ctx, func(c *change) error {
-		affected, err := collect(c, `SELECT target FROM redirected_samples WHERE shard = $1`, scanInteger, number)
+		affected, err := collect(c, `SELECT target FROM redirected_samples WHERE shard = $1`, scanValue[int64], number)
 		if err != nil {
 			return err
 		}
@@ -94,11 +89,6 @@ func (f *Frontier) SaveRedirects(
 	return common, err
 }
 
-func scanInteger(r Scanner) (value int64, err error) {
-	err = r.Scan(&value)
-	return value, err
-}
-
 func replaceRedirects(tx Tx, number int64, targets map[int64]int64) error {
 	if err := exec(tx, `DELETE FROM redirected_samples WHERE shard = $1`, number); err != nil {
 		return err
@@ -113,7 +103,7 @@ func commonTargets(tx Tx, targets []int64, many int) (map[int64]bool, error) {
 		FROM (SELECT DISTINCT url_id FROM redirected_samples WHERE target = $1 LIMIT $2) AS entries`,
 		len(targets), func(i int) []any { return []any{targets[i], many} },
 		func(i int, r Scanner) error {
-			count, err := scanInteger(r)
+			count, err := scanValue[int64](r)
 			common[targets[i]] = count >= int64(many)
 			return err
 		})

@@ -30,7 +30,7 @@ func (c *change) touchShard(position int64) {
 func (c *change) saveShards() error {
 	return execEach(c, `INSERT INTO shards (number, version, packed) VALUES ($1, 1, 0)
 		ON CONFLICT (number) DO UPDATE SET version = shards.version + 1`,
-		slices.Sorted(maps.Keys(c.shards)), func(number int64) []any { return []any{number} })
+		slices.Sorted(maps.Keys(c.shards)), onlyArgument)
 }
 
 // UnpackedShards returns, in order, the shards that have changed since they were last packed.
@@ -156,7 +156,7 @@ func (f *Frontier) Repack(ctx context.Context, number int64) error {
 // RepackRowsOf raises the Version of each shard that has a row of an entry.
 func (f *Frontier) RepackRowsOf(ctx context.Context, id int64) error {
 	return f.write(ctx, func(c *change) error {
-		positions, err := collect(c, `SELECT position FROM input_rows WHERE url_id = $1`, scanInteger, id)
+		positions, err := collect(c, `SELECT position FROM input_rows WHERE url_id = $1`, scanValue[int64], id)
 		for _, position := range positions {
 			c.touchShard(position)
 		}

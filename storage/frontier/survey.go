@@ -40,11 +40,19 @@ func (f *Frontier) UpdateWhere(
 func (f *Frontier) SeedBounds(ctx context.Context) ([]string, error) {
 	const named = `SELECT request_key FROM urls WHERE ` + isSeed + ` AND hops = 0 AND host <> '' ORDER BY ` + urlStart
 	return read(ctx, f.db, `SELECT request_key FROM (`+named+` LIMIT 1) AS low
-		UNION ALL SELECT request_key FROM (`+named+` DESC LIMIT 1) AS high`,
-		func(r Scanner) (key string, err error) {
-			err = r.Scan(&key)
-			return URLOf(key), err
-		})
+		UNION ALL SELECT request_key FROM (`+named+` DESC LIMIT 1) AS high`, scanURL)
+}
+
+// NewestPending returns the URLs of the pending entries among the latest n that were found.
+func (f *Frontier) NewestPending(ctx context.Context, n int) ([]string, error) {
+	return read(ctx, f.db, `SELECT request_key FROM
+		(SELECT request_key, state FROM urls ORDER BY id DESC LIMIT $1) AS newest WHERE state = 'pending'`, scanURL, n)
+}
+
+// scanURL reads the URL in a request's key.
+func scanURL(r Scanner) (string, error) {
+	key, err := scanValue[string](r)
+	return URLOf(key), err
 }
 
 // PostponedHosts returns up to limit hosts whose pending entries must wait beyond now, the longest queues first.

@@ -95,12 +95,12 @@ func (s *Session) Leave(ctx context.Context) error {
 // of its batches are undone, so that it can store nothing if it wakes up.
 func (f *Frontier) Evict(ctx context.Context, batch int64) error {
 	const findWorker = `SELECT coalesce(worker, 0) FROM batches WHERE id = $1`
-	workers, err := read(ctx, f.db, findWorker, scanID, batch)
+	workers, err := read(ctx, f.db, findWorker, scanValue[int64], batch)
 	if err != nil || len(workers) == 0 {
 		return err
 	}
 	return f.write(ctx, func(c *change) error {
-		workers, err := collect(c, findWorker, scanID, batch)
+		workers, err := collect(c, findWorker, scanValue[int64], batch)
 		if err != nil || len(workers) == 0 {
 			return err
 		}
@@ -115,7 +115,7 @@ func (f *Frontier) Evict(ctx context.Context, batch int64) error {
 func (f *Frontier) ForgetIdleWorkers(ctx context.Context, silence time.Duration) error {
 	const gone = ` FROM workers WHERE seen < clock_timestamp() - $1::interval
 		AND NOT EXISTS (SELECT FROM batches WHERE worker = workers.id)`
-	ids, err := read(ctx, f.db, `SELECT id`+gone, scanID, silence)
+	ids, err := read(ctx, f.db, `SELECT id`+gone, scanValue[int64], silence)
 	if err != nil || len(ids) == 0 {
 		return err
 	}

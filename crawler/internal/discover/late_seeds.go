@@ -47,9 +47,7 @@ func RereadFeeds(ctx context.Context, p *policy.Policy, f *frontier.Frontier) er
 	if len(outdated) == 0 {
 		return nil
 	}
-	return f.Update(ctx, outdated, func(e *frontier.Entry) {
-		e.State, e.Fetch = frontier.Pending, frontier.FetchState{}
-	})
+	return f.Update(ctx, outdated, (*frontier.Entry).Requeue)
 }
 
 // awaitRelease returns a record once it is no longer taken.

@@ -38,7 +38,7 @@ func (r *retrier) Repair(ctx context.Context) (intact bool, err error) {
 			if fellShort(e) {
 				e.AskAgain(round)
 			} else {
-				e.State, e.Fetch = frontier.Pending, frontier.FetchState{} // its copy stays current, so no request is made
+				e.Requeue() // its copy stays current, so no request is made
 			}
 		})
 	return queued == 0, err

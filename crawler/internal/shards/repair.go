@@ -137,7 +137,7 @@ func (p *Packer) queueMissing(ctx context.Context, name string, samples []sample
 			_, isMissing := missing[keyOf(&output)]
 			return isMissing
 		})
-		e.State, e.Fetch = frontier.Pending, frontier.FetchState{}
+		e.Requeue()
 		delete(waiting, e.ID)
 	})
 	return len(waiting) == 0, err

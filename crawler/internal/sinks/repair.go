@@ -76,7 +76,7 @@ func (s *repairSink) repair(ctx context.Context, batch []*frontier.Entry) error 
 		case frontier.Failed:
 			e.AskAgain(s.before.Round)
 		case frontier.Done:
-			e.State, e.Fetch = frontier.Pending, frontier.FetchState{}
+			e.Requeue()
 		}
 	})
 }

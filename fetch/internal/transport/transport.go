@@ -39,8 +39,8 @@ type Config struct {
 	TLS   *tls.Config
 	// Timeout bounds a TLS handshake, and the wait for a sign of life on an HTTP/2 connection.
 	Timeout time.Duration
-	// MaxIdle and MaxIdlePerHost bound the HTTP/1 connections that are kept for reuse.
-	MaxIdle, MaxIdlePerHost int
+	// MaxIdle bounds the HTTP/1 connections that are kept for reuse.
+	MaxIdle int
 }
 
 // Transport is safe for concurrent use.
@@ -62,7 +62,7 @@ func New(config Config) *Transport {
 		DialTLSContext:         t.dialTLS,
 		DisableCompression:     true,
 		MaxIdleConns:           config.MaxIdle,
-		MaxIdleConnsPerHost:    config.MaxIdlePerHost,
+		MaxIdleConnsPerHost:    config.MaxIdle,
 		IdleConnTimeout:        idleTimeout,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 		ReadBufferSize:         16 << 10,
