@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/PuerkitoBio/goquery"
+
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/job"
 	"example.com/crawl/crawler/internal/part"
@@ -20,7 +22,6 @@ import (
 	"example.com/crawl/fetch"
 	"example.com/crawl/storage/files"
 	"example.com/crawl/storage/frontier"
-	"github.com/PuerkitoBio/goquery"
 )
 
 // Step is a program's own work on a fetched body. It runs in the process stage, under
@@ -71,12 +72,12 @@ func (s *customStep) Plan(doc *part.Document) []part.PlannedOutput {
 	case s.step.Name == "":
 		return []part.PlannedOutput{{}}
 	}
-	return []part.PlannedOutput{{Slot: "step:" + s.step.Name}}
+	return []part.PlannedOutput{{ID: "step:" + s.step.Name}}
 }
 
 func (s *customStep) Run(ctx context.Context, source *part.Document, plan []part.PlannedOutput) (part.Result, error) {
 	doc := newDocument(source)
-	doc.spool, doc.slot = s.env.Output.Spool, plan[0].Slot
+	doc.spool, doc.id = s.env.Output.Spool, plan[0].ID
 	err := s.step.Run(ctx, doc)
 	switch {
 	case doc.jobError != nil:
@@ -104,7 +105,7 @@ type Document struct {
 
 	source   *part.Document
 	spool    *files.Spool
-	slot     string
+	id       string
 	result   part.Result
 	jobError error // such as a full disk, which is no fault of the URL
 }
@@ -161,11 +162,11 @@ func (d *Document) Save(name string, data []byte) error {
 	if safe == "" || state.IsReserved(safe) {
 		return fmt.Errorf("%q cannot name an output", name)
 	}
-	slot := "step/" + safe
-	if d.slot != "" {
-		slot = part.SubSlot(d.slot, safe)
+	id := "step/" + safe
+	if d.id != "" {
+		id = part.SubID(d.id, safe)
 	}
-	file, err := steps.NewFile(d.spool, d.source, slot, safe, data)
+	file, err := steps.NewFile(d.spool, d.source, id, safe, data)
 	if err != nil {
 		d.jobError = err
 		return err

@@ -164,7 +164,7 @@ func testReopened(x *fixture) {
 	x.must(x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{l}, Source: &source}))
 	e := x.take("a", 1)[0]
 	e.Result = frontier.Result{
-		HTTPStatus: 200, Copy: frontier.Copy{Path: "p", Outputs: []frontier.Output{{Slot: "s", Bytes: 1}}},
+		HTTPStatus: 200, Copy: frontier.Copy{Path: "p", Outputs: []frontier.Output{{ID: "s", Bytes: 1}}},
 	}
 	x.end(frontier.Done, e)
 	job := x.Job()

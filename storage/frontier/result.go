@@ -95,13 +95,13 @@ type Copy struct {
 	Items string `json:"items,omitempty"`
 }
 
-// OriginalSlot is the slot of the file that [Copy.Path] names.
-const OriginalSlot = "file"
+// OriginalID is the ID of the output that [Copy.Path] names.
+const OriginalID = "file"
 
 // Output is one file made from a URL.
 type Output struct {
-	// Slot says which of the URL's outputs this is; a name once given stays with it.
-	Slot string `json:"slot"`
+	// ID says which of the URL's outputs this is; a name once given stays with it.
+	ID string `json:"slot"`
 	// Recipe identifies the settings that it was made with.
 	Recipe string `json:"recipe,omitempty"`
 	Path   string `json:"path"`
@@ -123,10 +123,10 @@ type Output struct {
 	DuplicateOf string `json:"duplicate_of,omitempty"`
 }
 
-// Mark records that the work for a slot was done with a recipe.
+// Mark records that the work for an output was done with a recipe.
 type Mark struct {
-	Slot   string `json:"slot"`
-	Recipe string `json:"recipe,omitempty"`
+	OutputID string `json:"slot"`
+	Recipe   string `json:"recipe,omitempty"`
 }
 
 // Notice is something that the user should know of a URL that did not fail.
@@ -135,8 +135,8 @@ type Notice struct {
 	Topic string `json:"topic"`
 	// Detail is what is particular to this URL. It may be empty.
 	Detail string `json:"detail,omitempty"`
-	// Slot is that of the work that gave the notice, which goes when the work is done again.
-	Slot string `json:"slot,omitempty"`
+	// OutputID names the work that gave the notice, which goes when the work is done again.
+	OutputID string `json:"slot,omitempty"`
 	// Shortfall is set if the user does not have what they asked for.
 	Shortfall bool `json:"shortfall,omitempty"`
 }
@@ -149,40 +149,40 @@ type Item struct {
 
 // Files returns all the files of the copy, with the original first.
 func (c *Copy) Files() []Output {
-	if original, ok := c.Output(OriginalSlot); ok {
+	if original, ok := c.Output(OriginalID); ok {
 		return append([]Output{original}, c.Outputs...)
 	}
 	return c.Outputs
 }
 
-// Output returns the file in a slot.
-func (c *Copy) Output(slot string) (Output, bool) {
-	if slot == OriginalSlot {
-		return Output{Slot: slot, Path: c.Path, Bytes: c.Bytes, Digest: c.SHA256}, c.Path != ""
+// Output returns the file with an ID.
+func (c *Copy) Output(id string) (Output, bool) {
+	if id == OriginalID {
+		return Output{ID: id, Path: c.Path, Bytes: c.Bytes, Digest: c.SHA256}, c.Path != ""
 	}
 	for _, output := range c.Outputs {
-		if output.Slot == slot {
+		if output.ID == id {
 			return output, true
 		}
 	}
 	return Output{}, false
 }
 
-// SetOutputs records files, each in place of whatever had its slot or its path.
+// SetOutputs records files, each in place of whatever had its ID or its path.
 func (c *Copy) SetOutputs(outputs []Output) {
-	slots, paths := map[string]bool{}, map[string]bool{}
+	ids, paths := map[string]bool{}, map[string]bool{}
 	var added []Output
 	for _, output := range outputs {
-		if output.Slot == OriginalSlot {
+		if output.ID == OriginalID {
 			c.Path = output.Path
 			continue
 		}
-		slots[output.Slot], paths[output.Path] = true, true
+		ids[output.ID], paths[output.Path] = true, true
 		added = append(added, output)
 	}
 	// The list may be shared with another Copy.
 	kept := slices.DeleteFunc(slices.Clone(c.Outputs), func(old Output) bool {
-		return slots[old.Slot] || paths[old.Path]
+		return ids[old.ID] || paths[old.Path]
 	})
 	c.Outputs = slices.Concat(kept, added)
 }

@@ -42,6 +42,12 @@ func (v *verifier) Fetch(ctx context.Context, request fetch.Request) (*fetch.Res
 	return nil, cause.Skip(cause.Unverified, reason)
 }
 
+// EditFailure implements [part.FailureEditor]. A link whose host keeps asking for a slower pace may well be good.
+func (*verifier) EditFailure(failure cause.Failure) cause.Failure {
+	failure.Skipped = failure.Skipped || failure.Cause == cause.RateLimited
+	return failure
+}
+
 // refusal says how an answer turns a robot away, or returns "" if it tells of the URL itself.
 func refusal(u weburl.URL, r *fetch.Response) string {
 	status := cause.StatusText(r.Status)

@@ -69,7 +69,7 @@ func changedFiles(c *frontier.Copy) (changed []frontier.Output) {
 			changed = append(changed, output)
 		}
 	}
-	if original, ok := c.Output(frontier.OriginalSlot); ok && len(c.Outputs) == 0 && c.Items == "" {
+	if original, ok := c.Output(frontier.OriginalID); ok && len(c.Outputs) == 0 && c.Items == "" {
 		changed = append(changed, original)
 	}
 	return changed

@@ -144,11 +144,11 @@ func (d *Discoverer) read(ctx context.Context, r *reader, t *task.Task) error {
 }
 
 // savesLinks reports whether a page's links are stored: if they cannot simply be read again
-// from its saved file, or if a link check needs them.
+// from its saved file, or if their anchors are wanted later.
 func (d *Discoverer) savesLinks(t *task.Task) bool {
 	p := d.Policy
 	return !p.KeepsOriginal(false) || !p.Accepts(t.Subject()) || p.SelectsFromTree() || t.Rendering != nil ||
-		p.Scope.Outside || p.ChecksLinks()
+		p.Scope.Outside || p.WantsAnchors()
 }
 
 // replay follows the saved links of an unchanged document.

@@ -52,7 +52,7 @@ func newReader(p *policy.Policy, variants *scope.Variants) *reader {
 	return &reader{
 		policy:   p,
 		variants: variants,
-		scanner:  links.Scanner{Anchors: p.ChecksLinks()},
+		scanner:  links.Scanner{Anchors: p.WantsAnchors()},
 		resolver: links.NewResolver[targetNote](resolverBudget),
 		inSaved:  map[savedlinks.Ref]bool{},
 	}

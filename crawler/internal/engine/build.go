@@ -95,14 +95,15 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 		return nil, errors.Join(err, e.Close())
 	}
 	steps := e.Parts.Steps()
-	reuse.Steps, reuse.LocalFetchers = e.stepsOf(steps), e.Parts.LocalFetchers
+	reuse.Steps, reuse.LocalFetchers = e.stepsOf(steps), part.Only[part.LocalFetcher](e.Parts.Fetchers)
 	e.filters = slices.Concat(part.Only[part.OutputFilter](steps), part.Only[part.OutputFilter](e.Parts.Sinks))
 
 	e.fetching = &fetching.Stage{
-		Reuse: reuse, Credentials: e.Credentials, Fetcher: e.Parts.Fetcher, Client: env.Client,
+		Reuse: reuse, Credentials: e.Credentials, Fetcher: e.Parts.Fetcher(), Client: env.Client,
 		Dispatcher: e.Dispatcher, Frontier: env.Frontier, OutOfFiles: e.outOfFiles,
 		Network:   fetching.NewNetwork(env.Client, func() int64 { return e.tally().Pending }, e.setOffline),
-		Recorders: part.Only[part.ExchangeRecorder](steps), Editors: part.Only[part.RequestEditor](steps),
+		Recorders: part.Only[part.ExchangeRecorder](steps), RequestEditors: part.Only[part.RequestEditor](steps),
+		FailureEditors: part.Only[part.FailureEditor](e.Parts.Fetchers),
 	}
 	e.discoverer = &discover.Discoverer{Policy: p, Frontier: env.Frontier, Inbox: e.inbox}
 	e.committer = &committer{

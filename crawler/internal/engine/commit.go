@@ -220,3 +220,30 @@ func (c *committer) beginReplacing(ctx context.Context, batch []*task.Task) (bac
 		return c.keeper.BackUp(ctx, slices.DeleteFunc(names, func(name string) bool { return !committed[name] }))
 	}, err
 }
+
+// flush stores the links that tasks have found, and which patterns have matched.
+func (e *Engine) flush(ctx context.Context) error {
+	if err := e.inbox.Flush(ctx); err != nil {
+		return err
+	}
+	return e.Env.Policy.Matches.Save(ctx, e.Env.Frontier)
+}
+
+// committed logs a batch that is now durable, and shows it to the sinks that take batches.
+func (e *Engine) committed(ctx context.Context, batch []*task.Task, completions []frontier.Completion) error {
+	e.Dispatcher.Committed(len(batch))
+	e.counts.committing.Add(-int64(len(batch)))
+	for _, t := range batch {
+		t.ReleaseFiles()
+		e.log(t)
+		if !t.State.Open() {
+			e.counts.ended.Add(1)
+		}
+	}
+	for _, sink := range part.Only[part.BatchSink](e.Parts.Sinks) {
+		if err := sink.Committed(ctx, completions); err != nil {
+			return err
+		}
+	}
+	return nil
+}

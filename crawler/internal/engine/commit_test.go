@@ -91,7 +91,7 @@ func run(t *testing.T, broken string) (left trace, failure error) {
 		placement := files.Placement{File: staged, Name: fmt.Sprint("files/", i), Owner: taken[0].URL}
 		done := &task.Task{
 			Entry: *taken[0], Requested: weburl.Trusted(taken[0].URL), Records: []part.Record{{Data: []byte("record")}},
-			Files: []part.File{{Placement: placement, Output: frontier.Output{Slot: frontier.OriginalSlot}}},
+			Files: []part.File{{Placement: placement, Output: frontier.Output{ID: frontier.OriginalID}}},
 		}
 		done.State = frontier.Done
 		tasks <- done

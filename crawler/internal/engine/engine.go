@@ -13,12 +13,12 @@ import (
 	"example.com/crawl/pipeline"
 )
 
-// A Duty runs beside the pipeline until ctx ends, which is when the stages have drained.
+// A Service runs beside the pipeline until ctx ends, which is when the stages have drained.
 // It calls abort if the run cannot go on.
-type Duty func(ctx context.Context, abort func(error))
+type Service func(ctx context.Context, abort func(error))
 
-// AbortOnError returns the duty whose error ends the run.
-func AbortOnError(do func(context.Context) error) Duty {
+// AbortOnError returns the service whose error ends the run.
+func AbortOnError(do func(context.Context) error) Service {
 	return func(ctx context.Context, abort func(error)) {
 		if err := do(ctx); err != nil {
 			abort(err)
@@ -30,7 +30,7 @@ func AbortOnError(do func(context.Context) error) Duty {
 // the next stage has taken it, so a full stage holds back the one before it, all the way
 // to the network. The one way back, to fetch, is through the frontier, which waits for no
 // stage: the cycle cannot deadlock.
-func (e *Engine) Run(ctx context.Context, duties ...Duty) error {
+func (e *Engine) Run(ctx context.Context, services ...Service) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	start := func(run func() error) (wait func()) {
@@ -112,12 +112,11 @@ func (e *Engine) Run(ctx context.Context, duties ...Duty) error {
 	waitProcess := runStage(e.process, func(t *task.Task) { send(e.ended(t), toCommit) })
 	waitCommit := start(func() error { return e.committer.run(ctx, toCommit) })
 
-	// The helpers serve the stages, and end with them.
-	serving, dismiss := context.WithCancel(ctx)
-	defer dismiss()
-	var helpers sync.WaitGroup
-	for _, do := range append(e.ownDuties(ctx), duties...) {
-		helpers.Go(func() { do(serving, abort) })
+	serviceCtx, stopServices := context.WithCancel(ctx)
+	defer stopServices()
+	var running sync.WaitGroup
+	for _, service := range append(e.ownServices(ctx), services...) {
+		running.Go(func() { service(serviceCtx, abort) })
 	}
 
 	// The stages drain in order. Each may also send a task past the next.
@@ -132,8 +131,8 @@ func (e *Engine) Run(ctx context.Context, duties ...Duty) error {
 	waitProcess()
 	close(toCommit)
 	waitCommit()
-	dismiss()
-	helpers.Wait()
+	stopServices()
+	running.Wait()
 	return context.Cause(ctx)
 }
 
@@ -144,8 +143,8 @@ func (e *Engine) ended(t *task.Task) *task.Task {
 	return t
 }
 
-func (e *Engine) ownDuties(run context.Context) []Duty {
-	return []Duty{
+func (e *Engine) ownServices(run context.Context) []Service {
+	return []Service{
 		// The feeder gets the run's context, since it may be in a write when the stages have drained.
 		AbortOnError(func(context.Context) error { return e.feed(run) }),
 		AbortOnError(func(ctx context.Context) error { return e.inbox.Run(ctx, 0) }),

@@ -52,8 +52,7 @@ func (e *Engine) Progress() status.Progress {
 	}
 	progress.Stages[status.Fetch.Index()].Queued = max(progress.Counts.Pending-inPipeline, 0)
 	for _, transfer := range e.fetching.Transfers.List() {
-		progress.Transfers = append(progress.Transfers,
-			status.Transfer{URL: transfer.URL, Done: transfer.Done, Total: transfer.Total})
+		progress.Transfers = append(progress.Transfers, transfer.Transfer)
 	}
 	return progress
 }

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/cause"
-	"example.com/crawl/crawler/internal/dispatch"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/crawler/internal/task"
@@ -18,13 +16,8 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-const (
-	// The bodies waiting for one stage hold this much memory for each of its workers, up to a bound.
-	weightPerWorker, mostWeight = 2 << 20, 32 << 20
-	// fetchGrace is how long after a request's own timeout the stage gives up on it.
-	// The client ends requests itself, since it alone knows how far each got.
-	fetchGrace = time.Minute
-)
+// The bodies waiting for one stage hold this much memory for each of its workers, up to a bound.
+const weightPerWorker, mostWeight = 2 << 20, 32 << 20
 
 // stage is one of those after fetch.
 type stage struct {
@@ -87,26 +80,6 @@ func (e *Engine) runSteps(ctx context.Context, steps task.Steps, t *task.Task) e
 	return e.discoverer.Follow(ctx, t)
 }
 
-// newFetchStage returns a stage without a queue of its own. Its queue is the dispatcher's,
-// where a URL waits for its host without holding a slot.
-func (e *Engine) newFetchStage(concurrency int) *pipeline.Stage[*dispatch.Ticket, *task.Task] {
-	return pipeline.NewStage(pipeline.Config[*dispatch.Ticket, *task.Task]{
-		Name: string(status.Fetch), Concurrency: concurrency, Work: e.fetching.Work,
-		Describe: func(ticket *dispatch.Ticket) pipeline.Traits {
-			traits := pipeline.Traits{Label: ticket.To.String()}
-			if timeout := e.fetching.Timeout(ticket); timeout > 0 {
-				traits.Timeout = timeout + fetchGrace
-			}
-			return traits
-		},
-		Discard: func(t *task.Task) {
-			if t != nil {
-				t.Release()
-			}
-		},
-	})
-}
-
 // newStage returns a stage that does its work on a fork of each task.
 func newStage(
 	name status.StageName, settings configs.Stage,
@@ -133,29 +106,6 @@ func newStage(
 		},
 	}
 	return &stage{pipeline.NewStage(config), name, make(chan *task.Task), wants}
-}
-
-// fetched returns the task, if any, that the fetch stage has made of a ticket.
-func (e *Engine) fetched(r pipeline.Result[*dispatch.Ticket, *task.Task]) (*task.Task, error) {
-	if r.Err != nil {
-		e.Dispatcher.Finish(r.In, dispatch.Abandoned()) // in case the work never ran, or still does
-	}
-	if r.In.Entry == nil {
-		if _, late := errors.AsType[*scheduler.TimeoutError](r.Err); late || errors.Is(r.Err, scheduler.ErrCanceled) {
-			return nil, nil
-		}
-		return nil, r.Err
-	}
-	if errors.Is(r.Err, scheduler.ErrCanceled) && e.interrupting.Load() && !e.Cancelled.Covers(r.In.Entry) {
-		t := task.New(r.In.Entry, e.Env.Policy)
-		t.State, t.Host = frontier.Pending, r.In.Host
-		return t, nil
-	}
-	result := pipeline.Result[*task.Task, *task.Task]{Out: r.Out, Err: r.Err}
-	if r.Err != nil {
-		result.In = task.New(r.In.Entry, e.Env.Policy)
-	}
-	return e.taskAfter(status.Fetch, result)
 }
 
 // taskAfter returns the task as a stage has left it. A timeout, a cancellation or a panic

@@ -41,7 +41,7 @@ func (s *Stage) received(ctx context.Context, t *task.Task) error {
 	case r.Declined && !p.Accepts(t.Subject()):
 		t.Fail(cause.Skip(cause.NotAccepted, "matches no scope.accept pattern"))
 		return nil
-	case r.Declined && !p.ChecksLinks() && t.Roles != frontier.Outside:
+	case r.Declined && p.NeedsBody(t.Roles):
 		t.Fail(cause.Skip(cause.NotWanted, "this job makes nothing of "+r.MediaType))
 		return nil
 	}

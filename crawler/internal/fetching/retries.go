@@ -128,11 +128,11 @@ func (s *Stage) failAttempt(t *task.Task, failure cause.Failure) {
 		}
 	}
 	failure.Temporary = failure.Temporary || t.Fetch.Retryable
-	switch {
-	case t.Roles.Has(frontier.Guess) && !t.Roles.Has(frontier.Page|frontier.Asset):
+	if t.Roles.Has(frontier.Guess) && !t.Roles.Has(frontier.Page|frontier.Asset) {
 		failure = cause.Skip(cause.Absent, failure.Reason)
-	case s.Policy.ChecksLinks() && failure.Cause == cause.RateLimited:
-		failure.Skipped = true // the link may well be good
+	}
+	for _, editor := range s.FailureEditors {
+		failure = editor.EditFailure(failure)
 	}
 	if t.Fetch.Redirects > 0 && t.Final != t.Requested {
 		failure.Reason += ", after a redirect to " + t.Final.WithoutQuery().String()

@@ -64,7 +64,7 @@ func (r *Reuse) storedNeed(ctx context.Context, e *frontier.Entry) task.Need {
 	if need != task.NeedBody {
 		return need
 	}
-	if original, ok := e.Result.Output(frontier.OriginalSlot); ok && task.Intact(ctx, r.Steps.Store, original) {
+	if original, ok := e.Result.Output(frontier.OriginalID); ok && task.Intact(ctx, r.Steps.Store, original) {
 		return task.NeedBody
 	}
 	return task.NeedResponse

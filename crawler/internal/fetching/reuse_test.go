@@ -40,12 +40,12 @@ func TestWhatStepsPlanDecidesWhetherAHostIsAsked(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.Round = 2
-	wanted := planning{part.PlannedOutput{Slot: "s", Recipe: "r"}, 1}
+	wanted := planning{part.PlannedOutput{ID: "s", Recipe: "r"}, 1}
 	made := func(path string, bytes int64) frontier.Copy {
-		return frontier.Copy{Round: 2, Outputs: []frontier.Output{{Slot: "s", Recipe: "r", Path: path, Bytes: bytes}}}
+		return frontier.Copy{Round: 2, Outputs: []frontier.Output{{ID: "s", Recipe: "r", Path: path, Bytes: bytes}}}
 	}
 	original := frontier.Copy{Round: 2, Path: "four", Bytes: 4}
-	marks := []frontier.Mark{{Slot: "s", Recipe: "r"}}
+	marks := []frontier.Mark{{OutputID: "s", Recipe: "r"}}
 	for name, c := range map[string]struct {
 		step   planning
 		stored frontier.Copy
@@ -54,13 +54,13 @@ func TestWhatStepsPlanDecidesWhetherAHostIsAsked(t *testing.T) {
 		"its file is there":             {wanted, made("four", 4), false},
 		"its file is cut":               {wanted, made("four", 5), true},
 		"its file is missing":           {wanted, made("none", 4), true},
-		"it has another recipe":         {planning{part.PlannedOutput{Slot: "s", Recipe: "q"}, 1}, made("four", 4), true},
+		"it has another recipe":         {planning{part.PlannedOutput{ID: "s", Recipe: "q"}, 1}, made("four", 4), true},
 		"it has another version":        {planning{wanted.planned, 2}, made("four", 4), true},
 		"it is marked as done":          {wanted, frontier.Copy{Round: 2, Marks: marks}, false},
 		"the copy is of an older round": {wanted, frontier.Copy{Round: 1, Marks: marks}, true},
 		"it is not remembered":          {planning{version: 1}, frontier.Copy{Round: 2}, false},
 		"the original can stand in":     {wanted, original, false},
-		"it needs the server's answer":  {planning{part.PlannedOutput{Slot: "s", NeedsResponse: true}, 1}, original, true},
+		"it needs the server's answer":  {planning{part.PlannedOutput{ID: "s", NeedsResponse: true}, 1}, original, true},
 	} {
 		reuse := fetching.Reuse{Policy: p, Steps: task.Steps{List: []part.Step{c.step}, Store: store}}
 		entry := &frontier.Entry{URL: "http://a.test/x", Result: frontier.Result{Copy: c.stored}}

@@ -14,6 +14,7 @@ import (
 	"example.com/crawl/crawler/internal/dispatch"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/crawler/internal/task"
 	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/weburl"
@@ -31,8 +32,9 @@ type Stage struct {
 	Network    *Network
 	Frontier   *frontier.Frontier
 	// Recorders are the steps that see the answers which go no further than this stage.
-	Recorders []part.ExchangeRecorder
-	Editors   []part.RequestEditor
+	Recorders      []part.ExchangeRecorder
+	RequestEditors []part.RequestEditor
+	FailureEditors []part.FailureEditor
 	// OutOfFiles is called when a request could not open a file or a socket. It
 	// reports whether the job can go on with fewer.
 	OutOfFiles func() bool
@@ -142,7 +144,7 @@ func (s *Stage) request(ctx context.Context, ticket *dispatch.Ticket, t *task.Ta
 
 // edit lets the steps change a request, or end its task.
 func (s *Stage) edit(ctx context.Context, t *task.Task, request *fetch.Request) error {
-	for _, editor := range s.Editors {
+	for _, editor := range s.RequestEditors {
 		err := editor.EditRequest(ctx, t.Document(), request)
 		if failure, ok := errors.AsType[cause.Failure](err); ok {
 			t.Fail(failure)
@@ -192,7 +194,9 @@ func (s *Stage) newRequest(ticket *dispatch.Ticket, t *task.Task) fetch.Request 
 		Want:         func(r *fetch.Response) (int64, bool) { return s.wantBody(t, r) },
 		Extra:        func() (func(), bool) { return s.Dispatcher.Borrow(ticket) },
 		Resumable:    func(can bool) { resumable = can },
-		Progress:     func(done, total int64) { s.Transfers.update(t.ID, Transfer{t.URL, done, total, resumable}) },
+		Progress: func(done, total int64) {
+			s.Transfers.update(t.ID, Transfer{status.Transfer{URL: t.URL, Done: done, Total: total}, resumable})
+		},
 	}
 	if t.Request.Method != "" && !t.Fetch.AsGet {
 		request.Method, request.Body, request.ContentType = t.Request.Method, t.Request.Body, t.Request.ContentType

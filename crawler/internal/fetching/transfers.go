@@ -4,12 +4,13 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"example.com/crawl/crawler/internal/status"
 )
 
-// Transfer is how far one large body has come. Total is negative if it is unknown.
+// Transfer is how far one large body has come.
 type Transfer struct {
-	URL         string
-	Done, Total int64
+	status.Transfer
 	// Resumable is set if what has come so far would be continued after an interruption.
 	Resumable bool
 }

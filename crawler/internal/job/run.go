@@ -16,11 +16,11 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/builtin"
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/control"
 	"example.com/crawl/crawler/internal/engine"
 	"example.com/crawl/crawler/internal/part"
-	"example.com/crawl/crawler/internal/parts"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/seeding"
 	"example.com/crawl/crawler/internal/state"
@@ -37,7 +37,7 @@ type Options struct {
 	Log     zerolog.Logger
 	Stdin   io.Reader
 	OnStart func(status.Start)
-	Custom  parts.Custom
+	Custom  builtin.Custom
 	// NamedSteps lists those of Custom's steps that have a name.
 	NamedSteps []NamedStep
 	// VisitsOnly is set if the program's own code chooses the pages.
@@ -114,7 +114,7 @@ func (r *Run) compile(p *configs.Profile) (err error) {
 	if err != nil {
 		return err
 	}
-	r.rows = parts.Rows(r.Policy)
+	r.rows = builtin.Rows(r.Policy)
 	r.Policy.VisitsOnly = r.VisitsOnly
 	r.Policy.HasCustomCode = len(r.Custom.Steps) > 0
 	for i, step := range r.NamedSteps {

@@ -145,7 +145,7 @@ func (s Site) store(ctx context.Context, pages []*page) error {
 		byID[p.id] = p
 	}
 	return s.Frontier.Update(ctx, ids, func(e *frontier.Entry) {
-		if output, ok := e.Result.Output(Slot); ok {
+		if output, ok := e.Result.Output(OutputID); ok {
 			output.Path, output.StandIn = byID[e.ID].path, byID[e.ID].standIn
 			e.Result.SetOutputs([]frontier.Output{output})
 		}

@@ -18,8 +18,8 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// Slot is the slot of a page's Markdown among its outputs.
-const Slot = "markdown"
+// OutputID identifies a page's Markdown among its outputs.
+const OutputID = "markdown"
 
 // Site is the Markdown of one job.
 type Site struct {
@@ -58,7 +58,7 @@ func (s Site) listPages(ctx context.Context) ([]*page, error) {
 		if err != nil {
 			return nil, err
 		}
-		if output, ok := record.Result.Output(Slot); ok {
+		if output, ok := record.Result.Output(OutputID); ok {
 			pages = append(pages, newPage(record.Entry, output))
 		}
 	}

@@ -23,8 +23,8 @@ import (
 
 const (
 	folder = "mirror/"
-	// renderedSlot holds a page as a browser has made it.
-	renderedSlot = "rendered"
+	// renderedID identifies a page as a browser has made it.
+	renderedID = "rendered"
 	// batchSize is how many files are published together.
 	batchSize = 2048
 	// rememberedNames is how many link targets need no look at the frontier.
@@ -54,7 +54,7 @@ func New(p *policy.Policy, f *frontier.Frontier, output files.Output) *Mirror {
 
 func renderedPath(saved *frontier.Copy) string {
 	for _, output := range saved.Outputs {
-		if output.Slot == renderedSlot {
+		if output.ID == renderedID {
 			return output.Path
 		}
 	}

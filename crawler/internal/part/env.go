@@ -41,9 +41,8 @@ type Env struct {
 
 // Set is the parts of one run.
 type Set struct {
-	Fetcher Fetcher
-	// LocalFetchers are those in the chain of Fetcher that serve some URLs without the network.
-	LocalFetchers []LocalFetcher
+	// Fetchers is the chain from the HTTP client outwards: the last sees a request first.
+	Fetchers []Fetcher
 	// Render, Discover and Process hold the steps of those stages, in the order that they run.
 	// There is a render stage only if it has steps.
 	Render, Discover, Process []Step
@@ -59,6 +58,9 @@ func Only[T, Part any](parts []Part) (found []T) {
 	}
 	return found
 }
+
+// Fetcher returns the fetcher that requests are given to.
+func (s *Set) Fetcher() Fetcher { return s.Fetchers[len(s.Fetchers)-1] }
 
 // Steps returns the steps of all stages.
 func (s *Set) Steps() []Step { return slices.Concat(s.Render, s.Discover, s.Process) }

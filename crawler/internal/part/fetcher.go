@@ -3,6 +3,7 @@ package part
 import (
 	"context"
 
+	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/fetch"
 	"example.com/crawl/fetch/weburl"
 )
@@ -26,6 +27,11 @@ type LocalFetcher interface {
 type FileServer interface {
 	// FetchFile answers the request of a page's script with a file as it is.
 	FetchFile(request fetch.Request) (*fetch.Response, error)
+}
+
+// FailureEditor is a Fetcher that has a say in how a URL ends once its attempts are used up.
+type FailureEditor interface {
+	EditFailure(failure cause.Failure) cause.Failure
 }
 
 // Requester makes a request that is no URL of the job, such as one for a page's script.

@@ -29,11 +29,11 @@ type Step interface {
 //
 // If the step returns a file for it, that file is reused for as long as the answer's
 // bytes and the recipe stay the same. If it returns none, or also items or requests, the
-// slot is marked as done instead: the body is not fetched for it again, but whenever the
+// output is marked as done instead: the body is not fetched for it again, but whenever the
 // body is at hand the step runs.
 type PlannedOutput struct {
-	// Slot tells the output from all others of the URL. Work with an empty slot is not remembered.
-	Slot string
+	// ID tells the output from all others of the URL. Work without an ID is not remembered.
+	ID string
 	// Recipe identifies the settings that decide the output. See package recipe.
 	Recipe string
 	// Row is the input row that asked for the output, if one did.
@@ -55,12 +55,12 @@ func (p *PlannedOutput) StoredRecipe(version int) string {
 	return p.Recipe + "@" + strconv.Itoa(version)
 }
 
-// SubSlot returns the slot for one of several files that answer one planned output.
-func SubSlot(planned, name string) string { return planned + "\t" + name }
+// SubID returns the ID for one of several files that answer one planned output.
+func SubID(planned, name string) string { return planned + "\t" + name }
 
-// PlannedSlot returns the slot of the planned output that a file with this slot answers.
-func PlannedSlot(slot string) string {
-	planned, _, _ := strings.Cut(slot, "\t")
+// PlannedID returns the ID of the planned output that a file with this ID answers.
+func PlannedID(id string) string {
+	planned, _, _ := strings.Cut(id, "\t")
 	return planned
 }
 
@@ -87,7 +87,7 @@ type File struct {
 	// Placement has the staged file, the name that it should get and the [Document.Owner].
 	// A name in the job's state folder is taken as it is, and is the business of a sink from then on.
 	files.Placement
-	// Output has the slot and what describes the file. The engine fills in the recipe, the size and the path.
+	// Output has the ID and what describes the file. The engine fills in the recipe, the size and the path.
 	Output frontier.Output
 	// NamedByUser is set if the name comes from an input row, so that a clash is worth telling.
 	NamedByUser bool

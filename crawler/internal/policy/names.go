@@ -161,3 +161,6 @@ func Owner(key string, row *frontier.Row) string {
 	}
 	return key + " " + row.Key
 }
+
+// RowName returns a row's key as the user knows it.
+func RowName(key string) string { return strings.TrimSuffix(key, ExtensionMark) }

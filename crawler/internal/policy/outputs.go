@@ -40,6 +40,11 @@ func (p *Policy) PictureSizes() []configs.Size {
 // ChecksLinks reports whether the job asks only whether URLs answer, so that one is done without its body.
 func (p *Policy) ChecksLinks() bool { return p.Kind == configs.KindCheck }
 
+// NeedsBody reports whether a URL that was reached in these roles is of no use without its body.
+func (p *Policy) NeedsBody(roles frontier.Role) bool {
+	return roles != frontier.Outside && !p.ChecksLinks()
+}
+
 // LongTransfers reports whether the job's files may be so large that the part received of a
 // failed one is worth keeping, and that a signed address can run out while another is received.
 func (p *Policy) LongTransfers() bool { return p.Kind == configs.KindDownload }

@@ -43,7 +43,7 @@ func (p *Policy) Reading(roles frontier.Role, mediaType string) Reading {
 		}
 	case roles.Has(frontier.Feed):
 		return AsFeed
-	case IsHTML(mediaType) && roles.Has(frontier.Outside) && p.ChecksLinks():
+	case IsHTML(mediaType) && roles.Has(frontier.Outside) && p.WantsAnchors():
 		return ForAnchors
 	case IsScript(mediaType):
 		if p.Scope.Assets && roles.Has(frontier.Page|frontier.Asset) {
@@ -61,6 +61,9 @@ func (p *Policy) Reading(roles frontier.Role, mediaType string) Reading {
 	}
 	return Unread
 }
+
+// WantsAnchors reports whether the job notes the places in a page that a link's fragment can name.
+func (p *Policy) WantsAnchors() bool { return p.ChecksLinks() }
 
 // SelectsFromTree reports whether rules, selectors or callbacks take anything from a page's tree.
 func (p *Policy) SelectsFromTree() bool {

@@ -54,7 +54,7 @@ func (s *step) notRendered(doc *part.Document, need need, why error) frontier.No
 // might have needed it is left alone until there is a browser.
 func isWorthRetrying(stored *frontier.Copy, hasBrowser bool) bool {
 	return slices.ContainsFunc(stored.Notices, func(notice frontier.Notice) bool {
-		return notice.Slot == Slot && (notice.Shortfall || hasBrowser && stored.RenderedIn == 0)
+		return notice.OutputID == OutputID && (notice.Shortfall || hasBrowser && stored.RenderedIn == 0)
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 
 // Unexamined returns the mark of a stored page that may need rendering. The page is looked into by the next run if it
 // is saved, and otherwise by the next refresh.
-func Unexamined() frontier.Mark { return frontier.Mark{Slot: Slot, Recipe: "unexamined"} }
+func Unexamined() frontier.Mark { return frontier.Mark{OutputID: OutputID, Recipe: "unexamined"} }
 
 // retrier queues again the pages whose rendering fell short, so that the same command completes a job once a
 // browser has been installed or allowed.

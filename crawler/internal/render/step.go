@@ -21,8 +21,8 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// Slot holds a page's rendered copy. It is marked for every page that the step has looked into.
-const Slot = "rendered"
+// OutputID identifies a page's rendered copy. It is marked for every page that the step has looked into.
+const OutputID = "rendered"
 
 type step struct {
 	env    *part.Env
@@ -101,7 +101,7 @@ func (s *step) Plan(doc *part.Document) []part.PlannedOutput {
 		return nil // the browser would read the disk for it, past the fetcher
 	}
 	settings := s.policy.Rendering(doc.URL)
-	seenBefore := slices.ContainsFunc(doc.Copy.Marks, func(mark frontier.Mark) bool { return mark.Slot == Slot })
+	seenBefore := slices.ContainsFunc(doc.Copy.Marks, func(mark frontier.Mark) bool { return mark.OutputID == OutputID })
 	if !seenBefore && settings.Mode != configs.RenderAlways && (doc.Body == nil || !s.mayNeedBrowser(doc, settings)) {
 		return nil
 	}
@@ -109,7 +109,7 @@ func (s *step) Plan(doc *part.Document) []part.PlannedOutput {
 	if doc.IsStored() && settings.Mode != configs.RenderNever && s.isDue(doc.Copy) {
 		recipe += " again" // which no stored output has
 	}
-	return []part.PlannedOutput{{Slot: Slot, Recipe: recipe, MaxBytes: int64(s.policy.Limits.MaxPageSize)}}
+	return []part.PlannedOutput{{ID: OutputID, Recipe: recipe, MaxBytes: int64(s.policy.Limits.MaxPageSize)}}
 }
 
 // isDue reports whether a stored copy must be rendered even if the page is unchanged: in a refresh, since the page's
@@ -156,7 +156,7 @@ func (s *step) Run(ctx context.Context, doc *part.Document, _ []part.PlannedOutp
 	if !s.policy.KeepsOriginal(false) || !s.policy.Saves(doc.Subject, doc.Roles) {
 		return result, nil
 	}
-	file, err := steps.NewFile(s.env.Output.Spool, doc, Slot, policy.RenderedName(doc.Subject), rendered.HTML)
+	file, err := steps.NewFile(s.env.Output.Spool, doc, OutputID, policy.RenderedName(doc.Subject), rendered.HTML)
 	result.Files = []part.File{file}
 	return result, err
 }

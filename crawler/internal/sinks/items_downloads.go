@@ -79,11 +79,11 @@ func (s *rowStore) Download(d extract.Download) (paths []string, err error) {
 		return nil, err
 	}
 	for _, output := range file.Result.Outputs {
-		if _, key, _ := strings.Cut(part.PlannedSlot(output.Slot), "/"); key == rowKey(d) {
+		if _, key, _ := strings.Cut(part.PlannedID(output.ID), "/"); key == rowKey(d) {
 			paths = append(paths, output.Path)
 		}
 	}
-	if paths == nil && file.Result.Path != "" { // the first row's file has the original's slot
+	if paths == nil && file.Result.Path != "" { // the first row's file has the original's id
 		paths = []string{file.Result.Path}
 	}
 	return paths, nil

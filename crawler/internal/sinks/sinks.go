@@ -1,4 +1,4 @@
-// Package sinks holds the built-in sinks, one to a file. Package parts says in which order they finish.
+// Package sinks holds the built-in sinks, one to a file. Package builtin says in which order they finish.
 package sinks
 
 import (

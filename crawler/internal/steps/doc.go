@@ -1,2 +1,2 @@
-// Package steps holds the built-in steps, one to a file. Package parts says in which order they run.
+// Package steps holds the built-in steps, one to a file. Package builtin says in which order they run.
 package steps

@@ -17,8 +17,8 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// ExtractSlot is marked once a page's items and selected links have been taken.
-const ExtractSlot = "extract"
+// ExtractOutputID is marked once a page's items and selected links have been taken.
+const ExtractOutputID = "extract"
 
 // extractStep applies a profile's rules, follow selectors and paging to a page, and searches it for pictures.
 type extractStep struct {
@@ -73,7 +73,7 @@ func (s *extractStep) Plan(doc *part.Document) []part.PlannedOutput {
 	if !policy.IsHTML(doc.ContentType) && !Reads(s.extractor, doc) {
 		return nil
 	}
-	planned := part.PlannedOutput{Slot: ExtractSlot, Recipe: s.recipe, MaxBytes: int64(s.policy.Limits.MaxPageSize)}
+	planned := part.PlannedOutput{ID: ExtractOutputID, Recipe: s.recipe, MaxBytes: int64(s.policy.Limits.MaxPageSize)}
 	if !doc.Roles.Has(frontier.Page) {
 		planned.Recipe += " detail only"
 	}

@@ -9,12 +9,12 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// NewFile stages data as the output of a document in a slot.
-func NewFile(spool *files.Spool, doc *part.Document, slot, name string, data []byte) (part.File, error) {
+// NewFile stages data as the output of a document that has an ID.
+func NewFile(spool *files.Spool, doc *part.Document, id, name string, data []byte) (part.File, error) {
 	staged, err := spool.Bytes(data)
 	return part.File{
 		Placement: files.Placement{File: staged, Name: name, Owner: doc.Owner(nil)},
-		Output:    frontier.Output{Slot: slot, Digest: digestOf(data)},
+		Output:    frontier.Output{ID: id, Digest: digestOf(data)},
 	}, err
 }
 

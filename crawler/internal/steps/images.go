@@ -132,12 +132,12 @@ func (s *imageStep) Plan(doc *part.Document) (plan []part.PlannedOutput) {
 		if v.target.Format != s.variants[0].target.Format && isSVG(doc) {
 			continue // it is the same file in every format
 		}
-		planned := part.PlannedOutput{Slot: v.slot, Recipe: v.recipe, MaxBytes: maxImageBytes}
+		planned := part.PlannedOutput{ID: v.id, Recipe: v.recipe, MaxBytes: maxImageBytes}
 		if len(doc.Rows) == 0 {
 			plan = append(plan, planned)
 		}
 		for i := range doc.Rows {
-			planned.Slot, planned.Row = v.slot+"/"+doc.Rows[i].Key, &doc.Rows[i]
+			planned.ID, planned.Row = v.id+"/"+doc.Rows[i].Key, &doc.Rows[i]
 			plan = append(plan, planned)
 		}
 	}
@@ -158,7 +158,7 @@ func (s *imageStep) run(
 	}
 	var targets []images.Target
 	for _, planned := range plan {
-		if v, _ := s.variantOf(planned.Slot); !slices.Contains(targets, v.target) {
+		if v, _ := s.variantOf(planned.ID); !slices.Contains(targets, v.target) {
 			targets = append(targets, v.target)
 		}
 	}
@@ -180,7 +180,7 @@ func (s *imageStep) run(
 func (s *imageStep) name(doc *part.Document, plan []part.PlannedOutput, made pictures) (result part.Result, err error) {
 	used := map[images.Target]bool{}
 	for _, planned := range plan {
-		v, _ := s.variantOf(planned.Slot)
+		v, _ := s.variantOf(planned.ID)
 		picture := made[v.target]
 		format := configs.ImageFormat(picture.output.Format)
 		result.SourceWidth, result.SourceHeight = picture.sourceWidth, picture.sourceHeight
@@ -195,7 +195,7 @@ func (s *imageStep) name(doc *part.Document, plan []part.PlannedOutput, made pic
 			}
 		}
 		used[v.target] = true
-		picture.output.Slot = planned.Slot
+		picture.output.ID = planned.ID
 		name := s.policy.PictureName(planned.Row, v.size, doc.Subject, images.Format(format))
 		result.Files = append(result.Files, part.File{
 			Placement:   files.Placement{File: picture.file, Name: name, Owner: doc.Owner(planned.Row)},
@@ -204,7 +204,7 @@ func (s *imageStep) name(doc *part.Document, plan []part.PlannedOutput, made pic
 		})
 		if picture.missedTarget {
 			result.Notices = append(result.Notices, frontier.Notice{
-				Topic: "images.target_bytes was not reached", Slot: planned.Slot, Shortfall: true,
+				Topic: "images.target_bytes was not reached", OutputID: planned.ID, Shortfall: true,
 				Detail: fmt.Sprintf("the smallest %s of %d×%d has %d bytes", format, picture.output.Width,
 					picture.output.Height, picture.file.Size),
 			})

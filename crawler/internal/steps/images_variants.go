@@ -12,9 +12,9 @@ import (
 
 // variant is one size in one format.
 type variant struct {
-	size         configs.Size
-	target       images.Target
-	slot, recipe string
+	size       configs.Size
+	target     images.Target
+	id, recipe string
 }
 
 func variantsOf(p *policy.Policy) (variants []variant) {
@@ -23,7 +23,7 @@ func variantsOf(p *policy.Policy) (variants []variant) {
 			v := variant{
 				size:   size,
 				target: images.Target{Size: images.Size{Width: size.Width, Height: size.Height}, Format: images.Format(format)},
-				slot:   policy.SizeName(size) + "." + cmp.Or(string(format), "auto"),
+				id:     policy.SizeName(size) + "." + cmp.Or(string(format), "auto"),
 				recipe: p.ImageRecipeFor(format),
 			}
 			if format == configs.FormatAuto {
@@ -35,11 +35,11 @@ func variantsOf(p *policy.Policy) (variants []variant) {
 	return variants
 }
 
-// variantOf returns the variant that a slot was planned for, and false if the settings no longer have it.
-func (s *imageStep) variantOf(slot string) (variant, bool) {
-	slot, _, _ = strings.Cut(slot, "/")
+// variantOf returns the variant that an output was planned for, and false if the settings no longer have it.
+func (s *imageStep) variantOf(id string) (variant, bool) {
+	id, _, _ = strings.Cut(id, "/")
 	for _, v := range s.variants {
-		if v.slot == slot {
+		if v.id == id {
 			return v, true
 		}
 	}
@@ -48,6 +48,6 @@ func (s *imageStep) variantOf(slot string) (variant, bool) {
 
 // isCurrent reports whether an output is one that the present settings would make.
 func (s *imageStep) isCurrent(output frontier.Output) bool {
-	v, ok := s.variantOf(output.Slot)
+	v, ok := s.variantOf(output.ID)
 	return ok && v.recipe == output.Recipe
 }

@@ -57,9 +57,9 @@ func (m *markdownStep) Plan(doc *part.Document) []part.PlannedOutput {
 	case !doc.Roles.Has(frontier.Page) || !m.policy.Saves(doc.Subject, doc.Roles):
 		return nil
 	case policy.IsHTML(doc.ContentType):
-		return []part.PlannedOutput{{Slot: mdsite.Slot, Recipe: m.recipe}}
+		return []part.PlannedOutput{{ID: mdsite.OutputID, Recipe: m.recipe}}
 	case markdown.IsText(doc.ContentType):
-		return []part.PlannedOutput{{Slot: mdsite.Slot, MaxBytes: extract.MaxPageBytes}}
+		return []part.PlannedOutput{{ID: mdsite.OutputID, MaxBytes: extract.MaxPageBytes}}
 	}
 	return nil
 }
@@ -103,6 +103,6 @@ func (m *markdownStep) convert(doc *part.Document, page *extract.Page) (part.Res
 }
 
 func (m *markdownStep) resultOf(doc *part.Document, converted *markdown.Document) (part.Result, error) {
-	file, err := NewFile(m.spool, doc, mdsite.Slot, policy.MarkdownName(doc.Subject), converted.Bytes())
+	file, err := NewFile(m.spool, doc, mdsite.OutputID, policy.MarkdownName(doc.Subject), converted.Bytes())
 	return part.Result{Files: []part.File{file}}, err
 }

@@ -44,7 +44,7 @@ func (o *original) Plan(doc *part.Document) []part.PlannedOutput {
 	if doc.Copy.Listing && !o.policy.Mirror {
 		return nil // it only leads to the files
 	}
-	plan := []part.PlannedOutput{{Slot: frontier.OriginalSlot, DespiteFailure: true}}
+	plan := []part.PlannedOutput{{ID: frontier.OriginalID, DespiteFailure: true}}
 	if picture {
 		return plan
 	}
@@ -55,12 +55,12 @@ func (o *original) Plan(doc *part.Document) []part.PlannedOutput {
 			plan[0].Row = row
 			continue
 		}
-		plan = append(plan, part.PlannedOutput{Slot: frontier.OriginalSlot + "/" + row.Key, Row: row, DespiteFailure: true})
+		plan = append(plan, part.PlannedOutput{ID: frontier.OriginalID + "/" + row.Key, Row: row, DespiteFailure: true})
 	}
 	return plan
 }
 
-// mainRow returns the index of the row that names the file in the original slot: the first, unless the file is there
+// mainRow returns the index of the row that names the original: the first, unless the file is there
 // already. It is -1 if that file was saved before any row asked for it.
 func (o *original) mainRow(doc *part.Document) int {
 	saved := doc.Previous.Path
@@ -91,7 +91,7 @@ func (o *original) Run(_ context.Context, doc *part.Document, plan []part.Planne
 		}
 		file.Name = o.policy.OriginalName(planned.Row, doc.Subject, served)
 		file.Owner, file.Alias = doc.Owner(planned.Row), policy.IndexAlias(doc.Subject)
-		file.Output = frontier.Output{Slot: planned.Slot, Digest: doc.Copy.SHA256}
+		file.Output = frontier.Output{ID: planned.ID, Digest: doc.Copy.SHA256}
 		file.NamedByUser = planned.Row != nil
 		result.Files = append(result.Files, file)
 	}

@@ -10,8 +10,8 @@ import (
 	"example.com/crawl/storage/files"
 )
 
-// screenshotSlot is followed by the slot of a variant.
-const screenshotSlot = "screenshot-"
+// screenshotPrefix is followed by the ID of a variant.
+const screenshotPrefix = "screenshot-"
 
 // screenshotStep puts the browser's picture of a page through the image processor.
 type screenshotStep struct {
@@ -45,7 +45,7 @@ func (s *screenshotStep) Plan(doc *part.Document) (plan []part.PlannedOutput) {
 		return nil
 	}
 	for _, v := range s.variants {
-		plan = append(plan, part.PlannedOutput{Slot: screenshotSlot + v.slot, Recipe: v.recipe})
+		plan = append(plan, part.PlannedOutput{ID: screenshotPrefix + v.id, Recipe: v.recipe})
 	}
 	return plan
 }
@@ -66,7 +66,7 @@ func (s *screenshotStep) Run(ctx context.Context, doc *part.Document, _ []part.P
 	}
 	for i, picture := range made.Outputs {
 		name := s.policy.ScreenshotName(doc.Subject, s.variants[i].size, picture.Format)
-		file, err := NewFile(s.spool, doc, screenshotSlot+s.variants[i].slot, name, picture.Data)
+		file, err := NewFile(s.spool, doc, screenshotPrefix+s.variants[i].id, name, picture.Data)
 		if err != nil {
 			return result, err
 		}

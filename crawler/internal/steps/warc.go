@@ -13,8 +13,8 @@ import (
 	"example.com/crawl/storage/warc"
 )
 
-// WARCSlot is marked once a URL's exchange is in a WARC file.
-const WARCSlot = "warc"
+// WARCOutputID is marked once a URL's exchange is in a WARC file.
+const WARCOutputID = "warc"
 
 type warcStep struct {
 	encoder warc.Encoder
@@ -36,7 +36,7 @@ func (*warcStep) Plan(doc *part.Document) []part.PlannedOutput {
 	if doc.Response == nil && doc.Body != nil {
 		return nil // a saved file was read back, and no server was asked
 	}
-	return []part.PlannedOutput{{Slot: WARCSlot, NeedsResponse: true, DespiteFailure: true}}
+	return []part.PlannedOutput{{ID: WARCOutputID, NeedsResponse: true, DespiteFailure: true}}
 }
 
 func (s *warcStep) Run(_ context.Context, doc *part.Document, _ []part.PlannedOutput) (part.Result, error) {

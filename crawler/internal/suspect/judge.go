@@ -198,7 +198,7 @@ const (
 func stoppedGiving(t *task.Task) bool {
 	old := &t.Previous
 	readAlike := t.Result.Recipe == old.Recipe && !slices.ContainsFunc(t.Result.Marks, func(mark frontier.Mark) bool {
-		return mark.Slot == steps.ExtractSlot && !slices.Contains(old.Marks, mark)
+		return mark.OutputID == steps.ExtractOutputID && !slices.Contains(old.Marks, mark)
 	})
 	// Steps that have not run yet may give items too.
 	gave := old.FollowsLinks || old.Items != "" && len(t.Result.Marks) > 0
@@ -217,7 +217,7 @@ func (g *Gate) textBefore(ctx context.Context, t *task.Task) text {
 		}
 	}
 	// A job of version 1 stored no text. Its Markdown at least tells which pages were copies of each other.
-	if output, ok := old.Output(mdsite.Slot); ok && output.Bytes < largestReread {
+	if output, ok := old.Output(mdsite.OutputID); ok && output.Bytes < largestReread {
 		if markdown, err := g.output.Read(ctx, output.Path); err == nil {
 			return textOfMarkdown(markdown)
 		}

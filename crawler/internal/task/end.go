@@ -69,14 +69,14 @@ func (t *Task) compareOutputs(byOutputs bool) {
 	}
 	digests := map[string]string{}
 	for _, old := range t.Previous.Files() {
-		digests[old.Slot] = old.Digest
+		digests[old.ID] = old.Digest
 	}
 	t.Result.ItemsChanged = t.ReplaceItems
 	differ, keepsBytes := t.ReplaceItems, len(t.Records) > 0
 	for i := range t.Files {
 		output := &t.Files[i].Output
-		output.Changed = output.Digest != digests[output.Slot]
-		differ, keepsBytes = differ || output.Changed, keepsBytes || output.Slot == frontier.OriginalSlot
+		output.Changed = output.Digest != digests[output.ID]
+		differ, keepsBytes = differ || output.Changed, keepsBytes || output.ID == frontier.OriginalID
 	}
 	switch {
 	case t.Result.Change == frontier.Changed && !differ && !keepsBytes && byOutputs:

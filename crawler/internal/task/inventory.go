@@ -14,31 +14,31 @@ import (
 type inventory struct {
 	copy  *frontier.Copy
 	store files.Store
-	// bySlot holds the copy's files by the planned slot that they answer. A URL may have thousands.
-	bySlot map[string][]frontier.Output
+	// byID holds the copy's files by the planned output that they answer. A URL may have thousands.
+	byID map[string][]frontier.Output
 }
 
 func newInventory(c *frontier.Copy, store files.Store) inventory {
 	in := inventory{copy: c, store: store}
 	if files := c.Files(); len(files) > 0 {
-		in.bySlot = map[string][]frontier.Output{}
+		in.byID = map[string][]frontier.Output{}
 		for _, output := range files {
-			slot := part.PlannedSlot(output.Slot)
-			in.bySlot[slot] = append(in.bySlot[slot], output)
+			id := part.PlannedID(output.ID)
+			in.byID[id] = append(in.byID[id], output)
 		}
 	}
 	return in
 }
 
-// marked reports whether the work for a slot was done with this recipe, and left more than files.
-func (in inventory) marked(slot, recipe string) bool {
-	return slices.Contains(in.copy.Marks, frontier.Mark{Slot: slot, Recipe: recipe})
+// marked reports whether the work for an output was done with this recipe, and left more than files.
+func (in inventory) marked(id, recipe string) bool {
+	return slices.Contains(in.copy.Marks, frontier.Mark{OutputID: id, Recipe: recipe})
 }
 
-// has reports whether a slot was filled with this recipe, and its files are still there.
-func (in inventory) has(ctx context.Context, slot, recipe string) bool {
-	found := in.marked(slot, recipe)
-	for _, output := range in.bySlot[slot] {
+// has reports whether an output was made with this recipe, and its files are still there.
+func (in inventory) has(ctx context.Context, id, recipe string) bool {
+	found := in.marked(id, recipe)
+	for _, output := range in.byID[id] {
 		if output.Recipe != recipe {
 			continue
 		}

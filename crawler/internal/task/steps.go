@@ -52,7 +52,7 @@ func (s Steps) Need(ctx context.Context, doc *part.Document) Need {
 	for _, step := range s.List {
 		for _, planned := range step.Plan(doc) {
 			switch {
-			case planned.Slot == "" || in.has(ctx, planned.Slot, planned.StoredRecipe(step.Version())):
+			case planned.ID == "" || in.has(ctx, planned.ID, planned.StoredRecipe(step.Version())):
 			case planned.NeedsResponse:
 				return NeedResponse
 			default:
@@ -119,8 +119,8 @@ func (s Steps) outstanding(ctx context.Context, t *Task, step part.Step, doc *pa
 		}
 		recipe := planned.StoredRecipe(step.Version())
 		// The same bytes may render differently each time, and what was made of a rendering says nothing of them.
-		return t.Rendering == nil && t.Previous.RenderedIn == 0 && !in.marked(planned.Slot, recipe) &&
-			in.has(ctx, planned.Slot, recipe)
+		return t.Rendering == nil && t.Previous.RenderedIn == 0 && !in.marked(planned.ID, recipe) &&
+			in.has(ctx, planned.ID, recipe)
 	})
 }
 
@@ -134,33 +134,33 @@ func (t *Task) Reject(failure cause.Failure) {
 func (t *Task) apply(version int, plan []part.PlannedOutput, result part.Result) {
 	recipes := make(map[string]string, len(plan))
 	for _, planned := range plan {
-		recipes[planned.Slot] = planned.StoredRecipe(version)
+		recipes[planned.ID] = planned.StoredRecipe(version)
 	}
 	t.Result.Marks = slices.DeleteFunc(slices.Clone(t.Result.Marks), func(mark frontier.Mark) bool {
-		_, planned := recipes[mark.Slot]
+		_, planned := recipes[mark.OutputID]
 		return planned
 	})
 	filled := make(map[string]bool, len(result.Files))
-	oldNames := map[string]string{} // by slot, of which a URL may have thousands
+	oldNames := map[string]string{} // by id, of which a URL may have thousands
 	for _, old := range t.Previous.Files() {
-		oldNames[old.Slot] = old.Path
+		oldNames[old.ID] = old.Path
 	}
 	for _, file := range result.Files {
-		slot := part.PlannedSlot(file.Output.Slot)
-		file.Output.Recipe, file.Output.Bytes = recipes[slot], file.File.Size
-		if old, ok := oldNames[file.Output.Slot]; ok && files.IsVariant(old, file.Name) {
+		id := part.PlannedID(file.Output.ID)
+		file.Output.Recipe, file.Output.Bytes = recipes[id], file.File.Size
+		if old, ok := oldNames[file.Output.ID]; ok && files.IsVariant(old, file.Name) {
 			file.Name = old // a name once given stays
 		}
 		t.Files = append(t.Files, file)
-		filled[slot] = true
+		filled[id] = true
 	}
 	onlyFiles := len(result.Items) == 0 && len(result.Requests) == 0 && result.Rendering == nil
 	for _, planned := range plan {
-		if planned.Slot != "" && (!filled[planned.Slot] || !onlyFiles) {
-			t.Result.Marks = append(t.Result.Marks, frontier.Mark{Slot: planned.Slot, Recipe: recipes[planned.Slot]})
+		if planned.ID != "" && (!filled[planned.ID] || !onlyFiles) {
+			t.Result.Marks = append(t.Result.Marks, frontier.Mark{OutputID: planned.ID, Recipe: recipes[planned.ID]})
 		}
 	}
-	t.replaceNotices(recipes, plan[0].Slot, result.Notices)
+	t.replaceNotices(recipes, plan[0].ID, result.Notices)
 
 	t.Items = append(t.Items, result.Items...)
 	t.Requests = append(t.Requests, result.Requests...)
@@ -175,14 +175,14 @@ func (t *Task) apply(version int, plan []part.PlannedOutput, result part.Result)
 	}
 }
 
-// replaceNotices drops the notices of the slots that have been made again, and adds the new ones, by default to slot.
-func (t *Task) replaceNotices(remade map[string]string, slot string, notices []frontier.Notice) {
+// replaceNotices drops the notices of the outputs that have been made again, and adds the new ones, by default under id.
+func (t *Task) replaceNotices(remade map[string]string, id string, notices []frontier.Notice) {
 	t.Result.Notices = slices.DeleteFunc(slices.Clone(t.Result.Notices), func(old frontier.Notice) bool {
-		_, ok := remade[old.Slot]
-		return ok && (old.Slot != "" || len(notices) > 0)
+		_, ok := remade[old.OutputID]
+		return ok && (old.OutputID != "" || len(notices) > 0)
 	})
 	for _, notice := range notices {
-		notice.Slot = cmp.Or(notice.Slot, slot)
+		notice.OutputID = cmp.Or(notice.OutputID, id)
 		t.Result.Notices = append(t.Result.Notices, notice)
 	}
 }

@@ -75,11 +75,11 @@ type translator struct {
 
 func (t translator) translate(result *frontier.OldResult, items []frontier.Item) {
 	if result.Archived {
-		result.Marks = append(result.Marks, frontier.Mark{Slot: steps.WARCSlot})
+		result.Marks = append(result.Marks, frontier.Mark{OutputID: steps.WARCOutputID})
 	}
 	if slices.Contains(t.old.pages, result.Recipe) {
 		result.Recipe = t.policy.PageRecipe()
-		result.Marks = append(result.Marks, frontier.Mark{Slot: steps.ExtractSlot, Recipe: t.extract})
+		result.Marks = append(result.Marks, frontier.Mark{OutputID: steps.ExtractOutputID, Recipe: t.extract})
 	}
 	if mayBeShell(&result.Copy, items) && !t.policy.ChecksLinks() { // a check reads every page again anyway
 		result.Marks = append(result.Marks, render.Unexamined())

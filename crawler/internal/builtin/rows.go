@@ -1,4 +1,4 @@
-package parts
+package builtin
 
 import (
 	"example.com/crawl/crawler/internal/policy"

@@ -1,6 +1,6 @@
-// Package parts is the list of built-in features. A new step, sink or fetcher is one file
+// Package builtin is the list of built-in features. A new step, sink or fetcher is one file
 // and one line here.
-package parts
+package builtin
 
 import (
 	"cmp"
@@ -102,17 +102,14 @@ func (c Custom) BuildSinks(ctx context.Context, env *part.Env) (set part.Set, er
 
 // Build builds all parts. The caller closes them, also after an error.
 func (c Custom) Build(ctx context.Context, env *part.Env) (set part.Set, err error) {
-	set.Fetcher = env.Client
+	set.Fetchers = []part.Fetcher{env.Client}
 	for _, construct := range c.fetchers() {
-		fetcher, err := construct(ctx, env, set.Fetcher)
+		fetcher, err := construct(ctx, env, set.Fetcher())
 		if err != nil {
 			return set, err
 		}
 		if fetcher != nil {
-			set.Fetcher = fetcher
-		}
-		if local, ok := fetcher.(part.LocalFetcher); ok {
-			set.LocalFetchers = append(set.LocalFetchers, local)
+			set.Fetchers = append(set.Fetchers, fetcher)
 		}
 	}
 	var errs [4]error

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"iter"
 	"slices"
 
 	"example.com/crawl/crawler/internal/cause"
@@ -67,47 +66,6 @@ func (e *Engine) SetConcurrency(_ context.Context, name status.StageName, n int)
 func (e *Engine) setFetchConcurrency(n int) {
 	e.Dispatcher.SetConcurrency(n)
 	e.fetch.SetConcurrency(n)
-}
-
-// outOfFiles lowers the fetch stage's concurrency, and reports whether there was any to give up.
-func (e *Engine) outOfFiles() bool {
-	now := e.fetch.Stats().Concurrency
-	if now == 1 {
-		return false
-	}
-	e.setFetchConcurrency(now * 3 / 4)
-	e.Env.Warn("too many open files: lowering stages.fetch.concurrency (ulimit -n raises the limit)")
-	return true
-}
-
-// feed keeps the dispatcher supplied until dispatching ends.
-func (e *Engine) feed(ctx context.Context) error {
-	err := e.Dispatcher.Feed(ctx)
-	if e.Dispatcher.ReachedMaxURLs() {
-		e.Stopper.Stop(summary.ReachedMaxPages)
-	}
-	return err
-}
-
-// tickets yields the dispatcher's tickets, of which it refuses the cancelled ones. So a
-// cancel also reaches the URLs that are found after it, in this run or a later one.
-func (e *Engine) tickets(ctx context.Context) iter.Seq[*dispatch.Ticket] {
-	return func(yield func(*dispatch.Ticket) bool) {
-		for ticket := range e.Dispatcher.Tickets(ctx) {
-			if e.Cancelled.Covers(ticket.Entry) {
-				e.Dispatcher.Finish(ticket, dispatch.Abandoned())
-				ticket.Kind = dispatch.Refused
-				ticket.Failure = cause.Skip(cause.Cancelled, e.Cancelled.Reason(ticket.URL))
-			}
-			if !yield(ticket) {
-				return
-			}
-			e.backlog.awaitRoom(ctx)
-			if e.Stopper.Reason() != "" {
-				e.Dispatcher.Stop() // watchStop does so too, but perhaps only after the next ticket
-			}
-		}
-	}
 }
 
 // CancelTaken implements [control.Target].
