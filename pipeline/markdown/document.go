@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/crawl/pipeline/markdown/internal/gfm"
+	"example.com/crawl/pipeline/markdown/internal/meta"
 )
 
 // Document is a page as Markdown.
@@ -16,20 +17,8 @@ type Document struct {
 	Body []byte
 }
 
-// FrontMatter describes a page. It depends only on the page's URL and body, so it is the same on every run.
-type FrontMatter struct {
-	Title string
-	// Source is the page's URL.
-	Source string
-	// Canonical is the URL that the page gives as its own, if that is not Source.
-	Canonical   string
-	Description string
-	Author      string
-	// Date is the day of publication, as in 2006-01-02.
-	Date string
-	// Language is a BCP 47 tag.
-	Language string
-}
+// FrontMatter describes a page.
+type FrontMatter = meta.FrontMatter
 
 // field is one line of the front matter.
 type field struct {
@@ -37,10 +26,10 @@ type field struct {
 	value *string
 }
 
-func (f *FrontMatter) fields() []field {
+func (d *Document) fields() []field {
 	return []field{
-		{"title", &f.Title}, {"source", &f.Source}, {"canonical", &f.Canonical}, {"description", &f.Description},
-		{"author", &f.Author}, {"date", &f.Date}, {"language", &f.Language},
+		{"title", &d.Title}, {"source", &d.Source}, {"canonical", &d.Canonical}, {"description", &d.Description},
+		{"author", &d.Author}, {"date", &d.Date}, {"language", &d.Language},
 	}
 }
 

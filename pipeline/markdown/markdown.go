@@ -78,17 +78,18 @@ func (c *Converter) Convert(page *extract.Page) (doc *Document, matched []string
 	dropped, matchedDrop := find(source, c.drop)
 	options := visible.Options{Dropped: dropped}
 	var main mainContent
-	if len(parts) > 0 {
-		main = selectContent(source, parts, options)
+	if len(parts) == 0 {
+		main = chooseContent(page, source, options)
 	} else {
-		main = chooseContent(source, options)
+		main.facts = meta.Read(page, visible.Build(root, options)) // from the whole page
+		options.Parts, options.Noscript = parts, true
+		main.nodes = []*visible.Node{visible.Build(root, options)}
 	}
-	limit := min(maxGrowth*len(page.Body)+allowance, maxBytes)
-	body, err := gfm.Write(main.nodes, gfm.Options{Absolute: page.Absolute, Limit: limit})
-	if err != nil {
+	body, fits := gfm.Write(main.nodes, page.Absolute, min(maxGrowth*len(page.Body)+allowance, maxBytes))
+	if !fits {
 		return nil, nil, ErrTooLarge
 	}
-	return &Document{FrontMatter: frontMatter(page, main.facts), Body: body}, append(matchedContent, matchedDrop...), nil
+	return &Document{FrontMatter: main.facts.FrontMatter, Body: body}, append(matchedContent, matchedDrop...), nil
 }
 
 // find returns the outermost elements that match any of the selectors in page order, and the selectors that matched.
@@ -132,21 +133,13 @@ func (m mainContent) textBytes() (total int32) {
 	return total
 }
 
-// selectContent takes the parts of a page as they are. The facts still come from the whole page.
-func selectContent(source *goquery.Document, parts []*html.Node, options visible.Options) mainContent {
-	facts := meta.Read(source, visible.Build(source.Get(0), options))
-	options.Parts = parts
-	options.Noscript = true
-	return mainContent{nodes: []*visible.Node{visible.Build(source.Get(0), options)}, facts: facts}
-}
-
 // chooseContent finds the content of a page. If that is nearly empty, it looks in <noscript> too, where many forums
 // put their posts.
-func chooseContent(source *goquery.Document, options visible.Options) mainContent {
+func chooseContent(page *extract.Page, source *goquery.Document, options visible.Options) mainContent {
 	const nearlyEmpty = 500 // bytes of text
 	choose := func() mainContent {
 		tree := visible.Build(source.Get(0), options)
-		facts := meta.Read(source, tree)
+		facts := meta.Read(page, tree)
 		return mainContent{nodes: content.Choose(tree, facts), facts: facts}
 	}
 	main := choose()
@@ -158,22 +151,4 @@ func chooseContent(source *goquery.Document, options visible.Options) mainConten
 		return withNoscript
 	}
 	return main
-}
-
-func frontMatter(page *extract.Page, facts meta.Facts) FrontMatter {
-	front := FrontMatter{
-		Title:       facts.Title,
-		Source:      page.URL.String(),
-		Description: facts.Description,
-		Author:      facts.Author,
-		Date:        facts.Date,
-		Language:    facts.Language,
-	}
-	if facts.Canonical == "" {
-		return front
-	}
-	if canonical, err := page.Resolve(facts.Canonical); err == nil && canonical.String() != front.Source {
-		front.Canonical = canonical.String()
-	}
-	return front
 }

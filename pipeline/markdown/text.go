@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,6 @@ import (
 	"example.com/crawl/fetch/weburl"
 	"example.com/crawl/pipeline/extract"
 	"example.com/crawl/pipeline/markdown/internal/gfm"
-	"example.com/crawl/pipeline/markup"
 )
 
 // IsText reports whether answers of a media type are plain text or Markdown, which [PassThrough] takes.
@@ -71,18 +71,7 @@ func firstHeading(body string) string {
 }
 
 // mayHaveTag reports whether a "<" is followed by what starts a tag or a comment.
-func mayHaveTag(body []byte) bool {
-	for {
-		_, after, found := bytes.Cut(body, []byte("<"))
-		if !found || len(after) == 0 {
-			return false
-		}
-		if markup.IsLetter(after[0]) || after[0] == '/' || after[0] == '!' || after[0] == '?' {
-			return true
-		}
-		body = after
-	}
-}
+func mayHaveTag(body []byte) bool { return regexp.MustCompile(`<[A-Za-z/!?]`).Match(body) }
 
 // escapeHTML escapes the HTML in Markdown, and leaves code and all else alone. It returns false if it cannot.
 func escapeHTML(source []byte) ([]byte, bool) {

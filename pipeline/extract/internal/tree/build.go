@@ -14,7 +14,7 @@ import (
 // maxDepth keeps the builder, with an SVG element as deep inside it, clear of x/net/html's limit of 512.
 const maxDepth = 250
 
-// builder makes the body of a page whose tags nest well. Its methods report false for anything that needs the
+// builder makes the tree of a page whose tags nest well. Its methods report false for anything that needs the
 // standard's error recovery.
 //
 // It never closes a formatting element or a form other than by that element's own end tag. So the standard's list of
@@ -23,72 +23,39 @@ type builder struct {
 	scanner
 	nodes []html.Node // a slab
 
-	body  *html.Node
-	top   *html.Node // the innermost open element
-	depth int
+	head, body *html.Node
+	top        *html.Node // the innermost open element
+	depth      int
+	hasDoctype bool
+	noscripts  []*html.Node
 	// The open elements that change what a start tag means.
 	paragraphs, links, forms, buttons, selects, tables int
-	hasNoscript                                        bool
 	// trailer takes comments once the body has been closed.
 	trailer *html.Node
 }
 
 // parseWellNested returns the document in src, or nil if it needs error recovery.
-// It also returns the part of the document that holds all its <noscript> elements.
-func parseWellNested(src string, memory *Memory) (doc, withNoscripts *html.Node) {
+// It also returns the <noscript> elements.
+func parseWellNested(src string, memory *Memory) (doc *html.Node, noscripts []*html.Node) {
 	if strings.IndexByte(src, 0) >= 0 {
 		return nil, nil
 	}
 	if strings.IndexByte(src, '\r') >= 0 {
 		src = strings.ReplaceAll(strings.ReplaceAll(src, "\r\n", "\n"), "\r", "\n")
 	}
-	bodyStart := strings.Index(src, "<body")
-	if bodyStart < 0 {
+	doc = &html.Node{Type: html.DocumentNode}
+	b := builder{scanner: newScanner(src, memory), top: doc}
+	if !b.parseHead() || !b.parseBody() {
 		return nil, nil
 	}
-	b := builder{scanner: newScanner(src[bodyStart:], memory)}
-	var body tag
-	if b.Next() != markup.StartTag || !b.startTag(&body) || body.atom != atom.Body {
-		return nil, nil
-	}
-	doc = b.parseHead(src[:bodyStart+b.Position()])
-	if doc == nil || !b.parseBody() {
-		return nil, nil
-	}
-	if b.hasNoscript {
-		return doc, doc
-	}
-	head := b.body.PrevSibling
-	for head.DataAtom != atom.Head {
-		head = head.PrevSibling
-	}
-	return doc, head
-}
-
-// parseHead has x/net/html parse head, which ends with the body's start tag. A comment placed after that tag proves,
-// by where it lands, that the tag was real and that the body began with it.
-func (b *builder) parseHead(head string) *html.Node {
-	const probe = "start of the body"
-	doc, err := html.Parse(strings.NewReader(head + "<!--" + probe + "-->"))
-	if err != nil || doc.LastChild.LastChild == nil || strings.Contains(head, probe) {
-		return nil
-	}
-	b.body = doc.LastChild.LastChild
-	first := b.body.FirstChild
-	if b.body.DataAtom != atom.Body || first == nil || first.Type != html.CommentNode || first.Data != probe {
-		return nil
-	}
-	b.body.RemoveChild(first)
-	b.top = b.body
-	return doc
+	return doc, b.noscripts
 }
 
 // parseBody reads the rest of the page.
 func (b *builder) parseBody() bool {
 	for {
-		textStart := b.Position()
-		kind := b.Next()
-		if text := b.src[textStart:b.Start]; text != "" && !b.addText(html.UnescapeString(text)) {
+		text, kind := b.nextToken()
+		if text != "" && !b.addText(html.UnescapeString(text)) {
 			return false
 		}
 		if kind == markup.EndOfDocument {
@@ -105,7 +72,7 @@ func (b *builder) addToken(kind markup.TokenKind) bool {
 	switch kind {
 	case markup.StartTag:
 		var t tag
-		return b.trailer == nil && b.startTag(&t) && b.start(&t)
+		return b.trailer == nil && b.startTag(&t) && b.depth < maxDepth && b.prepareFor(t.atom) && b.addElement(&t)
 	case markup.EndTag:
 		name := b.src[b.Name.Start:b.Name.End]
 		if name != b.top.Data {
@@ -113,12 +80,19 @@ func (b *builder) addToken(kind markup.TokenKind) bool {
 		}
 		return !b.CutShort && b.end(name)
 	case markup.Comment:
-		text, ok := b.comment()
-		b.add(cmp.Or(b.trailer, b.top), html.CommentNode, text)
-		return ok
+		return b.addComment()
 	}
 	return false
 }
+
+// addComment reports whether the comment is written in the usual way.
+func (b *builder) addComment() bool {
+	text, closed := strings.CutSuffix(b.src[b.Start+len("<!--"):b.Position()], "-->")
+	b.add(cmp.Or(b.trailer, b.top), html.CommentNode, html.UnescapeString(text))
+	return closed && !strings.Contains(text, "--!")
+}
+
+func isSpace(text string) bool { return strings.Trim(text, " \n\t\f") == "" }
 
 func (b *builder) add(parent *html.Node, kind html.NodeType, data string) *html.Node {
 	if len(b.nodes) == 0 {
@@ -137,7 +111,7 @@ func (b *builder) add(parent *html.Node, kind html.NodeType, data string) *html.
 }
 
 func (b *builder) addText(text string) bool {
-	if (b.trailer != nil || holdsTableParts(b.top.DataAtom)) && strings.Trim(text, " \n\t\f") != "" {
+	if (b.trailer != nil || holdsTableParts(b.top.DataAtom)) && !isSpace(text) {
 		return false
 	}
 	last := b.top.LastChild
@@ -230,8 +204,7 @@ func (b *builder) addSVG(t *tag) bool {
 		return false
 	}
 	source := b.src[start:b.Position()]
-	context := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
-	nodes, err := html.ParseFragment(strings.NewReader(source+"<br>"), context)
+	nodes, err := parseInDiv(source + "<br>")
 	if err != nil || len(nodes) != 2 || nodes[1].DataAtom != atom.Br {
 		return false
 	}

@@ -5,11 +5,8 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// start handles a start tag.
-func (b *builder) start(t *tag) bool {
-	if b.depth >= maxDepth || !b.prepareFor(t.atom) {
-		return false
-	}
+// addElement opens the element of a start tag. It also closes one that holds nothing, or only text.
+func (b *builder) addElement(t *tag) bool {
 	switch t.atom {
 	case atom.Svg:
 		return b.addSVG(t)
@@ -17,13 +14,15 @@ func (b *builder) start(t *tag) bool {
 		atom.Param, atom.Source, atom.Track, atom.Wbr:
 		b.push(t)
 		b.pop()
-	case atom.Iframe, atom.Noscript, atom.Script, atom.Style, atom.Textarea:
-		b.hasNoscript = b.hasNoscript || t.atom == atom.Noscript
+	case atom.Iframe, atom.Noscript, atom.Script, atom.Style, atom.Textarea, atom.Title:
 		text, ok := b.rawText()
-		if t.atom == atom.Textarea {
+		if t.atom == atom.Textarea || t.atom == atom.Title {
 			text = html.UnescapeString(text)
 		}
 		b.push(t)
+		if t.atom == atom.Noscript {
+			b.noscripts = append(b.noscripts, b.top)
+		}
 		b.addText(text)
 		b.pop()
 		return ok

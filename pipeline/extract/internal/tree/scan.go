@@ -37,6 +37,13 @@ func newScanner(src string, memory *Memory) scanner {
 // remaining returns the number of bytes that have not been read.
 func (s *scanner) remaining() int { return len(s.src) - s.Position() }
 
+// nextToken moves to the next token, and returns the text before it as written.
+func (s *scanner) nextToken() (string, markup.TokenKind) {
+	start := s.Position()
+	kind := s.Next()
+	return s.src[start:s.Start], kind
+}
+
 // lowered returns a name in lower case. It shares the source's memory if it can.
 func (s *scanner) lowered(name markup.Span) string {
 	written := s.bytes[name.Start:name.End]
@@ -51,16 +58,14 @@ func (s *scanner) tagAtom() atom.Atom {
 	return atom.Lookup(markup.Lower(s.bytes[s.Name.Start:s.Name.End]))
 }
 
-// comment returns the text of the current comment, and reports whether the comment is written in the usual way.
-func (s *scanner) comment() (string, bool) {
-	text, closed := strings.CutSuffix(s.src[s.Start+len("<!--"):s.Position()], "-->")
-	return html.UnescapeString(text), closed && !strings.Contains(text, "--!")
-}
-
 // startTag reads the current start tag into t. It reports false if the tag is cut short, repeats an attribute or has
 // too many.
 func (s *scanner) startTag(t *tag) bool {
-	t.name, t.atom, t.attrs = s.lowered(s.Name), s.tagAtom(), nil
+	t.atom = s.tagAtom()
+	t.name = t.atom.String()
+	if t.atom == 0 {
+		t.name = s.lowered(s.Name)
+	}
 	if cap(s.attrs) < maxAttrs {
 		s.attrs = s.memory.newAttributes(maxAttrs + s.remaining()/64)
 	}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -21,7 +22,7 @@ var ErrTooComplex = errors.New("the page nests elements more than 512 deep or le
 //
 // It refuses a page for which error recovery would make more than [MaxNodesFor] nodes.
 func Parse(src string, memory *Memory) (*html.Node, error) {
-	doc, withNoscripts := parseWellNested(src, memory)
+	doc, noscripts := parseWellNested(src, memory)
 	if doc == nil {
 		if CountNodes([]byte(src)) > MaxNodesFor(len(src)) {
 			return nil, ErrTooComplex
@@ -31,36 +32,35 @@ func Parse(src string, memory *Memory) (*html.Node, error) {
 		if err != nil {
 			return nil, errors.Join(ErrTooComplex, err)
 		}
-		withNoscripts = doc
+		noscripts = dom.FindAllNodes(doc, func(n *html.Node) bool { return n.DataAtom == atom.Noscript && n.Namespace == "" })
 	}
-	parseNoscripts(withNoscripts)
+	for _, n := range noscripts {
+		parseNoscript(n)
+	}
 	return doc, nil
 }
 
 // MaxNodesFor returns the most nodes that [Parse] makes of a page of this many bytes.
 func MaxNodesFor(size int) int { return 50_000 + size }
 
-// parseNoscripts replaces the text of each <noscript> with the elements that it spells. Parsing the whole page with
+// parseNoscript replaces the text of a <noscript> with the elements that it spells. Parsing the whole page with
 // scripting off would do that too, but there a tracking pixel in the head moves the rest of the head into the body.
-func parseNoscripts(parent *html.Node) {
-	for n := parent.FirstChild; n != nil; n = n.NextSibling {
-		text := n.FirstChild
-		if n.DataAtom != atom.Noscript || n.Namespace != "" || text == nil {
-			parseNoscripts(n)
-			continue
-		}
-		if CountNodes([]byte(text.Data)) > len(text.Data) {
-			continue // it would make the tree larger than MaxNodesFor
-		}
-		context := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
-		children, err := html.ParseFragmentWithOptions(strings.NewReader(text.Data), context,
-			html.ParseOptionEnableScripting(false))
-		if err != nil {
-			continue // it nests too deeply, and stays text
-		}
-		n.RemoveChild(text)
-		for _, child := range children {
-			n.AppendChild(child)
-		}
+func parseNoscript(n *html.Node) {
+	text := n.FirstChild
+	if text == nil || CountNodes([]byte(text.Data)) > len(text.Data) { // that would pass MaxNodesFor
+		return
 	}
+	children, err := parseInDiv(text.Data, html.ParseOptionEnableScripting(false))
+	if err != nil {
+		return // it nests too deeply, and stays text
+	}
+	n.RemoveChild(text)
+	for _, child := range children {
+		n.AppendChild(child)
+	}
+}
+
+func parseInDiv(source string, options ...html.ParseOption) ([]*html.Node, error) {
+	div := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
+	return html.ParseFragmentWithOptions(strings.NewReader(source), div, options...)
 }

@@ -44,6 +44,8 @@ func agrees(t *testing.T, src string) (accepted bool) {
 var wellNestedPages = []string{
 	"<!DOCTYPE html>\r\n<html><head><title>a</title></head>\r\n" +
 		"<body class=x>a < b &amp; c\r\n</body>\n<!--x--></html>\n<!--y-->",
+	`<?xml version="1.0"?><!DOCTYPE html PUBLIC "a" "b"> <!--c--><html a> <head> <meta/></head> <!--d--> <body>`,
+	`<title>a &lt; <b></title><noscript><link></noscript> <script>x</script><body>`,
 	`<body><ul><li>a<li><p>b<ul><li>c</ul></ul><dl><dt>a<dd>b</dl><p>a<div>b</div></p>`,
 	`<body><table> <tr><td>a<td><p>b<tr><th>c</table><pre>` + "\n\nx</pre>",
 	`<body><A HREF="?a=1&copy=2&amp;b&lt;" hidden>x</A><br/><script>if (a</b) x</script>`,
@@ -105,6 +107,21 @@ func TestRandomMarkupAgrees(t *testing.T) {
 		for range 50 {
 			if longer := src + piece(); agrees(t, longer) {
 				src = longer
+			}
+		}
+	}
+}
+
+func TestRandomHeadsAgree(t *testing.T) {
+	pieces := strings.Split(`<!doctype html>|<!DOCTYPE x SYSTEM "y">|<?xml?>|<![CDATA[a]]>|</>|<!--c-->|<html>|<html a/>|`+
+		`<head>|<head a/>|</head>|</html>|</body>|</p>|<meta a=b>|<base>|<link/>|<title>&amp;</title>|<title/>|</title>|`+
+		"<style></style>|<script>a</script>|<noscript><p></noscript>|<template>|<p>|x| |\n|&#10;|<body a>", "|")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 500 {
+		head := ""
+		for range 16 {
+			if longer := head + pieces[random.IntN(len(pieces))]; agrees(t, longer+"<body><p>x") {
+				head = longer
 			}
 		}
 	}

@@ -134,7 +134,8 @@ func (p *page) readLabels() map[*visible.Node]label {
 // labelsIn returns the labels of the words in one class name or id. It passes over names that do not say what the
 // element is: "has-sidebar", "tag-social", "print:hidden".
 func labelsIn(name string) (set label) {
-	if strings.ContainsAny(name, ":[") || strings.HasPrefix(name, "tag-") || strings.HasPrefix(name, "category-") {
+	if strings.Contains(name, ":") || strings.Contains(name, "[") ||
+		strings.HasPrefix(name, "tag-") || strings.HasPrefix(name, "category-") {
 		return 0
 	}
 	switch name {

@@ -73,10 +73,7 @@ func inSentence(n *visible.Node) bool {
 	if n.Has(visible.Blocks) {
 		return false
 	}
-	block := n.Parent
-	for !block.IsBlock() {
-		block = block.Parent
-	}
+	block := n.ParentBlock()
 	return block.Sentences || block.HeadingLevel() > 0 || (block.Tag == atom.P && block.Size.Text > 2*n.Size.Text)
 }
 

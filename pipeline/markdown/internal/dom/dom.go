@@ -47,7 +47,9 @@ func HasClass(n *html.Node, names ...string) bool {
 
 // Style returns the value of a property in the element's style attribute, or "".
 func Style(n *html.Node, property string) string {
-	for declaration := range strings.SplitSeq(Attr(n, "style"), ";") {
+	for rest := Attr(n, "style"); rest != ""; {
+		var declaration string
+		declaration, rest, _ = strings.Cut(rest, ";")
 		name, value, _ := strings.Cut(declaration, ":")
 		if strings.EqualFold(strings.TrimSpace(name), property) {
 			value, _, _ = strings.Cut(value, "!")
@@ -73,7 +75,13 @@ func Words(name string) iter.Seq[string] {
 			}
 			if i == start {
 				i++
-			} else if !yield(strings.ToLower(name[start:i])) {
+				continue
+			}
+			word := name[start:i]
+			if !isLower(word[0]) {
+				word = strings.ToLower(word)
+			}
+			if !yield(word) {
 				return
 			}
 		}
@@ -90,17 +98,6 @@ func HasClassWord(n *html.Node, words ...string) bool {
 		}
 	}
 	return false
-}
-
-// Text returns all the text below n, whether it is visible or not.
-func Text(n *html.Node) string {
-	var text strings.Builder
-	for inner := range n.Descendants() {
-		if inner.Type == html.TextNode {
-			text.WriteString(inner.Data)
-		}
-	}
-	return text.String()
 }
 
 // ShortText returns the trimmed text below n if n has at most a few nodes and the text is short. It is for labels,
@@ -121,43 +118,6 @@ func ShortText(n *html.Node) (text string, ok bool) {
 		}
 	}
 	return strings.TrimSpace(text), true
-}
-
-// Elements returns the elements directly below n.
-func Elements(n *html.Node) []*html.Node {
-	var elements []*html.Node
-	for child := range n.ChildNodes() {
-		if child.Type == html.ElementNode {
-			elements = append(elements, child)
-		}
-	}
-	return elements
-}
-
-// FirstElement returns the first element directly below n, or nil.
-func FirstElement(n *html.Node) *html.Node {
-	if n.FirstChild == nil || n.FirstChild.Type == html.ElementNode {
-		return n.FirstChild
-	}
-	return NextElement(n.FirstChild)
-}
-
-// NextElement returns the element that follows n under the same parent, or nil.
-func NextElement(n *html.Node) *html.Node {
-	next := n.NextSibling
-	for next != nil && next.Type != html.ElementNode {
-		next = next.NextSibling
-	}
-	return next
-}
-
-// PreviousElement returns the element that comes before n under the same parent, or nil.
-func PreviousElement(n *html.Node) *html.Node {
-	previous := n.PrevSibling
-	for previous != nil && previous.Type != html.ElementNode {
-		previous = previous.PrevSibling
-	}
-	return previous
 }
 
 // OneLine trims the text and turns each run of white space into one space.

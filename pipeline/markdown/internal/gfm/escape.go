@@ -91,36 +91,41 @@ func codeSpan(code string) string {
 }
 
 func longestBackticks(text string) (longest int) {
-	run := 0
-	for i := range len(text) {
-		if text[i] == '`' {
-			run++
-			longest = max(longest, run)
-		} else {
-			run = 0
-		}
+	for start := strings.IndexByte(text, '`'); start >= 0; start = strings.IndexByte(text, '`') {
+		rest := strings.TrimLeft(text[start:], "`")
+		longest = max(longest, len(text)-start-len(rest))
+		text = rest
 	}
 	return longest
 }
 
 // Destination escapes what would end a link's target. It changes the URL only where a backslash cannot do that.
 func Destination(target string) string {
+	if !strings.ContainsFunc(target, mayEndTarget) {
+		return target
+	}
 	var out strings.Builder
-	out.Grow(len(target))
 	for i, c := range target {
 		switch {
-		case c == '(' || c == ')' || c == '\\' || (c == '&' && looksLikeReference(target[i:])):
-			out.WriteByte('\\')
+		case !mayEndTarget(c), c == '&' && !looksLikeReference(target[i:]):
 			out.WriteRune(c)
-		case c == ' ' || c == '<' || c == '>' || c == '`' || c == '|' || !unicode.IsPrint(c):
+		case c == '(' || c == ')' || c == '\\' || c == '&':
+			out.WriteString(`\` + string(c))
+		default:
 			for _, b := range []byte(string(c)) {
 				fmt.Fprintf(&out, "%%%02X", b)
 			}
-		default:
-			out.WriteRune(c)
 		}
 	}
 	return out.String()
+}
+
+func mayEndTarget(c rune) bool {
+	switch c {
+	case '(', ')', '\\', '&', '<', '>', '`', '|':
+		return true
+	}
+	return c <= ' ' || c > '~' && !unicode.IsPrint(c)
 }
 
 // safeTeX puts a formula on one line, without its comments. A parser that knows no formulas reads TeX as Markdown, so

@@ -5,7 +5,6 @@
 package gfm
 
 import (
-	"errors"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -14,33 +13,22 @@ import (
 	"example.com/crawl/pipeline/markdown/internal/visible"
 )
 
-// ErrLimit means that the Markdown would be larger than Options.Limit.
-var ErrLimit = errors.New("the Markdown is over its limit")
-
-// Options are the settings of [Write].
-type Options struct {
-	// Absolute turns a reference in the page into a full URL.
-	Absolute func(ref string) string
-	// Limit is the most bytes to write. It is also the most bytes of URLs to resolve.
-	Limit int
-}
-
 // Write returns the Markdown of the nodes, which must be measured. It ends in a line break unless it is empty.
-func Write(nodes []*visible.Node, options Options) ([]byte, error) {
-	w := writer{options: options, out: output{limit: options.Limit}, baseLength: len(options.Absolute(""))}
+// absolute turns a reference in the page into a full URL.
+//
+// Write reports false if it would have to write more than limit bytes, or to resolve as many bytes of URLs.
+func Write(nodes []*visible.Node, absolute func(ref string) string, limit int) ([]byte, bool) {
+	w := writer{absolute: absolute, out: output{limit: limit}, baseLength: len(absolute(""))}
 	for _, n := range nodes {
 		w.node(n)
 		w.endParagraph()
 	}
-	if w.overLimit() {
-		return nil, ErrLimit
-	}
-	return w.out.text, nil
+	return w.out.text.Bytes(), !w.overLimit()
 }
 
 // writer walks the tree. It gathers inline content in a paragraph, and writes that to the output where a block ends.
 type writer struct {
-	options   Options
+	absolute  func(ref string) string
 	out       output
 	paragraph paragraph
 	// style applies to the inline content that is added next.
@@ -66,7 +54,7 @@ const (
 
 func (w *writer) overLimit() bool {
 	const maxPieces = 250_000 // in one paragraph; each takes about 400 bytes until the paragraph is written
-	w.stopped = w.stopped || w.out.full() || max(w.urlBytes, w.paragraph.linkBytes) > w.options.Limit ||
+	w.stopped = w.stopped || w.out.full() || max(w.urlBytes, w.paragraph.linkBytes) > w.out.limit ||
 		len(w.paragraph.pieces) > maxPieces
 	return w.stopped
 }
@@ -123,7 +111,7 @@ func (w *writer) block(n *visible.Node) {
 	case n.Kind == visible.TabLabel, n.Tag == atom.P && isBoxTitle(n):
 		w.emphasised(n, strong)
 	case n.Tag == atom.Li && w.mode == blocksAsLines:
-		w.paragraph.addBullet()
+		w.paragraph.bullet = true
 		w.children(n)
 	case w.mode != blocksAllowed:
 		w.children(n)

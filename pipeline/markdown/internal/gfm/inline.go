@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	htmldom "github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html/atom"
 
 	"example.com/crawl/pipeline/extract"
@@ -163,7 +164,7 @@ func (w *writer) image(ref, alt string) {
 // embedded writes a link to a frame or a recording.
 func (w *writer) embedded(n *visible.Node) {
 	ref := n.Attr("src")
-	for _, child := range dom.Elements(n.Source) {
+	for _, child := range htmldom.AllChildElements(n.Source) {
 		if child.DataAtom == atom.Source {
 			ref = cmp.Or(ref, dom.Attr(child, "src"))
 		}
@@ -180,7 +181,7 @@ func (w *writer) target(ref string) string {
 	if strings.TrimSpace(ref) == "" || w.overLimit() {
 		return ""
 	}
-	target := w.options.Absolute(ref)
+	target := w.absolute(ref)
 	w.urlBytes += max(len(target), w.baseLength) // resolving reads the base even if little of it remains
 	scheme, _, _ := strings.Cut(target, ":")
 	switch strings.ToLower(scheme) {

@@ -15,51 +15,52 @@ import (
 const maxItemNumber = 999_999_999
 
 func (w *writer) list(list *visible.Node) {
-	children := slices.Collect(list.Children())
+	before, items := splitItems(slices.Collect(list.Children()), atom.Li)
+	for _, n := range before {
+		w.node(n)
+	}
 	number, step := 1, 1
 	if dom.HasAttr(list.Source, "reversed") {
-		number, step = countItems(children), -1
+		number, step = len(items), -1
 	}
 	number = numberOr(list.Attr("start"), number)
-	var items listItems
-	for i, child := range children {
-		if child.Tag != atom.Li {
-			if !items.continued {
-				w.node(child)
-			}
-			continue
-		}
+	written := false
+	for _, parts := range items {
 		marker := "- "
 		if list.Tag == atom.Ol {
-			number = numberOr(child.Attr("value"), number)
+			number = numberOr(parts[0].Attr("value"), number)
 			marker = strconv.Itoa(min(max(number, 0), maxItemNumber)) + ". "
 			number += step
 		}
-		// Pages often put a nested list after its item and not inside it.
-		end := i + 1
-		for end < len(children) && children[end].Tag != atom.Li {
-			end++
-		}
-		items.write(w, marker, children[i:end])
+		written = w.listItem(marker, parts, written) || written
 	}
 }
 
-// listItems writes the items of one list, with no blank lines between them.
-type listItems struct {
-	// continued is true once there has been an item, which takes all that stands before the next.
-	continued bool
-	written   bool
+// splitItems divides a list's children before each element with the tag. Pages often put a nested list after its item
+// and not inside it, so an item takes all that stands before the next.
+func splitItems(children []*visible.Node, tag atom.Atom) (before []*visible.Node, items [][]*visible.Node) {
+	for _, child := range children {
+		switch last := len(items) - 1; {
+		case child.Tag == tag:
+			items = append(items, []*visible.Node{child})
+		case last < 0:
+			before = append(before, child)
+		default:
+			items[last] = append(items[last], child)
+		}
+	}
+	return before, items
 }
 
-func (l *listItems) write(w *writer, marker string, parts []*visible.Node) {
+// listItem is item with no blank line before it, if it follows another item or starts a nested list.
+func (w *writer) listItem(marker string, parts []*visible.Node, followsItem bool) bool {
 	w.endParagraph()
 	// Directly under a paragraph, only a bullet or the number 1 starts a list.
 	nested := w.out.inItem() && (marker == "- " || marker == "1. ")
 	if !w.out.atItemStart() {
-		w.out.tight = l.written || nested
+		w.out.tight = followsItem || nested
 	}
-	l.continued = true
-	l.written = w.item(marker, parts...) || l.written
+	return w.item(marker, parts...)
 }
 
 // item writes a list item whose content is that of an <li> or <dt>, and any nodes after it. It reports whether the
@@ -73,15 +74,6 @@ func (w *writer) item(marker string, parts ...*visible.Node) bool {
 	}
 	w.endParagraph()
 	return w.out.close()
-}
-
-func countItems(children []*visible.Node) (count int) {
-	for _, child := range children {
-		if child.Tag == atom.Li {
-			count++
-		}
-	}
-	return count
 }
 
 func numberOr(text string, fallback int) int {
@@ -115,15 +107,10 @@ func (w *writer) definitions(dl *visible.Node) {
 		w.children(dl)
 		return
 	}
-	children := slices.DeleteFunc(slices.Collect(dl.Children()), (*visible.Node).IsSpace)
-	var items listItems
-	for len(children) > 0 {
-		end := 1
-		for end < len(children) && children[end].Tag != atom.Dt {
-			end++
-		}
-		items.write(w, "- ", children[:end])
-		children = children[end:]
+	before, items := splitItems(slices.DeleteFunc(slices.Collect(dl.Children()), (*visible.Node).IsSpace), atom.Dt)
+	written := len(before) > 0 && w.listItem("- ", before, false)
+	for _, parts := range items {
+		written = w.listItem("- ", parts, written) || written
 	}
 }
 

@@ -94,11 +94,11 @@ func join(tokens []token) string {
 	}
 	chooseForms(tokens, struck)
 	chooseForms(tokens, strong|italic)
-	var text strings.Builder
-	for _, t := range tokens {
-		text.WriteString(t.text())
+	texts := make([]string, len(tokens))
+	for i, t := range tokens {
+		texts[i] = t.text()
 	}
-	return text.String()
+	return strings.Join(texts, "")
 }
 
 func (t token) text() string {

@@ -1,13 +1,16 @@
 package gfm
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // maxNesting is the deepest that lists and quotations are indented. Deeper ones keep their text.
 const maxNesting = 16
 
 // output holds the Markdown, and starts each line with the marks of the lists and quotations that are open.
 type output struct {
-	text  []byte
+	text  bytes.Buffer
 	limit int
 	// containers are the open list items and quotations, outermost first.
 	containers []container
@@ -25,7 +28,7 @@ type container struct {
 	started             bool
 }
 
-func (o *output) full() bool { return len(o.text) > o.limit }
+func (o *output) full() bool { return o.text.Len() > o.limit }
 
 // open starts a container whose first line and further lines have the given prefixes.
 func (o *output) open(firstPrefix, prefix string) {
@@ -51,7 +54,7 @@ func (o *output) inItem() bool {
 }
 
 // addRule asks for a thematic break. One is written only between two blocks outside all containers.
-func (o *output) addRule() { o.rule = len(o.text) > 0 && len(o.containers) == 0 }
+func (o *output) addRule() { o.rule = o.text.Len() > 0 && len(o.containers) == 0 }
 
 func (o *output) writeParagraph(text string) {
 	if text != "" {
@@ -61,9 +64,9 @@ func (o *output) writeParagraph(text string) {
 
 func (o *output) writeBlock(block string) {
 	if o.rule {
-		o.text = append(o.text, "\n***\n"...)
+		o.text.WriteString("\n***\n")
 	}
-	if len(o.text) > 0 && (!o.tight || o.rule || len(o.containers) > maxNesting) {
+	if o.text.Len() > 0 && (!o.tight || o.rule || len(o.containers) > maxNesting) {
 		o.writeBlankLine()
 	}
 	o.tight, o.rule, o.checkbox = false, false, ""
@@ -83,25 +86,23 @@ func (o *output) writeLine(line string) {
 	for i := range min(len(o.containers), maxNesting) {
 		c := &o.containers[i]
 		if c.started {
-			o.text = append(o.text, c.prefix...)
+			o.text.WriteString(c.prefix)
 		} else {
-			o.text = append(o.text, c.firstPrefix...)
+			o.text.WriteString(c.firstPrefix)
 		}
 		c.started = true
 	}
-	o.text = append(o.text, line...)
-	o.text = append(o.text, '\n')
+	o.text.WriteString(line)
+	o.text.WriteByte('\n')
 }
 
 func (o *output) writeBlankLine() {
-	start := len(o.text)
+	prefix := ""
 	for _, c := range o.containers[:min(len(o.containers), maxNesting)] {
 		if c.started {
-			o.text = append(o.text, c.prefix...)
+			prefix += c.prefix
 		}
 	}
-	for len(o.text) > start && o.text[len(o.text)-1] == ' ' {
-		o.text = o.text[:len(o.text)-1]
-	}
-	o.text = append(o.text, '\n')
+	o.text.WriteString(strings.TrimRight(prefix, " "))
+	o.text.WriteByte('\n')
 }

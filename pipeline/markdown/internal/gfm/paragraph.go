@@ -60,13 +60,13 @@ type paragraph struct {
 	bullet bool
 	// linkBytes is the most that the targets of links can have added to all paragraphs so far.
 	linkBytes int
+	// list is kept for its memory.
+	list tokenList
 }
 
 func (p *paragraph) empty() bool { return len(p.pieces) == 0 }
 
 func (p *paragraph) addGap(g gap) { p.gap = max(p.gap, g) }
-
-func (p *paragraph) addBullet() { p.bullet = true }
 
 func (p *paragraph) addText(text string, s style) { p.addWords(textPiece, text, s) }
 
@@ -138,7 +138,7 @@ func (p *paragraph) take(where place) string {
 	p.pieces[0].gap = noGap
 	p.movePunctuationOutOfEmphasis()
 	text := join(p.tokens(where))
-	*p = paragraph{text: p.text[:0], pieces: p.pieces[:0], linkBytes: p.linkBytes}
+	*p = paragraph{text: p.text[:0], pieces: p.pieces[:0], linkBytes: p.linkBytes, list: p.list}
 	switch {
 	case where == inCell: // a bar ends a cell even inside code
 		return strings.ReplaceAll(text, "|", `\|`)
@@ -158,7 +158,8 @@ func looksLikeDefinition(text string) bool {
 
 // tokens returns the paragraph's content and marks in the order to write them.
 func (p *paragraph) tokens(where place) []token {
-	list := tokenList{tokens: make([]token, 0, 2*len(p.pieces))}
+	list := &p.list
+	list.tokens = list.tokens[:0]
 	// Two dollars could be read as the ends of a formula.
 	escapeDollars := bytes.Count(p.text, []byte("$")) > 1
 	for i, piece := range p.pieces {

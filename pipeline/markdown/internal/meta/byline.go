@@ -31,7 +31,7 @@ func readByline(tree, headline *visible.Node) byline {
 	distance := -offsetOf(headline, tree) // from the headline to the node that is visited
 	tree.Walk(func(n *visible.Node) bool {
 		switch {
-		case n == headline, isSiteFurniture(n, distance):
+		case n == headline, isSiteFrame(n, distance):
 			distance += n.Size.Text
 			return false
 		case headline != nil && distance > 0 && n.HeadingLevel() > 0 && n.Size.Links == n.Size.Text && n.Size.Text > 0:
@@ -63,8 +63,8 @@ func readByline(tree, headline *visible.Node) byline {
 	return b
 }
 
-// isSiteFurniture recognises the parts of a page that may show today's date, or the authors of other pages.
-func isSiteFurniture(n *visible.Node, distance int32) bool {
+// isSiteFrame recognises the parts round the content, which may show today's date, or the authors of other pages.
+func isSiteFrame(n *visible.Node, distance int32) bool {
 	endsBeforeHeadline := distance+n.Size.Text <= 0
 	return n.Tag == atom.Nav || n.Tag == atom.Aside || (n.Tag == atom.Header && endsBeforeHeadline) ||
 		(n.Tag == atom.Footer && n.Parent.Tag != atom.Article) || (endsBeforeHeadline && n.Attr("id") == "header")
@@ -73,10 +73,7 @@ func isSiteFurniture(n *visible.Node, distance int32) bool {
 // isOwnLine reports whether a text is outside sentences, tables and lists, where dates are about other things.
 func isOwnLine(text *visible.Node) bool {
 	const maxLine, maxWords = 60, 12 // enough for a name, a date and a time
-	block := text.Parent
-	for !block.IsBlock() {
-		block = block.Parent
-	}
+	block := text.ParentBlock()
 	return block.Tag != atom.Td && block.HeadingLevel() == 0 && !block.Sentences && text.Size.Text < maxLine &&
 		len(words(text.Text)) <= maxWords
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 )
 
 // findDate returns the day on which the page was published.
@@ -40,8 +41,10 @@ type field struct {
 // parseDate returns the first date in a text, or "". It gives up on one such as 03/04/2021, which can be read in two
 // ways, unless the page is American.
 func parseDate(text string, american bool) string {
-	fields := splitFields(text)
-	for ; len(fields) >= 3; fields = fields[1:] {
+	if !strings.ContainsFunc(text, isDigit) {
+		return ""
+	}
+	for fields := splitFields(text); len(fields) >= 3; fields = fields[1:] {
 		year, month, day := readDate(fields[0], fields[1], fields[2], american)
 		date := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 		if year >= 1900 && year < 2200 && int(date.Month()) == month && date.Day() == day {
@@ -80,9 +83,7 @@ func splitFields(text string) []field {
 		}
 		f := field{text: text[:len(text)-len(rest)]}
 		f.number, _ = strconv.Atoi(f.text)
-		for _, f.next = range rest {
-			break
-		}
+		f.next, _ = utf8.DecodeRuneInString(rest)
 		if !slices.Contains([]string{"st", "nd", "rd", "th", "of", "de", "er"}, f.text) {
 			fields = append(fields, f)
 		}

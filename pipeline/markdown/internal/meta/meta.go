@@ -7,7 +7,7 @@ package meta
 import (
 	"strings"
 
-	"github.com/PuerkitoBio/goquery"
+	htmldom "github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 	"golang.org/x/text/language"
@@ -17,32 +17,41 @@ import (
 	"example.com/crawl/pipeline/markdown/internal/visible"
 )
 
-// Facts are what a page says about itself. Any may be missing.
-type Facts struct {
+// FrontMatter describes a page. It depends only on the page's URL and body, so it is the same on every run.
+type FrontMatter struct {
 	Title string
-	// Headline is the heading that shows the title.
-	Headline    *visible.Node
+	// Source is the page's URL.
+	Source string
+	// Canonical is the URL that the page gives as its own, if that is not Source.
+	Canonical   string
 	Description string
 	Author      string
 	// Date is the day of publication, as in 2006-01-02.
 	Date string
 	// Language is a BCP 47 tag.
 	Language string
-	// Canonical is the reference in <link rel=canonical>.
-	Canonical string
-	// Genre is the kind of page that it says it is.
-	Genre Genre
 }
 
-// Read returns the facts of a page, from its tree and its visible tree before any cut.
-func Read(doc *goquery.Document, tree *visible.Node) Facts {
-	d := readDeclarations(doc)
-	facts := Facts{
-		Description: d.first("description", "og:description"),
-		Language:    languageTag(d.first("html lang", "content-language", "og:locale")),
-		Canonical:   d.first("link canonical"),
+// Facts are what a page says about itself. Any may be missing.
+type Facts struct {
+	FrontMatter
+	// Headline is the heading that shows the title.
+	Headline *visible.Node
+	Genre    Genre
+}
+
+// Read returns the facts of a page, from its visible tree before any cut.
+func Read(page *extract.Page, tree *visible.Node) Facts {
+	d := readDeclarations(tree.Source)
+	facts := Facts{Genre: findGenre(d)}
+	facts.Source = page.URL.String()
+	if ref := d["link canonical"]; ref != "" {
+		if canonical, err := page.Resolve(ref); err == nil && canonical.String() != facts.Source {
+			facts.Canonical = canonical.String()
+		}
 	}
-	facts.Genre = findGenre(d)
+	facts.Description = d.first("description", "og:description")
+	facts.Language = languageTag(d.first("html lang", "content-language", "og:locale"))
 	facts.Title, facts.Headline = findTitle(d, tree)
 	byline := readByline(tree, facts.Headline)
 	facts.Author = findAuthor(d, byline)
@@ -76,22 +85,18 @@ func (d declarations) first(names ...string) string {
 	return ""
 }
 
-func readDeclarations(doc *goquery.Document) declarations {
+func readDeclarations(doc *html.Node) declarations {
 	d := declarations{}
 	jsonBudget := 512 << 10 // bytes; more is a catalogue, and takes many times its size to decode
-	for _, element := range doc.Find("html, title, meta, link, script, [itemtype], [itemprop=datePublished]").EachIter() {
-		if kind, ok := element.Attr("itemtype"); ok {
-			d.addType(kind)
-		}
-		if element.AttrOr("itemprop", "") == "datePublished" {
-			shown, _ := dom.ShortText(element.Get(0))
-			d.add("microdata date", element.AttrOr("datetime", element.AttrOr("content", shown)))
-		}
-		d.addElement(element)
-		if !extract.IsLinkedData(element.Get(0)) {
+	for n := range doc.Descendants() {
+		if n.Type != html.ElementNode {
 			continue
 		}
-		if script := element.Text(); script != "" && len(script) <= jsonBudget {
+		d.addElement(n)
+		if !extract.IsLinkedData(n) {
+			continue
+		}
+		if script := htmldom.CollectText(n); script != "" && len(script) <= jsonBudget {
 			jsonBudget -= len(script)
 			d.addJSONLD(script)
 		}
@@ -99,23 +104,30 @@ func readDeclarations(doc *goquery.Document) declarations {
 	return d
 }
 
-func (d declarations) addElement(element *goquery.Selection) {
-	switch n := element.Get(0); n.DataAtom {
+func (d declarations) addElement(n *html.Node) {
+	if kind := dom.Attr(n, "itemtype"); kind != "" {
+		d.addType(kind)
+	}
+	if dom.Attr(n, "itemprop") == "datePublished" {
+		shown, _ := dom.ShortText(n)
+		d.add("microdata date", htmldom.GetAttributeOr(n, "datetime", htmldom.GetAttributeOr(n, "content", shown)))
+	}
+	switch n.DataAtom {
 	case atom.Html:
-		d.add("html lang", element.AttrOr("lang", element.AttrOr("xml:lang", "")))
+		d.add("html lang", htmldom.GetAttributeOr(n, "lang", dom.Attr(n, "xml:lang")))
 	case atom.Title:
 		if n.Namespace == "" { // a drawing has titles too
-			d.add("html title", element.Text())
+			d.add("html title", htmldom.CollectText(n))
 		}
 	case atom.Link:
-		if strings.EqualFold(element.AttrOr("rel", ""), "canonical") {
-			d.add("link canonical", element.AttrOr("href", ""))
+		if strings.EqualFold(dom.Attr(n, "rel"), "canonical") {
+			d.add("link canonical", dom.Attr(n, "href"))
 		}
 	case atom.Meta:
 		for _, key := range [...]string{"name", "property", "itemprop", "http-equiv"} {
-			if name, ok := element.Attr(key); ok {
+			if name := dom.Attr(n, key); name != "" {
 				// Many templates escape these values twice.
-				d.add(strings.ToLower(name), html.UnescapeString(element.AttrOr("content", "")))
+				d.add(strings.ToLower(name), html.UnescapeString(dom.Attr(n, "content")))
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	htmldom "github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/text/unicode/norm"
 
@@ -15,7 +16,7 @@ import (
 
 // asMathML returns the name of the MathML element that n is or draws, and its parts in MathML's order.
 func asMathML(n *html.Node) (name string, parts []*html.Node) {
-	parts = dom.Elements(n)
+	parts = htmldom.AllChildElements(n)
 	name = dom.Attr(n, "data-mml-node")
 	if name != "" { // MathJax, as SVG
 		parts = slices.DeleteFunc(parts, func(part *html.Node) bool { return !dom.HasAttr(part, "data-mml-node") })
@@ -34,7 +35,7 @@ func asMathML(n *html.Node) (name string, parts []*html.Node) {
 		return strings.TrimPrefix(n.Data, "mjx-"), parts
 	case "mjx-msubsup":
 		if len(parts) == 2 {
-			if scripts := dom.Elements(parts[1]); len(scripts) > 1 {
+			if scripts := htmldom.AllChildElements(parts[1]); len(scripts) > 1 {
 				return "msubsup", []*html.Node{parts[0], scripts[len(scripts)-1], scripts[0]}
 			}
 		}
@@ -76,7 +77,7 @@ func fromKaTeX(n *html.Node, parts []*html.Node) (string, []*html.Node) {
 func stackIn(n *html.Node) []*html.Node {
 	for inner := range n.Descendants() {
 		if dom.HasClass(inner, "vlist") {
-			return slices.DeleteFunc(dom.Elements(inner), func(row *html.Node) bool {
+			return slices.DeleteFunc(htmldom.AllChildElements(inner), func(row *html.Node) bool {
 				text, short := dom.ShortText(row)
 				return short && text == ""
 			})

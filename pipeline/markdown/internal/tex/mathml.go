@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	htmldom "github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 
 	"example.com/crawl/pipeline/markdown/internal/dom"
@@ -76,10 +77,10 @@ func (t *translator) node(n *html.Node) {
 	case "mmultiscripts":
 		t.multiscripts(parts)
 	case "mfenced":
-		t.symbols(attrOr(n, "open", "("))
-		separator, _ := utf8.DecodeRuneInString(attrOr(n, "separators", ",") + " ")
+		t.symbols(htmldom.GetAttributeOr(n, "open", "("))
+		separator, _ := utf8.DecodeRuneInString(htmldom.GetAttributeOr(n, "separators", ",") + " ")
 		t.join(parts, escape(separator))
-		t.symbols(attrOr(n, "close", ")"))
+		t.symbols(htmldom.GetAttributeOr(n, "close", ")"))
 	case "mtable":
 		t.WriteString(`\begin{matrix}`)
 		t.join(parts, ` \\ `)
@@ -113,7 +114,7 @@ func (t *translator) join(parts []*html.Node, separator string) {
 
 // scripts writes a base and then its subscript or superscript.
 func (t *translator) scripts(parts []*html.Node, pattern string) {
-	if len(parts) > 0 && len(dom.Elements(parts[0])) == 0 {
+	if len(parts) > 0 && len(htmldom.AllChildElements(parts[0])) == 0 {
 		t.fill("#"+pattern, parts)
 	} else {
 		t.fill("{#}"+pattern, parts)
@@ -205,11 +206,4 @@ func swapped(parts []*html.Node) []*html.Node {
 		return parts
 	}
 	return []*html.Node{parts[1], parts[0]}
-}
-
-func attrOr(n *html.Node, key, fallback string) string {
-	if dom.HasAttr(n, key) {
-		return dom.Attr(n, key)
-	}
-	return fallback
 }

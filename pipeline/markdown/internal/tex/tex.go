@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"strings"
 
+	htmldom "github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -38,7 +39,7 @@ func FromElement(n *html.Node) (Formula, bool) {
 	class := dom.Attr(n, "class")
 	switch {
 	case class == "" && n.DataAtom != 0:
-	case dom.HasClass(n, "katex", "katex-display", "mwe-math-element") && dom.FirstElement(n) != nil:
+	case dom.HasClass(n, "katex", "katex-display", "mwe-math-element") && htmldom.FirstChildElement(n) != nil:
 		return fromTypeset(n, dom.HasClass(n, "katex-display")), true
 	case strings.Contains(class, "MathJax") || strings.Contains(class, "MJXc-display"):
 		return fromMathJax2(n)
@@ -69,9 +70,9 @@ func fromScript(script *html.Node) (Formula, bool) {
 	case !strings.HasPrefix(kind, "math/"):
 		return Formula{}, false
 	case strings.HasPrefix(kind, "math/mml"):
-		return fromMathMLText(dom.Text(script))
+		return fromMathMLText(htmldom.CollectText(script))
 	}
-	return Formula{TeX: dom.Text(script), Display: strings.Contains(kind, "display")}, true
+	return Formula{TeX: htmldom.CollectText(script), Display: strings.Contains(kind, "display")}, true
 }
 
 // fromPicture reads a picture of a formula, whose source is its alternative text.
@@ -84,14 +85,14 @@ func fromPicture(img *html.Node) (Formula, bool) {
 
 // fromMathJax2 reads what MathJax 2 has typeset. It usually keeps the source in a script that follows.
 func fromMathJax2(n *html.Node) (Formula, bool) {
-	next := dom.NextElement(n)
+	next := htmldom.NextSiblingElement(n)
 	if dom.HasClass(n, "MathJax_Preview") || (next != nil && strings.HasPrefix(dom.Attr(next, "type"), "math/")) {
 		return Formula{}, true
 	}
 	if source := dom.Attr(n, "data-mathml"); source != "" {
 		return fromMathMLText(source)
 	}
-	for _, child := range dom.Elements(n) {
+	for _, child := range htmldom.AllChildElements(n) {
 		if dom.HasClass(child, "MJX_Assistive_MathML") {
 			return fromTypeset(child, false), true
 		}
@@ -103,16 +104,16 @@ func fromMathJax2(n *html.Node) (Formula, bool) {
 func fromMathMLText(source string) (Formula, bool) {
 	const maxBytes = 64 << 10 // the page's limits do not cover this tree
 	doc, err := html.Parse(strings.NewReader(source[:min(len(source), maxBytes)]))
-	if err != nil || firstMath(doc) == nil {
+	if err != nil || !htmldom.ContainsNode(doc, isMath) {
 		return Formula{}, false
 	}
-	return fromMath(firstMath(doc)), true
+	return fromTypeset(doc, false), true
 }
 
 // fromTypeset reads a formula that a script or server has already drawn. The source is usually kept beside the drawing.
 func fromTypeset(n *html.Node, display bool) Formula {
 	var formula Formula
-	if math := firstMath(n); math != nil {
+	if math := htmldom.FindFirstNode(n, isMath); math != nil {
 		formula = fromMath(math)
 	} else if source := firstAttr(n, "data-latex", "alt", "aria-label"); source != "" {
 		formula.TeX = withoutStyle(source)
@@ -121,15 +122,6 @@ func fromTypeset(n *html.Node, display bool) Formula {
 	}
 	formula.Display = formula.Display || display
 	return formula
-}
-
-func firstMath(n *html.Node) *html.Node {
-	for inner := range n.Descendants() {
-		if isMath(inner) {
-			return inner
-		}
-	}
-	return nil
 }
 
 // firstAttr returns the first value of one of the attributes, on n or below it.
@@ -153,7 +145,7 @@ func fromMath(math *html.Node) Formula {
 	for n := range math.Descendants() {
 		if withoutPrefix(n.Data) == "annotation" && strings.Contains(strings.ToLower(dom.Attr(n, "encoding")), "tex") &&
 			!strings.HasPrefix(dom.Attr(n, "encoding"), "text/") {
-			formula.TeX = withoutStyle(dom.Text(n))
+			formula.TeX = withoutStyle(htmldom.CollectText(n))
 			return formula
 		}
 	}

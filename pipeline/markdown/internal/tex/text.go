@@ -61,6 +61,9 @@ func (s *Scanner) IsOpen() bool { return s.unclosed > 0 }
 
 // Cut splits the text round its first formula.
 func (s *Scanner) Cut(text string) (before string, formula Formula, after string, found bool) {
+	if !strings.Contains(text, "$") && !strings.Contains(text, `\`) { // far quicker than IndexAny
+		return text, Formula{}, "", false
+	}
 	for at := 0; s.unclosed < maxUnclosed; {
 		skipped := strings.IndexAny(text[at:], `$\`)
 		if skipped < 0 {

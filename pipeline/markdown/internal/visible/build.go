@@ -30,6 +30,7 @@ type builder struct {
 	delimiters tex.Delimiters
 	streamed   streamedBlocks
 	tabs       tabs
+	spare      []Node // for newNode
 	depth      int
 	formulas   int // how many have been found in text
 	inCode     int // how many inline code elements are open; TeX inside them is only text
@@ -66,6 +67,16 @@ func Build(doc *html.Node, options Options) *Node {
 	b.tabs.labelPanels()
 	root.Measure()
 	return root
+}
+
+// newNode returns a copy of n. It allocates many at a time, which is quicker.
+func (b *builder) newNode(n Node) *Node {
+	if len(b.spare) == 0 {
+		b.spare = make([]Node, 64)
+	}
+	node := &b.spare[0]
+	*node, b.spare = n, b.spare[1:]
+	return node
 }
 
 // childList appends children to a node.
@@ -131,7 +142,7 @@ func (b *builder) addText(list *childList, n *html.Node) *html.Node {
 		b.formulas++
 		text = after
 	}
-	list.add(&Node{Kind: Text, Source: n, Text: text})
+	list.add(b.newNode(Node{Kind: Text, Source: n, Text: text}))
 	return last
 }
 
@@ -196,7 +207,7 @@ func (b *builder) addShown(list *childList, n *html.Node) {
 	if n.DataAtom == atom.Table && b.addCodeTable(list, n) {
 		return
 	}
-	element := list.add(&Node{Kind: Inline, Source: n, Tag: n.DataAtom})
+	element := list.add(b.newNode(Node{Kind: Inline, Source: n, Tag: n.DataAtom}))
 	if isBlockTag(n.DataAtom) {
 		element.Kind = Block
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	htmldom "github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -20,7 +21,7 @@ func isCodeBlock(n *html.Node) bool {
 	case atom.Div:
 		return isCodeDiv(n)
 	case atom.Ol: // GeSHi numbers lines with a list
-		first := dom.FirstElement(n)
+		first := htmldom.FirstChildElement(n)
 		return first != nil && dom.HasClass(first, "li1") && first.FirstChild != nil && dom.HasClass(first.FirstChild, "de1")
 	}
 	return false
@@ -31,7 +32,7 @@ func isCodeDiv(div *html.Node) bool {
 		return true
 	}
 	isMonospace := strings.Contains(dom.Style(div, "font-family"), "mono") || dom.HasClass(div, "font-mono")
-	first := dom.FirstElement(div)
+	first := htmldom.FirstChildElement(div)
 	hasLines := first != nil && dom.HasClass(first, "line", "code-line", "cm-line")
 	switch {
 	case hasLines, dom.Style(div, "white-space") == "pre":
@@ -110,9 +111,9 @@ func childrenAreLines(parent *html.Node) bool {
 // block. It returns false for any other table.
 func (b *builder) addCodeTable(list *childList, table *html.Node) bool {
 	var titles, code []*html.Node
-	for _, section := range dom.Elements(table) {
-		for _, row := range dom.Elements(section) {
-			switch cells := dom.Elements(row); {
+	for _, section := range htmldom.AllChildElements(table) {
+		for _, row := range htmldom.AllChildElements(section) {
+			switch cells := htmldom.AllChildElements(row); {
 			case len(cells) == 1 && len(code) == 0:
 				titles = append(titles, cells[0])
 			case len(cells) == 2 && isNumberedCode(cells[0], cells[1]):
@@ -144,7 +145,7 @@ func codeAt(n *html.Node) *html.Node {
 func soleBlock(cell *html.Node) *html.Node {
 	const maxWrappers = 3
 	for range maxWrappers {
-		cell = dom.FirstElement(cell)
+		cell = htmldom.FirstChildElement(cell)
 		if cell == nil {
 			return nil
 		}

@@ -1,7 +1,6 @@
 package visible
 
 import (
-	"bytes"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -14,7 +13,7 @@ func codeText(dropped map[*html.Node]bool, elements ...*html.Node) string {
 	for _, n := range elements {
 		lines.addLine(n)
 	}
-	text := strings.ReplaceAll(string(lines.text), "\u00a0", " ")
+	text := strings.ReplaceAll(lines.text.String(), "\u00a0", " ")
 	text = strings.TrimRight(text, " \t\n")
 	indented := len(text) - len(strings.TrimLeft(text, " \t\n"))
 	return text[strings.LastIndexByte(text[:indented], '\n')+1:]
@@ -24,18 +23,18 @@ func codeText(dropped map[*html.Node]bool, elements ...*html.Node) string {
 // line, or both.
 type codeLines struct {
 	dropped map[*html.Node]bool
-	text    []byte
+	text    strings.Builder
 	// lineEnded is true after an element for a line whose break has not been written.
 	lineEnded bool
 }
 
 func (c *codeLines) addLine(line *html.Node) {
-	if c.lineEnded || (len(c.text) > 0 && !bytes.HasSuffix(c.text, []byte("\n"))) {
+	if c.lineEnded || (c.text.Len() > 0 && !strings.HasSuffix(c.text.String(), "\n")) {
 		c.addText("\n")
 	}
-	start := len(c.text)
+	start := c.text.Len()
 	c.addChildren(line)
-	if len(c.text) == start || !bytes.HasSuffix(c.text, []byte("\n")) {
+	if c.text.Len() == start || !strings.HasSuffix(c.text.String(), "\n") {
 		c.lineEnded = true
 	}
 }
@@ -72,8 +71,8 @@ func isSpaceBetweenBlocks(text *html.Node) bool {
 
 func (c *codeLines) addText(text string) {
 	if c.lineEnded && !strings.HasPrefix(text, "\n") {
-		c.text = append(c.text, '\n')
+		c.text.WriteByte('\n')
 	}
 	c.lineEnded = false
-	c.text = append(c.text, text...)
+	c.text.WriteString(text)
 }

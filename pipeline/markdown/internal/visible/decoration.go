@@ -3,6 +3,7 @@ package visible
 import (
 	"strings"
 
+	htmldom "github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -37,7 +38,7 @@ func isDecorationInCode(n *html.Node) bool {
 	case dom.HasClassWord(n, "copy", "clipboard"):
 		return n.DataAtom == atom.A || dom.HasClassWord(n, "btn", "button")
 	case dom.HasClass(n, "tooltip"): // with an element inside, it is the code that has the tooltip
-		return dom.FirstElement(n) == nil
+		return htmldom.FirstChildElement(n) == nil
 	}
 	return dom.HasClass(n, "tooltiptext", "twoslash-popup-code", "ttc", "hljs-button")
 }
@@ -65,7 +66,7 @@ func isCopyLabel(text string) bool {
 
 // isBesideCode reports whether the element before or after n is a code block, or starts with one.
 func isBesideCode(n *html.Node) bool {
-	for _, neighbour := range [...]*html.Node{dom.NextElement(n), dom.PreviousElement(n)} {
+	for _, neighbour := range [...]*html.Node{htmldom.NextSiblingElement(n), htmldom.PrevSiblingElement(n)} {
 		if neighbour != nil && codeAt(neighbour) != nil {
 			return true
 		}

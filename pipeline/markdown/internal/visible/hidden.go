@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	htmldom "github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -78,9 +79,9 @@ func isAccordionPanel(n *html.Node) bool {
 	if dom.Attr(n, "role") == "region" || dom.HasClassWord(n, "accordion", "faq", "answer", "spoiler") {
 		return true
 	}
-	opener := dom.PreviousElement(n)
+	opener := htmldom.PrevSiblingElement(n)
 	if opener != nil && !dom.HasAttr(opener, "aria-expanded") {
-		opener = dom.FirstElement(opener)
+		opener = htmldom.FirstChildElement(opener)
 	}
 	return opener != nil && dom.HasAttr(opener, "aria-expanded") && !dom.HasAttr(opener, "aria-haspopup") &&
 		n.DataAtom != atom.Ul

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	htmldom "github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -21,7 +22,7 @@ func isLineNumberColumn(n *html.Node) bool {
 		return isBesideCode(n)
 	}
 	// A program's output can be numbers too, so these must stand before other code and count its lines.
-	next := dom.NextElement(n)
+	next := htmldom.NextSiblingElement(n)
 	if numbers[0] != "1" || !countUp(numbers) || next == nil || codeAt(next) == nil {
 		return false
 	}
@@ -31,7 +32,7 @@ func isLineNumberColumn(n *html.Node) bool {
 
 // isLineNumberInCode recognises the number of a line, or those of all lines, inside a code block.
 func isLineNumberInCode(n *html.Node) bool {
-	if n.DataAtom == atom.Td && dom.NextElement(n) != nil && isNumberedCode(n, dom.NextElement(n)) {
+	if n.DataAtom == atom.Td && htmldom.NextSiblingElement(n) != nil && isNumberedCode(n, htmldom.NextSiblingElement(n)) {
 		return true
 	}
 	isMarked := (isNamedLineNumbers(n) && n.DataAtom != atom.Code && n.DataAtom != atom.Pre) || isNotCopied(n)
@@ -58,7 +59,7 @@ func isNumberedCode(numberCell, codeCell *html.Node) bool {
 	if soleBlock(numberCell) != nil || countUp(numbers) {
 		return soleBlock(codeCell) != nil || dom.HasClassWord(codeCell, "code")
 	}
-	first := dom.FirstElement(codeCell)
+	first := htmldom.FirstChildElement(codeCell)
 	isCode := soleBlock(codeCell) != nil || dom.HasClassWord(codeCell, "code", "content", "line") ||
 		(first != nil && first.DataAtom == atom.Code && first == codeCell.FirstChild && first == codeCell.LastChild)
 	return isCode && (isNamedLineNumbers(numberCell) || dom.HasClassWord(numberCell, "num"))
@@ -84,27 +85,30 @@ func isNamedLineNumbers(n *html.Node) bool {
 // numbersIn returns the numbers below n, up to a limit. It returns false if there is any other text.
 func numbersIn(n *html.Node) (numbers []string, ok bool) {
 	const maxDepth, maxNumbers = 6, 10_000 // the depth keeps the cost low where such elements nest
-	var read func(n *html.Node, depth int) bool
-	read = func(n *html.Node, depth int) bool {
-		if n.Type == html.TextNode {
-			if strings.TrimLeft(n.Data, "0123456789.:| \t\n\u00a0") != "" {
-				return false
-			}
-			for field := range strings.FieldsSeq(n.Data) {
-				if number := strings.Trim(field, ".:|"); number != "" && len(numbers) < maxNumbers {
-					numbers = append(numbers, number)
-				}
-			}
-		}
-		for child := range n.ChildNodes() {
-			if depth == maxDepth || !read(child, depth+1) {
-				return false
-			}
-		}
-		return true
+	if !holdsOnlyNumbers(n, maxDepth) {
+		return nil, false
 	}
-	ok = read(n, 0)
-	return numbers, ok
+	for inner := range n.Descendants() {
+		if inner.Type != html.TextNode {
+			continue
+		}
+		for field := range strings.FieldsSeq(inner.Data) {
+			if number := strings.Trim(field, ".:|"); number != "" && len(numbers) < maxNumbers {
+				numbers = append(numbers, number)
+			}
+		}
+	}
+	return numbers, true
+}
+
+func holdsOnlyNumbers(n *html.Node, levels int) bool {
+	for child := range n.ChildNodes() {
+		if levels == 0 || !holdsOnlyNumbers(child, levels-1) {
+			return false
+		}
+	}
+	isOther := func(c rune) bool { return !strings.ContainsRune("0123456789.:| \t\n\u00a0", c) }
+	return n.Type != html.TextNode || !strings.ContainsFunc(n.Data, isOther)
 }
 
 // countUp reports whether there are several numbers, each one more than the one before.

@@ -25,7 +25,6 @@ type Features uint16
 const (
 	Blocks Features = 1 << iota
 	Headings
-	TopHeading // an <h1>
 	CodeBlocks
 	Tables
 	HeaderCells
@@ -79,9 +78,7 @@ func (n *Node) measure(inLink bool) (loose Size) {
 
 func (n *Node) ownFeatures() Features {
 	switch n.Tag {
-	case atom.H1:
-		return Blocks | Headings | TopHeading
-	case atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
 		return Blocks | Headings
 	case atom.Table:
 		return Blocks | Tables

@@ -7,6 +7,7 @@ package visible
 
 import (
 	"iter"
+	"math"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -72,15 +73,33 @@ func (n *Node) Walk(visit func(*Node) bool) {
 
 // Outermost returns the wanted nodes below n that are not inside another wanted node.
 func (n *Node) Outermost(wanted func(*Node) bool) []*Node {
-	var found []*Node
-	n.Walk(func(inner *Node) bool {
-		if wanted(inner) {
-			found = append(found, inner)
-			return false
+	return n.appendOutermost(nil, wanted, math.MaxInt)
+}
+
+// nearest is Outermost for the first few levels below root.
+func nearest(root *Node, wanted func(*Node) bool) []*Node {
+	const levels = 4
+	return root.appendOutermost(nil, wanted, levels)
+}
+
+func (n *Node) appendOutermost(found []*Node, wanted func(*Node) bool, levels int) []*Node {
+	for child := range n.Children() {
+		if wanted(child) {
+			found = append(found, child)
+		} else if levels > 1 {
+			found = child.appendOutermost(found, wanted, levels-1)
 		}
-		return true
-	})
+	}
 	return found
+}
+
+// ParentBlock returns the nearest block above n.
+func (n *Node) ParentBlock() *Node {
+	block := n.Parent
+	for !block.IsBlock() {
+		block = block.Parent
+	}
+	return block
 }
 
 // Next returns the next sibling that is neither cut nor white space, or nil.

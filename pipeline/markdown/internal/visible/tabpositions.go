@@ -44,21 +44,3 @@ func blockAfter(list *Node) *Node {
 	}
 	return list.Next()
 }
-
-// nearest is Outermost for the first few levels below root.
-func nearest(root *Node, wanted func(*Node) bool) []*Node {
-	const levels = 4
-	var found []*Node
-	var search func(parent *Node, level int)
-	search = func(parent *Node, level int) {
-		for n := range parent.Children() {
-			if wanted(n) {
-				found = append(found, n)
-			} else if level < levels {
-				search(n, level+1)
-			}
-		}
-	}
-	search(root, 1)
-	return found
-}

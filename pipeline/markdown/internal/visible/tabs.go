@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	htmldom "github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -93,7 +94,7 @@ func isTabList(n *Node) bool {
 		return true
 	}
 	if n.Tag == atom.Ul {
-		link := dom.FirstElement(cmp.Or(dom.FirstElement(n.Source), n.Source))
+		link := htmldom.FirstChildElement(cmp.Or(htmldom.FirstChildElement(n.Source), n.Source))
 		return isNamedTabs(n.Source) || (link != nil && panelID(link) != "")
 	}
 	for child := range n.Children() {
