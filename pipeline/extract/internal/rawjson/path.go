@@ -1,7 +1,6 @@
 package rawjson
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +17,7 @@ type Path struct {
 	query *spec.PathQuery
 	// usesRoot is set if a filter may refer to $.
 	usesRoot bool
+	input    filterInput
 }
 
 // ParsePath compiles a query.
@@ -26,7 +26,7 @@ func ParsePath(source string) (*Path, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Path{query: path.Query(), usesRoot: strings.Count(source, "$") > 1}, nil
+	return &Path{query: path.Query(), usesRoot: strings.Count(source, "$") > 1, input: newFilterInput(source)}, nil
 }
 
 // IsSingular reports whether the query names one place, and so can have only one match.
@@ -34,14 +34,15 @@ func (p *Path) IsSingular() bool { return p.query.Singular() != nil }
 
 // Select calls yield for each match in root, in the order of the text, until yield returns false.
 func (p *Path) Select(root Value, yield func(Value) bool) bool {
-	w := walker{yield: yield}
+	w := walker{input: p.input, yield: yield}
 	if p.usesRoot {
-		w.root = sync.OnceValue(func() any { return decode(root) })
+		w.root = sync.OnceValue(func() any { return p.input.decode(root) })
 	}
 	return w.walk(root, p.query.Segments())
 }
 
 type walker struct {
+	input filterInput
 	root  func() any // nil if no filter needs it
 	yield func(Value) bool
 }
@@ -74,7 +75,9 @@ func (w *walker) apply(selector spec.Selector, v Value, rest []*spec.Segment) bo
 		if w.root != nil {
 			root = w.root()
 		}
-		return Children(v, func(child Value) bool { return !selector.Eval(decode(child), root) || w.walk(child, rest) })
+		return Children(v, func(child Value) bool {
+			return !selector.Eval(w.input.decode(child), root) || w.walk(child, rest)
+		})
 	}
 	// An index or a slice: the library picks among the elements, without looking into them.
 	var elements []any
@@ -87,12 +90,4 @@ func (w *walker) apply(selector spec.Selector, v Value, rest []*spec.Segment) bo
 	return !slices.ContainsFunc(selector.Select(elements, nil), func(picked any) bool {
 		return !w.walk(Trusted(picked.(string)), rest)
 	})
-}
-
-// decode gives a value in the form that filters are evaluated on.
-func decode(v Value) (decoded any) {
-	decoder := json.NewDecoder(strings.NewReader(v.Raw))
-	decoder.UseNumber()
-	_ = decoder.Decode(&decoded) // the text has been checked
-	return decoded
 }

@@ -41,6 +41,35 @@ func TestSelect(t *testing.T) {
 	}
 }
 
+func TestFiltersTellLongIntegersApart(t *testing.T) {
+	root := Trusted(`{"me": 1234567890123456789, "posts": [{"id": 1234567890123456788, "s": "a"},
+		{"id": 1234567890123456789, "s": "b"}, {"id": 1234567890123456790, "s": "c"}, {"id": 2.0, "s": "d"}]}`)
+	for filter, want := range map[string]string{
+		"@.id == 1234567890123456789": "b",
+		"@.id != 1234567890123456789": "acd",
+		"@.id > 1234567890123456789":  "c",
+		"@.id >= 1234567890123456789": "bc",
+		"@.id < 1234567890123456789":  "ad",
+		"@.id <= 1234567890123456789": "abd",
+		"@.id == $.me":                "b",
+		"@.id == 2":                   "d",
+		"@.id == 1234567890123456788 || @.id == 1234567890123456790": "ac",
+	} {
+		path, err := ParsePath("$.posts[?" + filter + "].s")
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		path.Select(root, func(v Value) bool {
+			got += v.Str
+			return true
+		})
+		if got != want {
+			t.Errorf("%s: got %s, want %s", filter, got, want)
+		}
+	}
+}
+
 func TestParseRefuses(t *testing.T) {
 	for text, want := range map[string]error{
 		"": ErrSyntax, `{"a":`: ErrSyntax, "{} x": ErrSyntax, "[NaN]": ErrSyntax, strings.Repeat("[", 1<<20): ErrTooDeep,
