@@ -71,7 +71,7 @@ func shownSource(img *html.Node) string {
 
 // backgroundStyle returns an element's style or, in its place, the background that a lazy loader would give it.
 func backgroundStyle(n *html.Node) string {
-	lazy := firstAttribute(n, "data-bg", "data-background-image", "data-bg-image")
+	lazy := firstAttribute(n, markup.LazyBackground...)
 	switch {
 	case strings.Contains(lazy, "url("):
 		return "background:" + lazy
@@ -133,7 +133,7 @@ func PictureSource(img *html.Node) string {
 
 // lazySource returns the reference that a lazy loader would show.
 func lazySource(img *html.Node) string {
-	ref := firstAttribute(img, "data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo")
+	ref := firstAttribute(img, markup.LazySrc...)
 	if ref != "" {
 		return ref
 	}
@@ -144,7 +144,7 @@ func lazySource(img *html.Node) string {
 }
 
 func lazySrcset(n *html.Node) string {
-	return firstAttribute(n, "data-srcset", "data-lazy-srcset", "data-original-set")
+	return firstAttribute(n, markup.LazySrcset...)
 }
 
 // firstAttribute returns the first of these attributes that is neither blank nor an inline placeholder.

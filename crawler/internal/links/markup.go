@@ -1,6 +1,11 @@
 package links
 
-import "example.com/crawl/pipeline/markup"
+import (
+	"bytes"
+	"slices"
+
+	"example.com/crawl/pipeline/markup"
+)
 
 // attribute names one of the attributes that matter to links.
 type attribute uint8
@@ -138,14 +143,8 @@ func attributeNamed(name []byte) attribute {
 		return attrStyle
 	case "content":
 		return attrContent
-	case "data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo":
-		return attrLazySrc
-	case "data-srcset", "data-lazy-srcset", "data-original-set":
-		return attrLazySrcset
 	case "data-poster":
 		return attrLazyPoster
-	case "data-bg", "data-bg-image", "data-background-image":
-		return attrLazyBackground
 	case "property":
 		return attrProperty
 	case "id":
@@ -164,6 +163,15 @@ func attributeNamed(name []byte) attribute {
 		return attrIntegrity
 	case "crossorigin":
 		return attrCrossOrigin
+	}
+	switch {
+	case !bytes.HasPrefix(name, []byte("data-")):
+	case slices.Contains(markup.LazySrc, string(name)):
+		return attrLazySrc
+	case slices.Contains(markup.LazySrcset, string(name)):
+		return attrLazySrcset
+	case slices.Contains(markup.LazyBackground, string(name)):
+		return attrLazyBackground
 	}
 	return attrOther
 }
