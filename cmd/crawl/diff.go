@@ -13,9 +13,7 @@ func (a *app) diffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff [URL]",
 		Short: "Show what the last refresh changed, in Markdown, text and items",
-		Args: func(cmd *cobra.Command, args []string) error {
-			return exactArgs(min(len(args), 1))(cmd, args)
-		},
+		Args:  argsBetween(0, 1),
 	}
 	return onJob(cmd, func(where *configs.Profile, args []string) error {
 		url := ""

@@ -88,10 +88,7 @@ func writeHelp(w io.Writer, root *cobra.Command, width int) {
 	for _, flag := range commonFlags() {
 		fmt.Fprintf(w, "  %-21s %s\n", flag[0], flag[1])
 	}
-	var profiles, commands, topics []string
-	for _, kind := range configs.Kinds() {
-		profiles = append(profiles, string(kind))
-	}
+	var commands, topics []string
 	for _, command := range root.Commands() {
 		if command.IsAvailableCommand() {
 			commands = append(commands, command.Name())
@@ -101,7 +98,7 @@ func writeHelp(w io.Writer, root *cobra.Command, width int) {
 		topics = append(topics, strings.ToLower(group.title))
 	}
 	fmt.Fprintln(w)
-	writeList(w, "Profiles:", profiles, width)
+	writeList(w, "Profiles:", profileNames(), width)
 	writeList(w, "Commands:", commands, width)
 	writeList(w, "Topics:", topics, width)
 	fmt.Fprintln(w, "\ncrawl help TOPIC or COMMAND has its flags, and crawl help all has everything.")

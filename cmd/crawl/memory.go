@@ -32,7 +32,8 @@ func memoryBudget(p *configs.Profile) (bytes int64, growth float64) {
 	return 56 << 20, 1.5
 }
 
-// collectLess spares a short command, such as get, the collections that would be a tenth of its time.
+// collectLess sets gcPercent for every command. At the default, a short one such as get would spend a tenth of its
+// time collecting garbage.
 func collectLess() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(gcPercent)
@@ -46,7 +47,6 @@ func tuneMemory(ctx context.Context, p *configs.Profile) {
 		return
 	}
 	budget, growth := memoryBudget(p)
-	debug.SetGCPercent(gcPercent)
 
 	// Under a fixed limit, a job that needs more memory would spend its time collecting garbage.
 	// So the limit grows with the live heap.

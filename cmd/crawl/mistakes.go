@@ -73,13 +73,15 @@ func unknownCommand(parent *cobra.Command, word string) error {
 	return usagef("unknown command %q; %s --help lists them", word, parent.CommandPath())
 }
 
-// exactArgs accepts n arguments, and otherwise shows the command's form.
-func exactArgs(n int) cobra.PositionalArgs {
+func exactArgs(n int) cobra.PositionalArgs { return argsBetween(n, n) }
+
+// argsBetween accepts from least to most arguments, and otherwise shows the command's form.
+func argsBetween(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == n {
+		if len(args) >= least && len(args) <= most {
 			return nil
 		}
-		if len(args) == n+1 && cmd.Flag("output") != nil {
+		if len(args) == most+1 && cmd.Flag("output") != nil {
 			for _, arg := range args {
 				if info, err := os.Stat(arg); err == nil && info.IsDir() {
 					return usagef("usage: %s; did you mean -o %s?", cmd.UseLine(), arg)

@@ -15,20 +15,21 @@ type settings struct {
 	flags       []*settingValue
 }
 
-// addSettings gives cmd the named flags of the table or, with no names, all of
-// them and -p.
-func addSettings(cmd *cobra.Command, names ...string) *settings {
-	s := addOverrides(cmd, names...)
-	if len(names) == 0 {
-		cmd.Flags().StringVarP(&s.profileName, "profile", "p", s.profileName,
-			"the job: a built-in profile's `NAME`, or a YAML file")
-		var kinds []cobra.Completion
-		for _, kind := range configs.Kinds() {
-			kinds = append(kinds, string(kind))
-		}
-		offerCompletions(cmd, "profile", kinds, cobra.ShellCompDirectiveDefault)
-	}
+// addSettings gives cmd all the flags of the table, and -p.
+func addSettings(cmd *cobra.Command) *settings {
+	s := addOverrides(cmd)
+	cmd.Flags().StringVarP(&s.profileName, "profile", "p", s.profileName,
+		"the job: a built-in profile's `NAME`, or a YAML file")
+	offerCompletions(cmd, "profile", profileNames(), cobra.ShellCompDirectiveDefault)
 	return s
+}
+
+// profileNames lists the built-in profiles.
+func profileNames() (names []string) {
+	for _, kind := range configs.Kinds() {
+		names = append(names, string(kind))
+	}
+	return names
 }
 
 // addOverrides gives cmd the named flags of the table, or all of them, but never -p.

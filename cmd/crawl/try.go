@@ -19,7 +19,7 @@ func (a *app) profileTryCommand() *cobra.Command {
 		Long: "Fetch one page, or read a saved one, and print what each field matches and what would be followed.\n" +
 			"One detail page and one next page are fetched too. The default is the first seed. Nothing is saved.\n" +
 			"The exit code is 3 if the page failed or was skipped.\n" + flagsApply,
-		Args: func(cmd *cobra.Command, args []string) error { return exactArgs(min(max(len(args), 1), 2))(cmd, args) },
+		Args: argsBetween(1, 2),
 	}
 	overrides := addOverrides(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -156,11 +156,6 @@ func forWorkers(profile *configs.Profile) (string, error) {
 	}
 	p.Seeds, p.Inputs, p.Input.Checksums, p.Limits.MaxTime = nil, nil, "", 0
 	p.Cluster, p.Output, p.State, p.Metrics = configs.SecretURL{}, ".", "", ""
-	for _, path := range []*string{&p.HTTP.Cookies, &p.HTTP.CACert} {
-		if absolute, err := filepath.Abs(*path); err == nil && *path != "" {
-			*path = absolute
-		}
-	}
 	text, err := p.Marshal()
 	if err != nil {
 		return "", err

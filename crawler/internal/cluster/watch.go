@@ -9,7 +9,6 @@ import (
 
 	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/fetch/retry"
-	"example.com/crawl/storage/frontier"
 )
 
 // seedAndWatch loads the seeds, and returns the job's state once the workers have finished or stopped. If the run is
@@ -92,11 +91,11 @@ func (u *submission) watch(ctx context.Context, latest *jobView) error {
 			return nil
 		case view.isOver():
 			// Shards are left to the workers for as long as they make progress.
-			left, err := countUnpackedShards(ctx, u.Frontier)
-			if left != unpacked {
-				unpacked, packedAt = left, time.Now()
+			left, err := u.Frontier.UnpackedShards(ctx)
+			if len(left) != unpacked {
+				unpacked, packedAt = len(left), time.Now()
 			}
-			if err != nil || left == 0 || time.Since(packedAt) > shardWait {
+			if err != nil || len(left) == 0 || time.Since(packedAt) > shardWait {
 				return err
 			}
 		case hint != "" && hint != hinted:
@@ -107,10 +106,4 @@ func (u *submission) watch(ctx context.Context, latest *jobView) error {
 			return err
 		}
 	}
-}
-
-// countUnpackedShards counts the shards of a dataset that have yet to be packed.
-func countUnpackedShards(ctx context.Context, f *frontier.Frontier) (int, error) {
-	shards, err := f.UnpackedShards(ctx)
-	return len(shards), err
 }

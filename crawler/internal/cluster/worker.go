@@ -134,8 +134,8 @@ func hasNoMoreWork(ctx context.Context, f *frontier.Frontier, view *jobView) (bo
 	if view.mustStop() || !view.isOver() {
 		return view.mustStop(), nil
 	}
-	left, err := countUnpackedShards(ctx, f)
-	return left == 0 || view.Job.Complete, err
+	left, err := f.UnpackedShards(ctx)
+	return len(left) == 0 || view.Job.Complete, err
 }
 
 // runSession joins the job, runs the pipeline and leaves.

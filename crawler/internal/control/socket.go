@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"example.com/crawl/fetch/retry"
 )
 
 const (
@@ -55,14 +57,12 @@ func Serve[Request, Reply any](
 	var group sync.WaitGroup
 	group.Go(func() {
 		for ctx.Err() == nil {
-			if conn, err := listener.Accept(); err == nil {
-				group.Go(func() { answer(ctx, conn, handle) })
+			conn, err := listener.Accept()
+			if err != nil { // the process may have too many open files for a while
+				_ = retry.Sleep(ctx, 100*time.Millisecond)
 				continue
 			}
-			select { // the job may be out of files for a while
-			case <-time.After(100 * time.Millisecond):
-			case <-ctx.Done():
-			}
+			group.Go(func() { answer(ctx, conn, handle) })
 		}
 	})
 	return func() {

@@ -89,8 +89,8 @@ func New(cfg Config) *Dispatcher {
 		hosts:    map[string]*host{},
 		idle:     idle,
 		ready:    indexedHeap[*host]{before: (*host).goesBefore},
-		doubtful: indexedHeap[*host]{before: func(a, b *host) bool { return a.wakeAt.Before(b.wakeAt) }},
-		sleeping: indexedHeap[*host]{before: func(a, b *host) bool { return a.wakeAt.Before(b.wakeAt) }},
+		doubtful: indexedHeap[*host]{before: (*host).wakesBefore},
+		sleeping: indexedHeap[*host]{before: (*host).wakesBefore},
 		feeding:  feedState{more: true, due: time.Now()},
 	}
 	if d.Source == nil {

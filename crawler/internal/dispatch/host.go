@@ -66,6 +66,8 @@ func (h *host) push(t *Ticket) {
 	h.head.add(t)
 }
 
+func (h *host) wakesBefore(other *host) bool { return h.wakeAt.Before(other.wakeAt) }
+
 func (h *host) goesBefore(other *host) bool {
 	mine, theirs := h.head.first(), other.head.first()
 	switch {

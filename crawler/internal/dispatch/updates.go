@@ -47,10 +47,7 @@ func (d *Dispatcher) admits(host frontier.HostUpdate) bool {
 
 func (d *Dispatcher) update(stored frontier.Host) *host {
 	h := d.activate(stored.Name)
-	h.queued, h.named = stored.Queued, stored.Named
-	if stored.Due.After(h.due) {
-		h.due = stored.Due
-	}
+	h.queued, h.named, h.due = stored.Queued, stored.Named, later(h.due, stored.Due)
 	return h
 }
 

@@ -7,6 +7,7 @@ import (
 	"example.com/crawl/crawler/internal/discover"
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/status"
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/storage/frontier"
 )
 
@@ -78,10 +79,8 @@ func awaitIdle(ctx context.Context, f *frontier.Frontier) error {
 		if err != nil || tally.Open() == 0 {
 			return err
 		}
-		select {
-		case <-time.After(idleInterval):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := retry.Sleep(ctx, idleInterval); err != nil {
+			return err
 		}
 	}
 }

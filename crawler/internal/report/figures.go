@@ -141,10 +141,7 @@ func (ts *tallies) of(name string) *Tally {
 // top returns up to n tallies, of those that have any size, the largest first.
 func (ts *tallies) top(n int, size func(*Tally) int64) (list []Tally) {
 	for _, tally := range slices.SortedFunc(maps.Values(*ts), func(a, b *Tally) int {
-		if order := cmp.Compare(size(b), size(a)); order != 0 {
-			return order
-		}
-		return cmp.Compare(a.Name, b.Name)
+		return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(a.Name, b.Name))
 	}) {
 		if len(list) < n && size(tally) > 0 {
 			list = append(list, *tally)

@@ -120,7 +120,7 @@ func (l *Loader) Prepare(ctx context.Context, s *state.State) (load func(context
 
 // open finds what the job remembers of each source, and reads its credentials if it may have any.
 func (l *Loader) open(ctx context.Context, f *frontier.Frontier) ([]*Input, error) {
-	if err := l.checkRequests(); err != nil {
+	if err := readThrough(l.requests()); err != nil {
 		return nil, err
 	}
 	inputs := make([]*Input, len(l.sources))
@@ -148,7 +148,8 @@ func (l *Loader) open(ctx context.Context, f *frontier.Frontier) ([]*Input, erro
 	return inputs, nil
 }
 
-func readThrough(all iter.Seq2[seeds.Seed, error]) error {
+// readThrough reads seeds only to find their faults and their credentials.
+func readThrough[Seed seeds.Seed | frontier.Link](all iter.Seq2[Seed, error]) error {
 	for _, err := range all {
 		if err != nil {
 			return err

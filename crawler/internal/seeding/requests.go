@@ -6,6 +6,7 @@ import (
 	"iter"
 	"net/http"
 
+	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/inbox"
 	"example.com/crawl/crawler/internal/policy"
@@ -15,6 +16,7 @@ import (
 )
 
 // requests yields the links of the program's and the profile's requests, which are seeds with a method and a body.
+// It binds the credentials to their origin.
 func (l *Loader) requests() iter.Seq2[frontier.Link, error] {
 	return func(yield func(frontier.Link, error) bool) {
 		seed := func(u weburl.URL, request frontier.Request) bool {
@@ -31,11 +33,7 @@ func (l *Loader) requests() iter.Seq2[frontier.Link, error] {
 			}
 		}
 		for i, spec := range l.policy.Requests {
-			var request frontier.Request
-			if spec.Verb() != http.MethodGet {
-				request.Method = spec.Verb()
-				request.ContentType, request.Body = spec.Payload()
-			}
+			request := RequestOf(spec)
 			fail := func(err error) { yield(frontier.Link{}, &InputError{fmt.Errorf("requests[%d].url: %w", i, err)}) }
 			addresses, err := seeds.ExpandRanges(spec.URL)
 			if err != nil {
@@ -56,14 +54,13 @@ func (l *Loader) requests() iter.Seq2[frontier.Link, error] {
 	}
 }
 
-// checkRequests finds the faults in the requests' URLs, and binds the credentials to their origin.
-func (l *Loader) checkRequests() error {
-	for _, err := range l.requests() {
-		if err != nil {
-			return err
-		}
+// RequestOf returns the method and the body of one of a profile's requests.
+func RequestOf(spec configs.Request) (request frontier.Request) {
+	if spec.Verb() != http.MethodGet {
+		request.Method = spec.Verb()
+		request.ContentType, request.Body = spec.Payload()
 	}
-	return nil
+	return request
 }
 
 func (l *Loader) loadRequests(ctx context.Context, box *inbox.Inbox) error {

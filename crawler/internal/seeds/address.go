@@ -14,8 +14,9 @@ import (
 	"example.com/crawl/fetch/weburl"
 )
 
-// parseAddress parses a URL as people type it, perhaps without its scheme.
-func parseAddress(text string) (weburl.URL, *url.Userinfo, error) {
+// ParseAddress parses a URL as people type it, perhaps without its scheme. It also returns its login.
+func ParseAddress(text string) (weburl.URL, *url.Userinfo, error) {
+	text = trim(text)
 	if scheme := impliedScheme(text); scheme != "" {
 		text = scheme + "://" + strings.TrimPrefix(text, "//")
 	}

@@ -158,7 +158,7 @@ func (e *entry) addMirror(text string) {
 	if text == "" {
 		return
 	}
-	u, user, err := parseAddress(text)
+	u, user, err := ParseAddress(text)
 	switch {
 	case err == nil:
 		e.Mirrors, e.MirrorUsers = append(e.Mirrors, u), append(e.MirrorUsers, user)

@@ -85,7 +85,7 @@ func (s *Seed) setURL(text string) {
 		return
 	}
 	var err error
-	s.URL, s.User, err = parseAddress(text)
+	s.URL, s.User, err = ParseAddress(text)
 	switch {
 	case err != nil:
 		s.Raw = weburl.Redact(text)

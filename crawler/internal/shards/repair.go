@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/crawl/configs"
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/storage/dataset"
 	"example.com/crawl/storage/frontier"
 )
@@ -113,10 +114,8 @@ func (p *Packer) repairShard(ctx context.Context, shard int64) error {
 		if all {
 			return p.frontier.Repack(ctx, shard)
 		}
-		select {
-		case <-time.After(takenPause):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := retry.Sleep(ctx, takenPause); err != nil {
+			return err
 		}
 	}
 }

@@ -3,6 +3,7 @@ package status
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -73,12 +74,6 @@ func spellings(p *policy.Policy, typed string) (names []string) {
 	return names
 }
 
-// unknownURL is ErrUnknownURL with what else can be said.
-type unknownURL struct{ more string }
-
-func (e unknownURL) Error() string { return ErrUnknownURL.Error() + ": " + e.more }
-func (e unknownURL) Unwrap() error { return ErrUnknownURL }
-
 func unknown(p *policy.Policy, typed string) error {
 	more := "it is no seed, and no page that was read leads to it"
 	if u, err := weburl.Parse(typed); err == nil {
@@ -86,7 +81,7 @@ func unknown(p *policy.Policy, typed string) error {
 			more += "; it would be skipped: " + skip.Reason
 		}
 	}
-	return unknownURL{more}
+	return fmt.Errorf("%w: %s", ErrUnknownURL, more)
 }
 
 func historyOf(

@@ -14,6 +14,7 @@ import (
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/scope"
+	"example.com/crawl/crawler/internal/seeding"
 	"example.com/crawl/crawler/internal/single"
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/crawler/internal/status"
@@ -67,15 +68,13 @@ func URL(ctx context.Context, p *configs.Profile, address string, options job.Op
 }
 
 // requestFor returns the method and the body that the profile's requests give to u.
-func requestFor(ctx context.Context, p *configs.Profile, u weburl.URL) (request frontier.Request) {
+func requestFor(ctx context.Context, p *configs.Profile, u weburl.URL) frontier.Request {
 	for _, spec := range p.Requests {
 		if own, _ := seedURL(ctx, spec.URL); own == u && spec.Verb() != http.MethodGet {
-			request.Method = spec.Verb()
-			request.ContentType, request.Body = spec.Payload()
-			break
+			return seeding.RequestOf(spec)
 		}
 	}
-	return request
+	return frontier.Request{}
 }
 
 func (t *trier) tryWithFollowers(ctx context.Context, first part.Request) (Trial, error) {
