@@ -72,7 +72,8 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, key string, tag reflect.S
 	if err != nil {
 		return err
 	}
-	if handled, err := d.mapping(n, v, key); handled {
+	handled, err := d.mapping(n, v, key)
+	if handled {
 		return err
 	}
 	switch {

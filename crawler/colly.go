@@ -66,7 +66,7 @@ type family struct {
 	settings *colly.Collector
 	session  *callbacks.Session
 	cookies  callbacks.Cookies
-	running  sync.Mutex // held during a crawl
+	running  sync.Mutex // locked during a crawl
 
 	mu      sync.Mutex
 	waiting []part.Request // for Wait, if the collector is asynchronous

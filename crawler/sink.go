@@ -120,7 +120,8 @@ func (s *customSink) Finish(ctx context.Context, end *part.RunEnd) error {
 				yield(manifest.Line{}, err)
 				return
 			}
-			if line, ended := status.LineOf(s.env.Policy, record); ended && !yield(line, nil) {
+			line, ended := status.LineOf(s.env.Policy, record)
+			if ended && !yield(line, nil) {
 				return
 			}
 		}

@@ -50,12 +50,12 @@ func tuneMemory(ctx context.Context, p *configs.Profile) {
 
 	// Under a fixed limit, a job that needs more memory would spend its time collecting garbage.
 	// So the limit grows with the live heap.
-	held := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	inUse := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
 	for limit := int64(0); ; {
-		metrics.Read(held)
-		liveHeap, stacks := float64(held[0].Value.Uint64()), int64(held[1].Value.Uint64())
+		metrics.Read(inUse)
+		liveHeap, stacks := float64(inUse[0].Value.Uint64()), int64(inUse[1].Value.Uint64())
 		wanted := max(budget, int64(growth*liveHeap)+stacks+runtimeOverhead)
 		if wanted != limit {
 			limit = wanted

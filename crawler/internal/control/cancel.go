@@ -16,7 +16,7 @@ import (
 
 // CancelList is a job's cancelled patterns. The zero value is empty.
 type CancelList struct {
-	adding   sync.Mutex // held through a cancel
+	adding   sync.Mutex // locked during a cancel
 	patterns atomic.Pointer[[]weburl.Pattern]
 }
 

@@ -70,7 +70,7 @@ type Dispatcher struct {
 	feeding  feedState
 	waiters  []*waiter // the calls to Acquire, oldest first
 
-	slots       slots
+	slots       slotCounts
 	taken       int       // entries taken from the frontier and not yet given back or committed
 	urlsStarted int       // URLs that count towards MaxURLs
 	deadline    time.Time // that ServeUntil set
@@ -222,7 +222,7 @@ func (d *Dispatcher) SetConcurrency(n int) {
 	signal(d.changed)
 }
 
-// SetOffline holds back all tickets, or lets them go again.
+// SetOffline stops handing out tickets, or starts again.
 func (d *Dispatcher) SetOffline(offline bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()

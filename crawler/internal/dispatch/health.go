@@ -53,15 +53,15 @@ const (
 	downTime        = time.Minute
 )
 
-// stakes is what depends on a host, which decides how long it is waited for.
-type stakes struct {
+// waitFactors decides how long a failing host is waited for.
+type waitFactors struct {
 	queued int64
 	// retries is the user's setting.
 	retries int
 	// isEssential is set for a host that is waited for however short its queue is.
 	isEssential bool
-	// mayLeadOn is set if its queue may hold only the start of a crawl.
-	mayLeadOn bool
+	// mayGrow is set if its pages may link to many more URLs than are queued.
+	mayGrow bool
 }
 
 // health follows whether a host works.
@@ -128,7 +128,7 @@ func (h *health) noteAnswer(t *Ticket, outcome Outcome) {
 	}
 }
 
-func (h *health) noteFailure(t *Ticket, outcome Outcome, s stakes, now time.Time) {
+func (h *health) noteFailure(t *Ticket, outcome Outcome, s waitFactors, now time.Time) {
 	if h.toldToStayAway && now.Add(outcome.RetryAfter).Before(h.downUntil) {
 		return
 	}
@@ -157,12 +157,12 @@ func (h *health) noteFailure(t *Ticket, outcome Outcome, s stakes, now time.Time
 	}
 }
 
-func (h *health) noteFailedProbe(t *Ticket, s stakes, now time.Time) {
+func (h *health) noteFailedProbe(t *Ticket, s waitFactors, now time.Time) {
 	h.failedProbes++
 	h.pauseProbes(now)
 	switch {
 	case t.started.Sub(h.outageStart) < h.waitLimit(s):
-	case h.probesWithServed(): // that URL may have gone bad alone, so the queue has the last word
+	case h.probesWithServed(): // perhaps only that URL has gone bad, so URLs of the queue are tried next
 		h.served, h.servedOnDemand, h.failedProbes = weburl.URL{}, false, 0
 	case h.fault != NoConnection && h.failedProbes >= sampleProbes,
 		h.fault == NoConnection && (h.failedProbes >= max(s.retries, 2) || now.Sub(h.firstFailure) > connectLimit):
@@ -171,14 +171,14 @@ func (h *health) noteFailedProbe(t *Ticket, s stakes, now time.Time) {
 }
 
 // looksBad reports whether the failures so far make a healthy host count as failing.
-func (h *health) looksBad(t *Ticket, s stakes) bool {
-	// These are more often the fault of one URL, and not worth a probe to a user who wants a quick result.
+func (h *health) looksBad(t *Ticket, s waitFactors) bool {
+	// These faults usually concern one URL. They lead to probes only if the user allows many retries.
 	mayBeOneURL := h.fault == CutShort || h.fault == ServerError
 	switch {
 	case h.fault == NoConnection:
 		return true
 	case h.served.IsZero() && s.queued < longQueue:
-		return h.fault == Unavailable && s.isEssential && (s.mayLeadOn || h.severalFailed)
+		return h.fault == Unavailable && s.isEssential && (s.mayGrow || h.severalFailed)
 	case h.fault == HangUp || h.fault == Unavailable || mayBeOneURL && s.retries >= patientRetries:
 		hasOneRetryLeft := t.Entry != nil && t.Fetch.Retries+1 == s.retries
 		return h.failures >= failuresToProbe || hasOneRetryLeft && s.queued < failuresToProbe
@@ -196,7 +196,7 @@ func (h *health) pauseProbes(now time.Time) {
 }
 
 // waitLimit returns how long an outage is waited for: in full if the host has worked, or still responds at all.
-func (h *health) waitLimit(s stakes) time.Duration {
+func (h *health) waitLimit(s waitFactors) time.Duration {
 	switch {
 	case s.retries == 0:
 		return 0
@@ -209,7 +209,7 @@ func (h *health) waitLimit(s stakes) time.Duration {
 }
 
 // excuses reports whether the failure just noted is put down to the host, so that it costs the URL no retry.
-func (h *health) excuses(t *Ticket, s stakes) bool {
+func (h *health) excuses(t *Ticket, s waitFactors) bool {
 	if h.fault == NoConnection {
 		return h.state == failing && h.waitLimit(s) > 0
 	}

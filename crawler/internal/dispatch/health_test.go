@@ -196,10 +196,10 @@ func TestALongRetryAfterIsNotShortenedByRequestsInFlight(t *testing.T) {
 	shorter.RetryAfter = time.Hour / 2
 
 	var h health
-	h.noteFailure(ticket, told, stakes{queued: 100, retries: 3}, began)
+	h.noteFailure(ticket, told, waitFactors{queued: 100, retries: 3}, began)
 	h.noteAnswer(ticket, Outcome{})
-	h.noteFailure(ticket, shorter, stakes{queued: 100, retries: 3}, began)
-	h.noteFailure(ticket, failed(NoConnection), stakes{queued: 100, retries: 3}, began)
+	h.noteFailure(ticket, shorter, waitFactors{queued: 100, retries: 3}, began)
+	h.noteFailure(ticket, failed(NoConnection), waitFactors{queued: 100, retries: 3}, began)
 	if h.stateAt(began.Add(time.Hour-time.Second)) != down || h.stateAt(began.Add(time.Hour)) == down {
 		t.Errorf("the host is left alone for %v", h.downUntil.Sub(began))
 	}

@@ -20,17 +20,17 @@ type host struct {
 	lowest    int                  // no ticket in head has a lower priority
 	lastID    int64                // the highest that has been in head
 
-	lastURL    weburl.URL // of the latest request
-	pace       *hosts.Pace
-	delay      time.Duration // that the user set
-	overdue    int           // requests
-	gaveWay    bool          // a request to it was preempted
-	sampling   bool          // the feeder is taking URLs from far down its queue
-	due        time.Time     // no request starts before
-	health     health
-	robots     [2]robotsState // for http and https
-	crawlDelay time.Duration
-	waiters    int // calls to Acquire, which go before its queue
+	lastURL      weburl.URL // of the latest request
+	pace         *hosts.Pace
+	delay        time.Duration // that the user set
+	overdue      int           // requests
+	wasPreempted bool
+	sampling     bool      // the feeder is taking URLs from far down its queue
+	due          time.Time // no request starts before
+	health       health
+	robots       [2]robotsState // for http and https
+	crawlDelay   time.Duration
+	waiters      int // calls to Acquire, which go before its queue
 
 	in     *indexedHeap[*host] // ready, doubtful, sleeping or nil
 	index  int
@@ -45,9 +45,9 @@ func (h *host) heapIndex() *int { return &h.index }
 func (h *host) backlog() int64  { return h.queued + int64(h.head.Len()) }
 func (h *host) busy() bool      { return h.pace != nil && h.pace.InFlight() > 0 }
 
-// isDoubtful reports whether a request to the host is likely to wait in vain.
+// isDoubtful reports whether a request to the host is likely to get no answer.
 func (h *host) isDoubtful() bool {
-	return h.health.state == failing || !h.health.answered && (h.gaveWay || h.overdue+h.health.failures > 0)
+	return h.health.state == failing || !h.health.answered && (h.wasPreempted || h.overdue+h.health.failures > 0)
 }
 
 // unproven reports whether the host has yet to answer the request that it has.
@@ -73,7 +73,7 @@ func (h *host) goesBefore(other *host) bool {
 	switch {
 	case mine.Priority != theirs.Priority:
 		return mine.Priority > theirs.Priority
-	case h.unproven() != other.unproven(): // so that a silent host holds one slot, not six
+	case h.unproven() != other.unproven(): // so that a host that never answers takes only one slot
 		return other.unproven()
 	case h.backlog() != other.backlog():
 		return h.backlog() > other.backlog()

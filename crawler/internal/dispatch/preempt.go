@@ -33,7 +33,7 @@ func (d *Dispatcher) considerPreempting(t *Ticket) {
 		switch {
 		case t.host.health.answered:
 		case d.ready.Len() > 0 && !d.hasFreeSlot() && d.slots.overdue > d.doubtfulShare():
-			t.host.gaveWay = true
+			t.host.wasPreempted = true
 			t.request.cancel(ErrPreempted)
 		default:
 			d.considerPreempting(t)

@@ -18,12 +18,12 @@ func (d *Dispatcher) observe(h *host, t *Ticket, outcome Outcome, now time.Time)
 	}
 	switch {
 	case outcome.Fault != NoFault:
-		wasSampling, stakes := h.health.needsSamples(), d.stakesOf(h)
-		h.health.noteFailure(t, outcome, stakes, now)
+		wasSampling, factors := h.health.needsSamples(), d.waitFactorsOf(h)
+		h.health.noteFailure(t, outcome, factors, now)
 		if !wasSampling && h.health.needsSamples() {
 			d.requestSamples(h)
 		}
-		return h.health.excuses(t, stakes)
+		return h.health.excuses(t, factors)
 	case outcome.Kind != hosts.Abandoned:
 		if t.probe && h.health.awaitsFirstProbe() {
 			h.pace.ForgetRefusals()
@@ -33,11 +33,11 @@ func (d *Dispatcher) observe(h *host, t *Ticket, outcome Outcome, now time.Time)
 	return false
 }
 
-func (d *Dispatcher) stakesOf(h *host) stakes {
-	return stakes{
+func (d *Dispatcher) waitFactorsOf(h *host) waitFactors {
+	return waitFactors{
 		queued: h.backlog(), retries: d.Retries,
 		isEssential: h.named && len(d.hosts)+d.idle.Len() <= fewHosts && d.Retries >= patientRetries,
-		mayLeadOn:   d.Robots,
+		mayGrow:     d.Robots,
 	}
 }
 

@@ -78,7 +78,7 @@ func (d *Dispatcher) FinishRobots(t *Ticket, outcome Outcome, rules *robots.Rule
 	if s.failures == 0 {
 		s.firstFailure = now
 	}
-	keepTrying := now.Sub(s.firstFailure) < robotsWaitLimit(outcome.Fault, d.stakesOf(h))
+	keepTrying := now.Sub(s.firstFailure) < robotsWaitLimit(outcome.Fault, d.waitFactorsOf(h))
 	switch {
 	case rules != nil:
 		*s = robotsState{rules: rules, expires: now.Add(robotsLife)}
@@ -93,7 +93,7 @@ func (d *Dispatcher) FinishRobots(t *Ticket, outcome Outcome, rules *robots.Rule
 }
 
 // robotsWaitLimit returns how long a robots.txt is asked for even if that takes more than the retries.
-func robotsWaitLimit(fault Fault, s stakes) time.Duration {
+func robotsWaitLimit(fault Fault, s waitFactors) time.Duration {
 	isLong := s.queued >= longQueue
 	switch {
 	case s.retries == 0:

@@ -11,9 +11,10 @@ const (
 	minOverdue    = 500 * time.Millisecond
 )
 
-// slots counts the requests in flight over all hosts. Those that only wait, for a silent or a failing host, move to
-// Config.Spare if there is room, so that they keep no other host from its turn.
-type slots struct {
+// slotCounts counts the requests in flight over all hosts. A slot is room for one of them.
+// A request that only waits, for a silent or a failing host, takes one of Config.Spare if there is one, so that other
+// hosts do not lose their turn.
+type slotCounts struct {
 	inFlight   int
 	overdue    int // those to doubtful hosts count from their start
 	toDoubtful int
@@ -21,12 +22,12 @@ type slots struct {
 	responses  int           // in that mean
 }
 
-func (s *slots) overdueAfter() time.Duration { return max(overdueFactor*s.usualWait, minOverdue) }
+func (s *slotCounts) overdueAfter() time.Duration { return max(overdueFactor*s.usualWait, minOverdue) }
 
-// slotCount returns how many requests may be in flight now.
-func (d *Dispatcher) slotCount() int { return d.Concurrency + min(d.slots.overdue, d.Spare) }
+// slotLimit returns how many requests may be in flight now.
+func (d *Dispatcher) slotLimit() int { return d.Concurrency + min(d.slots.overdue, d.Spare) }
 
-func (d *Dispatcher) hasFreeSlot() bool { return d.slots.inFlight < d.slotCount() }
+func (d *Dispatcher) hasFreeSlot() bool { return d.slots.inFlight < d.slotLimit() }
 
 // hasSlotForDoubtful keeps the doubtful hosts to a small share, unless no other host has any use for the slots.
 func (d *Dispatcher) hasSlotForDoubtful() bool {
@@ -119,6 +120,6 @@ type slotUse struct {
 
 func (d *Dispatcher) resize() {
 	if d.Spare > 0 {
-		d.Resize(d.slotCount())
+		d.Resize(d.slotLimit())
 	}
 }

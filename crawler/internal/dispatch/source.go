@@ -26,7 +26,7 @@ type frontierSource struct{ *Dispatcher }
 
 func (frontierSource) Limit(string) (int, bool) { return math.MaxInt, true }
 
-// Editor is a dispatcher while its lock is held.
+// Editor is a dispatcher while it is locked.
 type Editor struct {
 	d   *Dispatcher
 	Now time.Time
@@ -40,7 +40,7 @@ type Editor struct {
 func (d *Dispatcher) Edit(edit func(Editor)) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	edit(Editor{d: d, Now: time.Now(), Ended: d.ended, Offline: d.offline, Slots: d.slotCount()})
+	edit(Editor{d: d, Now: time.Now(), Ended: d.ended, Offline: d.offline, Slots: d.slotLimit()})
 }
 
 // Add puts tickets from [Dispatcher.NewTickets] into their host's queue.

@@ -17,11 +17,11 @@ const (
 	Request Kind = iota // fetch To
 	Robots              // fetch the robots.txt at To, and report it with FinishRobots; there is no entry
 	Probe               // ask for To only to learn whether its host works; there is no entry
-	Local               // the job's own copy serves
+	Local               // no request is needed, as when the job has a copy
 	Refused             // the entry ends with the Failure, without a request
 )
 
-// Ticket is one turn of an entry in the pipeline.
+// Ticket is an entry that the dispatcher has queued or handed out, for one pass through the pipeline.
 type Ticket struct {
 	*frontier.Entry
 	Kind Kind
@@ -181,7 +181,8 @@ func (d *Dispatcher) grantNow(h *host, t *Ticket, now time.Time) bool {
 	if _, isSupplied := d.Source.Limit(h.name); !isSupplied || d.isPastDeadline(now) {
 		return false
 	}
-	if at, ok := d.readyAt(h, t.To, now); !ok || at.After(now) {
+	at, ok := d.readyAt(h, t.To, now)
+	if !ok || at.After(now) {
 		return false
 	}
 	d.grant(h, t, now)

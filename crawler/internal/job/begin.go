@@ -117,7 +117,8 @@ func (r *Run) advance(job *frontier.Job, start *status.Start) {
 	if newRound || start.Rebuilding {
 		job.Pass, job.Complete, job.LinkRecipe = job.Pass+1, false, p.LinkRecipe()
 	}
-	// A program's own sinks would hear twice of a page that is carried and then read after all.
+	// An empty recipe keeps a refresh from reusing the links of unchanged pages. Such a page may be read after all,
+	// and a program's own sinks would then be given it twice.
 	if job.LinkRecipe != p.LinkRecipe() || len(r.Custom.Sinks) > 0 {
 		job.LinkRecipe = ""
 	}

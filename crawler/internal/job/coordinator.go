@@ -44,7 +44,7 @@ type attached struct {
 // live holds the Runner that is attached to a run, if any.
 type live struct {
 	current atomic.Pointer[attached]
-	inUse   sync.RWMutex // read-held by each command
+	inUse   sync.RWMutex // each command takes a read lock
 }
 
 // Attach lets the run be steered and watched until detach is called. detach waits for the

@@ -35,6 +35,7 @@ func Explain(err error, p *configs.Profile) error {
 // LeavesStateSound reports whether a run that ended in err can still write its manifest.
 func LeavesStateSound(err error) bool {
 	_, input := errors.AsType[*seeding.InputError](err)
-	atFloor := errors.Is(err, fetch.ErrDiskFull) && !errors.Is(err, syscall.ENOSPC) // which leaves room for it
-	return input || atFloor || errors.Is(err, fetching.ErrOutage)
+	// A stop at limits.min_free_disk leaves room for the manifest, unlike a disk that is really full.
+	atDiskLimit := errors.Is(err, fetch.ErrDiskFull) && !errors.Is(err, syscall.ENOSPC)
+	return input || atDiskLimit || errors.Is(err, fetching.ErrOutage)
 }

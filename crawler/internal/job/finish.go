@@ -89,7 +89,8 @@ func jobFilesIntact(ctx context.Context, s *state.State) bool {
 	outputs, err := frontier.LoadNote[[]frontier.Output](ctx, s.Frontier, jobFilesNote)
 	damaged := func(output frontier.Output) bool {
 		info, err := s.Output.Store.Stat(ctx, output.Path)
-		return err != nil || info.Size() != output.Bytes && output.Path != state.ReportFile // which crawl report writes too
+		// The report may have another size, since WriteReport replaces it between runs.
+		return err != nil || info.Size() != output.Bytes && output.Path != state.ReportFile
 	}
 	return err == nil && len(outputs) > 0 && !slices.ContainsFunc(outputs, damaged)
 }

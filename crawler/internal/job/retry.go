@@ -70,7 +70,7 @@ func (r *Run) BindCredentials(ctx context.Context, f *frontier.Frontier) error {
 
 func (r *Retry) chooses(e *frontier.Entry) bool {
 	if e.Host == "" || e.State == frontier.Skipped && e.Result.Cause != cause.Cancelled {
-		return false // a line that is no URL would fail again
+		return false // an entry without a host is a bad line of a list, which would fail again
 	}
 	onHost := func(host string) bool {
 		host = strings.ToLower(host)

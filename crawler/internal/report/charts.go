@@ -66,13 +66,13 @@ func (p *Page) Stages() (cards []StageCard) {
 	return cards
 }
 
-// rate returns how fast a count grew around each sample. Work comes in batches, so it
-// looks at the neighbours too.
+// rate returns how fast a count grew around each sample. Many URLs are committed at once, so it
+// averages over the neighbouring samples.
 func (p *Page) rate(count func(timeline.Sample) int64) func(i int) float64 {
 	samples := p.Timeline.Samples
 	width := min(2+len(samples)/12, len(samples))
 	return func(i int) float64 {
-		// At the ends the window keeps its width, or one batch would make a false peak.
+		// At the ends the window keeps its width, or one commit would make a false peak.
 		last := min(max(i+width/2, width-1), len(samples)-1)
 		from, to := timeline.Sample{}, samples[last]
 		if last >= width {

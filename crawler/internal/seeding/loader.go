@@ -195,11 +195,11 @@ func (l *Loader) loadInput(ctx context.Context, f *frontier.Frontier, box *inbox
 		return err
 	}
 	progress := frontier.Source{Name: in.Stored.Name, Label: in.String(), Stamp: in.Stamp}
-	put := func(batch frontier.Batch) error {
+	put := func(additions frontier.Batch) error {
 		if progress.Name != "" {
-			batch.Source = new(progress)
+			additions.Source = new(progress)
 		}
-		return box.Put(ctx, batch)
+		return box.Put(ctx, additions)
 	}
 	for seed, err := range in.Seeds(ctx) {
 		if err != nil {
@@ -207,9 +207,9 @@ func (l *Loader) loadInput(ctx context.Context, f *frontier.Frontier, box *inbox
 		}
 		progress.Seeds++
 		progress.Secret = progress.Secret || seed.HasSecret()
-		batch, err := reader.Add(&seed, &progress)
-		if err == nil && len(batch.Links) > 0 {
-			err = put(batch)
+		additions, err := reader.Add(&seed, &progress)
+		if err == nil && len(additions.Links) > 0 {
+			err = put(additions)
 		}
 		if err != nil {
 			return err

@@ -71,14 +71,14 @@ type namedReader struct {
 	blankRows, firstBlankLine int
 }
 
-func (r *namedReader) Add(seed *seeds.Seed, progress *frontier.Source) (batch frontier.Batch, err error) {
+func (r *namedReader) Add(seed *seeds.Seed, progress *frontier.Source) (additions frontier.Batch, err error) {
 	if errors.Is(seed.Problem, seeds.ErrNoURL) {
 		r.blankRows++
 		r.firstBlankLine = cmp.Or(r.firstBlankLine, seed.Line)
-		return batch, nil
+		return additions, nil
 	}
 	if progress.Seeds <= r.stored {
-		return batch, nil
+		return additions, nil
 	}
 	link := r.linkOf(r.in, seed)
 	if r.source != 0 {
@@ -87,18 +87,18 @@ func (r *namedReader) Add(seed *seeds.Seed, progress *frontier.Source) (batch fr
 			link.Place.Line = seed.Line
 		}
 	}
-	batch.Links = []frontier.Link{link}
+	additions.Links = []frontier.Link{link}
 	if link.State == frontier.Failed {
-		return batch, nil
+		return additions, nil
 	}
-	batch.Reserve = r.Policy.Reservations(seed.URL, link.Row)
+	additions.Reserve = r.Policy.Reservations(seed.URL, link.Row)
 	if seed.Local == nil {
-		batch.Named = []string{seed.URL.Host()}
+		additions.Named = []string{seed.URL.Host()}
 	}
 	for _, mirror := range seed.Mirrors {
-		batch.Named = append(batch.Named, mirror.Host())
+		additions.Named = append(additions.Named, mirror.Host())
 	}
-	return batch, nil
+	return additions, nil
 }
 
 func (r *namedReader) End(context.Context, frontier.Source) error {

@@ -80,8 +80,11 @@ func (r *revision) takeOverNames(ctx context.Context) (earlier []int64, err erro
 		if r.in.Together[listing.Source] || slices.Contains(earlier, listing.Source) {
 			continue
 		}
-		if err := r.read(ctx); err != nil || !r.namesByColumn {
+		if err := r.read(ctx); err != nil {
 			return nil, err
+		}
+		if !r.namesByColumn {
+			return nil, nil
 		}
 		if isReplaced(listing) {
 			earlier = append(earlier, listing.Source)

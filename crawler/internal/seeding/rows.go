@@ -30,7 +30,7 @@ type Rows interface {
 // RowReader is shown all the seeds of one input, in order.
 type RowReader interface {
 	// Add returns what the frontier is to be told of a seed, which is nothing if it knows it
-	// already. It may add to progress, which counts this seed and is stored with the batch.
+	// already. It may add to progress, which counts this seed and is stored with the additions.
 	Add(seed *seeds.Seed, progress *frontier.Source) (frontier.Batch, error)
 	// End is called after the last seed.
 	End(ctx context.Context, progress frontier.Source) error

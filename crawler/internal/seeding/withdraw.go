@@ -17,33 +17,33 @@ const withdrawalsAtOnce = 512
 func (r *revision) withdraw(
 	ctx context.Context, source int64, match func(frontier.Listing) bool, plan func(*frontier.Withdrawal) (needed bool),
 ) error {
-	var batch []frontier.Listing
+	var listings []frontier.Listing
 	for listing, err := range r.state.Frontier.Listings(ctx, source) {
 		if err != nil {
 			return err
 		}
 		if match(listing) {
-			batch = append(batch, listing)
+			listings = append(listings, listing)
 		}
-		if len(batch) == withdrawalsAtOnce {
-			if err := r.withdrawBatch(ctx, batch, plan); err != nil {
+		if len(listings) == withdrawalsAtOnce {
+			if err := r.withdrawListings(ctx, listings, plan); err != nil {
 				return err
 			}
-			batch = nil
+			listings = nil
 		}
 	}
-	return r.withdrawBatch(ctx, batch, plan)
+	return r.withdrawListings(ctx, listings, plan)
 }
 
-// withdrawBatch moves the files first. After a kill the listings are still there, and the next run finishes the work.
-func (r *revision) withdrawBatch(
-	ctx context.Context, batch []frontier.Listing, plan func(*frontier.Withdrawal) bool,
+// withdrawListings moves the files first, so that after a kill the next run finds the listings and finishes the work.
+func (r *revision) withdrawListings(
+	ctx context.Context, listings []frontier.Listing, plan func(*frontier.Withdrawal) bool,
 ) error {
-	if len(batch) == 0 {
+	if len(listings) == 0 {
 		return nil
 	}
 	f := r.state.Frontier
-	all, err := f.PlanWithdrawals(ctx, batch)
+	all, err := f.PlanWithdrawals(ctx, listings)
 	if err != nil {
 		return err
 	}

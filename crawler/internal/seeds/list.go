@@ -25,7 +25,7 @@ type entry struct {
 	mistyped []int
 }
 
-// listReader reads a list, of which it holds back the last entry until that is known to be whole.
+// listReader reads a list. It emits an entry only once that is known to be whole.
 type listReader struct {
 	*reader
 	open *entry

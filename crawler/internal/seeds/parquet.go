@@ -39,12 +39,12 @@ func (r *reader) readParquet(file *os.File) error {
 	defer in.Close()
 
 	rows := rowReader{reader: r}
-	batch := make([]parquet.Row, 256)
+	buffer := make([]parquet.Row, 256)
 	for number := 1; ; {
 		var read []table.Columns
 		readErr := guardParquet(func() error {
-			n, readErr := in.ReadRows(batch)
-			for _, values := range batch[:n] {
+			n, readErr := in.ReadRows(buffer)
+			for _, values := range buffer[:n] {
 				columns, err := parquetRow(in.Schema(), values)
 				if err != nil {
 					return err

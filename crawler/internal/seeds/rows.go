@@ -34,7 +34,7 @@ func shownOrLinked(shown, link string) string {
 	return link
 }
 
-// rowReader turns rows into seeds. It holds the first rows back until it knows which columns have the URLs.
+// rowReader turns rows into seeds. It keeps the first rows as a sample until it knows which columns have the URLs.
 type rowReader struct {
 	*reader
 	names      []string // from the header, and from the sample's rows
@@ -64,7 +64,7 @@ func (t *rowReader) add(row tableRow) error {
 	return nil
 }
 
-// finish releases the rows held back, then returns readErr, the error that ended the table.
+// finish chooses the columns and emits the sampled rows, then returns readErr, the error that ended the table.
 func (t *rowReader) finish(readErr error) (err error) {
 	if len(t.sample) == 0 {
 		return readErr

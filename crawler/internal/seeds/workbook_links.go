@@ -87,7 +87,8 @@ func (l *sheetLinks) read(decoder *xml.Decoder, element xml.StartElement, target
 			Formula *string `xml:"f"`
 			Result  string  `xml:"v"`
 		}
-		if err := decoder.DecodeElement(&cell, &element); err != nil || cell.Formula == nil {
+		err := decoder.DecodeElement(&cell, &element)
+		if err != nil || cell.Formula == nil {
 			return err
 		}
 		_, isLink := linkArgument(*cell.Formula)

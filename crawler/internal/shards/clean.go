@@ -111,8 +111,8 @@ func (p *Packer) recordLeftOut(ctx context.Context, samples []sample) error {
 		}
 		byKey[s.key] = s
 		// A URL that has been fetched again is done, whatever becomes of its sample.
-		doneInVain := s.isLeftOut() && s.entry.State == frontier.Done
-		if doneInVain || s.isLeftOut() != s.output.LeftOut || s.originalURL != s.output.DuplicateOf {
+		doneButLeftOut := s.isLeftOut() && s.entry.State == frontier.Done
+		if doneButLeftOut || s.isLeftOut() != s.output.LeftOut || s.originalURL != s.output.DuplicateOf {
 			changed[s.entry.ID] = true
 		}
 	}

@@ -64,7 +64,7 @@ func (p *Packer) sizesOf(ctx context.Context, names []string) (fileSizes, error)
 	return sizes, nil
 }
 
-// adoptOldShard checks a shard whose sizes state of version 1 does not have, and records them if it is whole.
+// adoptOldShard checks a shard from state version 1, which stored no file sizes. If it is whole, it stores them.
 func (p *Packer) adoptOldShard(ctx context.Context, shard frontier.Shard) (sound bool, err error) {
 	name := nameOf(shard.Number)
 	samples, err := p.samplesIn(ctx, shard.Number)

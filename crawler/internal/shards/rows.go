@@ -76,7 +76,7 @@ type rowReader struct {
 	digest   hash.Hash64
 }
 
-func (r *rowReader) Add(seed *seeds.Seed, progress *frontier.Source) (batch frontier.Batch, err error) {
+func (r *rowReader) Add(seed *seeds.Seed, progress *frontier.Source) (additions frontier.Batch, err error) {
 	r.layout.Include(dataset.Sample{Caption: seed.Caption, Columns: seed.Columns})
 	r.digest.Write([]byte(seed.Raw + "\n" + seed.Caption + "\n"))
 	progress.Digest = strconv.FormatUint(r.digest.Sum64(), 16)
@@ -85,15 +85,15 @@ func (r *rowReader) Add(seed *seeds.Seed, progress *frontier.Source) (batch fron
 	stored := &r.in.Stored
 	differs := progress.Seeds == stored.Seeds && progress.Digest != stored.Digest && !r.in.Unchanged()
 	if differs || progress.Seeds > stored.Seeds && stored.Complete {
-		return batch, inputChanged(r.in)
+		return additions, inputChanged(r.in)
 	}
 	if progress.Seeds <= stored.Seeds {
-		return batch, nil
+		return additions, nil
 	}
 	position := r.in.First + seed.Index
 	link := r.linkOf(seed, position)
 	link.Row, err = newRow(seed, position, r.policy.Dataset.ShardSize)
-	// The batch names no host, which would open it to private addresses: these lists come from strangers.
+	// No host counts as named by the user, which would allow it a private address: these lists come from strangers.
 	return frontier.Batch{Links: []frontier.Link{link}}, err
 }
 

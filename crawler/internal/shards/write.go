@@ -160,26 +160,26 @@ func (w *writer) eachImage(ctx context.Context, source *imageSource, add func(da
 }
 
 func (w *writer) writeFolder(ctx context.Context, source *imageSource) error {
-	var batch []*files.Placement
+	var members []*files.Placement
 	err := w.eachImage(ctx, source, func(s dataset.Sample) error {
 		for _, member := range w.layout.Members(s) {
 			staged, err := w.output.Spool.Bytes(member.Data)
 			if err != nil {
 				return err
 			}
-			batch = append(batch, &files.Placement{File: staged, Name: w.name + "/" + member.Name, Owner: member.Name})
+			members = append(members, &files.Placement{File: staged, Name: w.name + "/" + member.Name, Owner: member.Name})
 		}
-		if len(batch) < filesAtOnce {
+		if len(members) < filesAtOnce {
 			return nil
 		}
-		full := batch
-		batch = nil
+		full := members
+		members = nil
 		return w.placeMembers(ctx, full)
 	})
 	if err != nil {
 		return err
 	}
-	return w.placeMembers(ctx, batch)
+	return w.placeMembers(ctx, members)
 }
 
 func (w *writer) placeMembers(ctx context.Context, members []*files.Placement) error {

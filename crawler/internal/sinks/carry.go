@@ -9,8 +9,8 @@ import (
 
 type carrySink struct{ frontier *frontier.Frontier }
 
-// NewCarry returns the sink that has a refresh read the links that it has carried, if the site has changed after all.
-// See [frontier.Carry].
+// NewCarry returns the sink that ends the reuse of links in a refresh. If any link may have changed, the pages whose
+// links were reused are read after all. See [frontier.Carry].
 func NewCarry(_ context.Context, env *part.Env) (part.Sink, error) {
 	mayBegin := env.Policy.Refresh && env.Policy.LinkRecipe() != ""
 	if !mayBegin && env.Frontier.Job().Carry == frontier.CarryOff {

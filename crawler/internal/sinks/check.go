@@ -35,7 +35,7 @@ func NewBrokenLinks(_ context.Context, env *part.Env) (part.Sink, error) {
 	return &linkCheck{env: env, site: site}, err
 }
 
-// Start has a finished check ask again, since yesterday's verdict says nothing of today.
+// Start makes every new run of a finished check a refresh, since links may have broken meanwhile.
 func (c *linkCheck) Start(job *frontier.Job, _ bool) error {
 	if job.RoundEnded {
 		c.env.Policy.Refresh = true
@@ -43,7 +43,7 @@ func (c *linkCheck) Start(job *frontier.Job, _ bool) error {
 	return nil
 }
 
-// Continue adds the local pages, all at once, so that none is first met as the mere target of a link.
+// Continue adds the local pages, all at once, so that each is a seed before a link leads to it.
 func (c *linkCheck) Continue(ctx context.Context) error {
 	if c.seeded || len(c.site.Seeds) == 0 {
 		return nil
@@ -57,11 +57,11 @@ func (c *linkCheck) Continue(ctx context.Context) error {
 	if len(pages) == 0 {
 		return cause.Usagef("%s holds no HTML or Markdown file to check", c.site.Seeds[0])
 	}
-	var batch frontier.Batch
+	var additions frontier.Batch
 	for _, page := range pages {
-		batch.Links = append(batch.Links, p.Link(0, page, policy.SeedReach(page, 0), cause.Failure{}))
+		additions.Links = append(additions.Links, p.Link(0, page, policy.SeedReach(page, 0), cause.Failure{}))
 	}
-	return c.env.Frontier.Add(ctx, batch)
+	return c.env.Frontier.Add(ctx, additions)
 }
 
 func (c *linkCheck) Finish(ctx context.Context, end *part.RunEnd) error {
@@ -73,7 +73,7 @@ func (c *linkCheck) Finish(ctx context.Context, end *part.RunEnd) error {
 	s.BrokenLinkCount, s.UnverifiedLinkCount = int64(len(found.Broken)), int64(len(found.Unverified))
 	s.BrokenLinks = found.Broken[:min(len(found.Broken), shownBrokenLinks)]
 	s.UnverifiedLinks = found.Unverified[:min(len(found.Unverified), shownUnverifiedLinks)]
-	if !end.Over { // a check that a limit has stopped must not pass with the broken links that it has found
+	if !end.Over { // a check that stops early still falls short if it has found broken links
 		s.Shortfalls = append(s.Shortfalls, Verdict(c.env.Policy, s, c)...)
 	}
 	return errors.Join(

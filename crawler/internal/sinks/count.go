@@ -29,7 +29,7 @@ func count(ctx context.Context, env *part.Env, s *summary.Summary, visit lineVis
 			return report.Figures{}, err
 		}
 		if record.Result.Cause == cause.Removed && len(record.Result.Files()) == 0 {
-			continue // Nothing is left of it.
+			continue // its row has left the input, and it has no files
 		}
 		var ended bool
 		line, ended = status.LineOf(env.Policy, record)

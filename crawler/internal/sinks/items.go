@@ -55,7 +55,7 @@ func (s *itemSink) Finish(ctx context.Context, end *part.RunEnd) error {
 	if !end.Over && s.Frontier.Job().Pass > 1 {
 		return nil
 	}
-	// A refresh in which nothing was had says nothing of the items.
+	// If no URL was answered in a refresh, the files stay as they are.
 	answered, err := refresh.Answered(ctx, s.Frontier)
 	if err != nil || !answered && s.Policy.Round > 1 {
 		return err

@@ -19,8 +19,8 @@ type downloadingSink struct {
 	queued bool
 }
 
-// downloadBatch is how many downloads go to the frontier together.
-const downloadBatch = 1000
+// downloadsAtOnce is how many downloads go to the frontier together.
+const downloadsAtOnce = 1000
 
 // Continue implements [part.Continuer].
 func (s *downloadingSink) Continue(ctx context.Context) error {
@@ -45,7 +45,7 @@ func (s *downloadingSink) Continue(ctx context.Context) error {
 // downloadQueue is a store that queues each download that it is asked for.
 type downloadQueue struct {
 	rowStore
-	batch frontier.Batch
+	additions frontier.Batch
 }
 
 func (q *downloadQueue) Download(d extract.Download) ([]string, error) {
@@ -57,18 +57,18 @@ func (q *downloadQueue) Download(d extract.Download) ([]string, error) {
 	u = p.Clean(u)
 	link := p.NamedLink(0, u, frontier.Reach{Roles: frontier.Asset}, cause.Failure{})
 	link.Row = &frontier.Row{Key: rowKey(d), Position: -1}
-	q.batch.Links = append(q.batch.Links, link)
-	q.batch.Reserve = append(q.batch.Reserve, p.Reservations(u, link.Row)...)
-	if len(q.batch.Links) < downloadBatch {
+	q.additions.Links = append(q.additions.Links, link)
+	q.additions.Reserve = append(q.additions.Reserve, p.Reservations(u, link.Row)...)
+	if len(q.additions.Links) < downloadsAtOnce {
 		return nil, nil
 	}
 	return nil, q.flush()
 }
 
 func (q *downloadQueue) flush() error {
-	batch := q.batch
-	q.batch = frontier.Batch{}
-	return q.env.Frontier.Add(q.ctx, batch)
+	additions := q.additions
+	q.additions = frontier.Batch{}
+	return q.env.Frontier.Add(q.ctx, additions)
 }
 
 func rowKey(d extract.Download) string { return d.Name + policy.ExtensionMark }

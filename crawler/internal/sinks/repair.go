@@ -14,8 +14,8 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// repairBatch is how many URLs are looked at together.
-const repairBatch = 1024
+// repairsAtOnce is how many URLs are looked at together.
+const repairsAtOnce = 1024
 
 type repairSink struct {
 	*part.Env
@@ -24,9 +24,9 @@ type repairSink struct {
 	began  time.Time
 }
 
-// NewRepair returns the sink that has the same command leave the folder right. It queues the
-// URLs whose files are missing, cut or not as their checksum says and, in a job that was
-// complete, those whose failure was temporary. It makes no request.
+// NewRepair returns the sink that repairs the output when a job is run again. It queues the URLs whose files are
+// missing, are too short or fail their checksum. In a job that was complete, it also queues those whose failure was
+// temporary. It makes no request.
 func NewRepair(_ context.Context, env *part.Env) (part.Sink, error) {
 	return &repairSink{Env: env, before: env.Frontier.Job(), began: time.Now()}, nil
 }
@@ -38,32 +38,32 @@ func (s *repairSink) Repair(ctx context.Context) (intact bool, err error) {
 	if s.Frontier.Job().Pass != s.before.Pass {
 		return true, nil // the new pass looks at each URL as it comes to it
 	}
-	var batch []*frontier.Entry
+	var entries []*frontier.Entry
 	for record, err := range s.Frontier.Records(ctx, frontier.Done, frontier.Failed) {
 		if err != nil {
 			return false, err
 		}
 		if record.Pass == s.before.Pass {
-			batch = append(batch, record.Entry)
+			entries = append(entries, record.Entry)
 		}
-		if len(batch) == repairBatch {
-			if err := s.repair(ctx, batch); err != nil {
+		if len(entries) == repairsAtOnce {
+			if err := s.repair(ctx, entries); err != nil {
 				return false, err
 			}
-			batch = batch[:0]
+			entries = entries[:0]
 		}
 	}
-	return true, s.repair(ctx, batch) // a URL that is queued makes the job incomplete by itself
+	return true, s.repair(ctx, entries) // a URL that is queued makes the job incomplete by itself
 }
 
-func (s *repairSink) repair(ctx context.Context, batch []*frontier.Entry) error {
-	again := make([]bool, len(batch))
-	err := files.ForEach(s.Output.Store, len(batch), func(i int) (err error) {
-		again[i], err = s.needsRepair(ctx, batch[i])
+func (s *repairSink) repair(ctx context.Context, entries []*frontier.Entry) error {
+	again := make([]bool, len(entries))
+	err := files.ForEach(s.Output.Store, len(entries), func(i int) (err error) {
+		again[i], err = s.needsRepair(ctx, entries[i])
 		return err
 	})
 	var ids []int64
-	for i, e := range batch {
+	for i, e := range entries {
 		if again[i] {
 			ids = append(ids, e.ID)
 		}
@@ -103,7 +103,7 @@ func (s *repairSink) needsRepair(ctx context.Context, e *frontier.Entry) (bool, 
 	return false, err
 }
 
-// verify holds an entry's saved file against the checksum that its list gave.
+// verify compares an entry's saved file with the checksum that its list gave.
 func (s *repairSink) verify(ctx context.Context, e *frontier.Entry) error {
 	path, release, err := s.Output.Store.Local(ctx, e.Result.Path)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"example.com/crawl/crawler/internal/summary"
 )
 
-// failures is what a job's counts hold against it.
+// failures is what decides whether a job has fallen short.
 type failures struct {
 	// count is compared with limits.max_failures, and description says it in words.
 	count       int64

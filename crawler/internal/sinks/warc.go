@@ -19,8 +19,8 @@ type appendedArchive struct{ *warc.Archive }
 
 func (appendedArchive) Finish(context.Context, *part.RunEnd) error { return nil }
 
-// segmentedArchive is for an output in which no file can be appended to. Each batch is a
-// file of its own until the run ends.
+// segmentedArchive is for an output in which no file can be appended to. Each commit writes a
+// file of its own, and those are joined when the run ends.
 type segmentedArchive struct {
 	*warc.Segments
 	frontier *frontier.Frontier

@@ -116,11 +116,11 @@ func (s *State) lock(p *configs.Profile) error {
 	}
 	lock := flock.New(filepath.Join(s.Dir, "lock"))
 	s.OnClose(lock.Close)
-	held, err := lock.TryLock()
+	locked, err := lock.TryLock()
 	switch {
 	case err != nil:
 		return CannotWrite(filepath.Dir(s.Dir), err)
-	case !held:
+	case !locked:
 		return cause.Usagef("another crawl is running in %s: wait for it, or choose another `output`", p.Output)
 	}
 	return nil

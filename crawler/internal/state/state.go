@@ -62,7 +62,8 @@ type State struct {
 // OnClose has Release call a function, before those that were given earlier.
 func (s *State) OnClose(closer func() error) { s.closers = append(s.closers, closer) }
 
-// Release closes all that the state holds. It is not named Close, which parts that embed it would then have.
+// Release closes all that the state holds. It is not named Close, since a part that embeds a State would
+// then be an [io.Closer], and the engine would close the state with it.
 func (s *State) Release() (err error) {
 	for _, closer := range slices.Backward(s.closers) {
 		err = errors.Join(err, closer())

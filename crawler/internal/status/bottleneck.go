@@ -10,7 +10,7 @@ import (
 	"example.com/crawl/fetch/hosts"
 )
 
-// Bottleneck is what holds a job back. It is zero while nothing stands out.
+// Bottleneck is what limits a job's speed. It is zero while nothing stands out.
 type Bottleneck struct {
 	Stage StageName `json:"stage"`
 	Why   string    `json:"why"`
@@ -26,7 +26,7 @@ const (
 	oftenBlocked = 0.4
 )
 
-// FindBottleneck judges the time between two samples. A full stage holds back those before
+// FindBottleneck judges the time between two samples. A full stage slows down those before
 // it, so the last one that is full is the cause.
 func FindBottleneck(p *configs.Profile, from, to timeline.Sample) Bottleneck {
 	if to.At <= from.At {
@@ -38,7 +38,7 @@ func FindBottleneck(p *configs.Profile, from, to timeline.Sample) Bottleneck {
 	rendering, _ := to.Load(from, Render.Index())
 	computing := func(stage StageName) Bottleneck {
 		i := stage.Index()
-		slots := float64(to.Stages[i].Slots-from.Stages[i].Slots) / float64(to.At-from.At)
+		slots := float64(to.Stages[i].SlotTime-from.Stages[i].SlotTime) / float64(to.At-from.At)
 		setting := "stages." + string(stage) + ".concurrency"
 		if slots+0.5 > float64(runtime.GOMAXPROCS(0)) {
 			return Bottleneck{

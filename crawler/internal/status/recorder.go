@@ -79,7 +79,7 @@ func nextSample(base, previous timeline.Sample, p Progress) timeline.Sample {
 		sample.Stages[i] = timeline.Stage{
 			Done: before.Done + stage.Done, Failed: before.Failed + stage.Failed, Queued: stage.Queued,
 			Busy: before.Busy + stage.Busy, Blocked: before.Blocked + stage.Blocked,
-			Slots: previous.Stages[i].Slots + (sample.At-previous.At)*time.Duration(stage.Concurrency),
+			SlotTime: previous.Stages[i].SlotTime + (sample.At-previous.At)*time.Duration(stage.Concurrency),
 		}
 	}
 	return sample

@@ -8,7 +8,7 @@ import (
 	"example.com/crawl/storage/manifest"
 )
 
-// addRows tells in a line which rows of the inputs asked for its URL in vain.
+// addRows adds to the line of a URL that is not done the input rows that asked for it.
 func addRows(line *manifest.Line, record frontier.Record) {
 	for _, row := range record.InputLines {
 		line.Rows = append(line.Rows, manifest.Row{Input: row.Input, Line: row.Line, Name: policy.RowName(row.RowKey)})

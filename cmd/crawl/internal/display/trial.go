@@ -27,7 +27,7 @@ func Trial(w io.Writer, t crawler.Trial, rules []configs.ExtractRule) {
 	}
 }
 
-// trialHeading reports whether the page was had.
+// trialHeading writes a page's first line, and reports whether the page was fetched.
 func trialHeading(w io.Writer, prefix string, t *crawler.Trial) bool {
 	address := prefix + Line(cmp.Or(t.FinalURL, t.URL))
 	if t.Status != manifest.Done {

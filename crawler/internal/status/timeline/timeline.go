@@ -13,9 +13,10 @@ const (
 // Stage is one stage at one moment. All but Queued count from the job's beginning.
 type Stage struct {
 	Done, Failed, Queued int64
-	// Slots is the slot time that the stage had; it worked for Busy of that, and
-	// waited for the next stage for Blocked.
-	Slots, Busy, Blocked time.Duration
+	// SlotTime is the stage's concurrency multiplied by the time that it had it.
+	SlotTime time.Duration `json:"Slots"`
+	// Busy is the part of SlotTime that went into work, and Blocked the part spent waiting for the next stage.
+	Busy, Blocked time.Duration
 }
 
 // Sample is a job at one moment.
@@ -32,8 +33,8 @@ type Sample struct {
 // which it worked and in which it waited for the next stage.
 func (s Sample) Load(earlier Sample, stage int) (busy, blocked float64) {
 	now, then := s.Stages[stage], earlier.Stages[stage]
-	slots := float64(max(now.Slots-then.Slots, 1))
-	return min(float64(now.Busy-then.Busy)/slots, 1), min(float64(now.Blocked-then.Blocked)/slots, 1)
+	slotTime := float64(max(now.SlotTime-then.SlotTime, 1))
+	return min(float64(now.Busy-then.Busy)/slotTime, 1), min(float64(now.Blocked-then.Blocked)/slotTime, 1)
 }
 
 // Timeline is samples in order. The zero value is empty.

@@ -29,8 +29,8 @@ func TestStaysBoundedAndEvenlySpaced(t *testing.T) {
 
 func TestLoad(t *testing.T) {
 	var then, now Sample
-	then.Stages[1] = Stage{Slots: 100, Busy: 100}
-	now.Stages[1] = Stage{Slots: 200, Busy: 125, Blocked: 50}
+	then.Stages[1] = Stage{SlotTime: 100, Busy: 100}
+	now.Stages[1] = Stage{SlotTime: 200, Busy: 125, Blocked: 50}
 	if busy, blocked := now.Load(then, 1); busy != 0.25 || blocked != 0.5 {
 		t.Errorf("busy %g, blocked %g; want 0.25 and 0.5", busy, blocked)
 	}
