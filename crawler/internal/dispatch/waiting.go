@@ -15,26 +15,26 @@ const (
 	WaitCrawlDelay hosts.Wait = "Crawl-delay in robots.txt"
 )
 
-// Waiting is a host that has URLs queued and cannot be asked now.
-type Waiting struct {
-	Host   string
-	Why    hosts.Wait
-	Queued int64
-	// InFlight counts its requests. Until is zero if the wait is for one of them.
-	InFlight int
-	Until    time.Time
+// HostWait is a host that has URLs queued and cannot be asked now.
+type HostWait struct {
+	Host     string     `json:"host"`
+	Why      hosts.Wait `json:"why"`
+	Queued   int64      `json:"queued"`
+	InFlight int        `json:"in_flight"`
+	// Until is zero if the wait is for a request in flight.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // Waiting returns up to limit of the hosts being waited for, the longest queues first.
-func (d *Dispatcher) Waiting(limit int) []Waiting {
-	var list []Waiting
+func (d *Dispatcher) Waiting(limit int) []HostWait {
+	var list []HostWait
 	d.mu.Lock()
 	now := time.Now()
 	for _, h := range d.hosts {
 		if h.head.Len() == 0 || h.pace == nil || h.in == &d.ready {
 			continue
 		}
-		w := Waiting{Host: h.name, Why: h.waiting(now), Queued: h.backlog(), InFlight: h.pace.InFlight()}
+		w := HostWait{Host: h.name, Why: h.waiting(now), Queued: h.backlog(), InFlight: h.pace.InFlight()}
 		if h.in == &d.sleeping {
 			w.Until = h.wakeAt
 		}
@@ -43,7 +43,7 @@ func (d *Dispatcher) Waiting(limit int) []Waiting {
 		}
 	}
 	d.mu.Unlock()
-	slices.SortFunc(list, func(a, b Waiting) int {
+	slices.SortFunc(list, func(a, b HostWait) int {
 		return cmp.Or(cmp.Compare(b.Queued, a.Queued), cmp.Compare(a.Host, b.Host))
 	})
 	return list[:min(len(list), limit)]

@@ -64,14 +64,7 @@ func (e *Engine) tally() summary.Counts {
 }
 
 // WaitingHosts implements [status.Pipeline].
-func (e *Engine) WaitingHosts(limit int) (list []status.HostWait) {
-	for _, w := range e.Dispatcher.Waiting(limit) {
-		list = append(list, status.HostWait{
-			Host: w.Host, Why: string(w.Why), Queued: w.Queued, InFlight: w.InFlight, Until: w.Until,
-		})
-	}
-	return list
-}
+func (e *Engine) WaitingHosts(limit int) []status.HostWait { return e.Dispatcher.Waiting(limit) }
 
 // OldestTasks implements [status.Pipeline].
 func (e *Engine) OldestTasks(limit int) (tasks []status.Task) {

@@ -79,7 +79,7 @@ func liveBottleneck(p *configs.Profile, from, to timeline.Sample, status *Status
 	}
 	switch {
 	case len(status.Hosts) > 0:
-		return hostBottleneck(status.Hosts[0].Host, hosts.Wait(status.Hosts[0].Why))
+		return hostBottleneck(status.Hosts[0].Host, status.Hosts[0].Why)
 	case status.Retrying > 0 && status.Retrying == status.Counts.Pending:
 		return Bottleneck{
 			Fetch, "all that is left waits to be tried again", "lower stages.fetch.retries to give up sooner",

@@ -43,7 +43,7 @@ func Stored(ctx context.Context, p *configs.Profile, f *frontier.Frontier) (Stat
 	}
 	for _, host := range postponed {
 		status.Hosts = append(status.Hosts, HostWait{
-			Host: host.Name, Why: string(hosts.WaitRetryAfter), Queued: host.Queued, Until: host.Due,
+			Host: host.Name, Why: hosts.WaitRetryAfter, Queued: host.Queued, Until: host.Due,
 		})
 	}
 	last := line.Last()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/crawl/configs"
+	"example.com/crawl/crawler/internal/dispatch"
 	"example.com/crawl/crawler/internal/summary"
 	"example.com/crawl/storage/frontier"
 )
@@ -66,14 +67,7 @@ type StageStatus struct {
 }
 
 // HostWait is a host whose URLs cannot be asked for now.
-type HostWait struct {
-	Host     string `json:"host"`
-	Why      string `json:"why"`
-	Queued   int64  `json:"queued"`
-	InFlight int    `json:"in_flight"`
-	// Until is zero if the wait is for a request in flight.
-	Until time.Time `json:"until,omitzero"`
-}
+type HostWait = dispatch.HostWait
 
 // Task is one URL that a stage is working on.
 type Task struct {
