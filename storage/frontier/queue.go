@@ -71,8 +71,9 @@ func (f *Frontier) Take(ctx context.Context, wants []HostBatch) ([]*Entry, error
 		var heads []Host
 		skipped := false // if so, the entries say nothing of their hosts' highest priority
 		reader := newEntryReader()
+		// Without the cast, SQLite would compile the statement again for each limit.
 		err := c.Query(`SELECT `+entryColumns+` FROM urls WHERE host = $1 AND state = 'pending'
-			ORDER BY priority DESC, id LIMIT $2 OFFSET $3`,
+			ORDER BY priority DESC, id LIMIT CAST($2 AS BIGINT) OFFSET $3`,
 			len(wants), func(i int) []any { return []any{wants[i].Host, wants[i].Count, wants[i].Skip} },
 			func(i int, r Scanner) error {
 				skipped = skipped || wants[i].Skip > 0

@@ -3,6 +3,7 @@ package discover
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 
 	"example.com/crawl/configs"
@@ -126,11 +127,16 @@ func viaOf(kind links.Kind) policy.Via {
 	}
 }
 
-// saveLinks saves the first of each of r.links. Only a link check tells them apart by their fragments.
+// saveLinks saves r.links. Only a link check tells them apart by their fragments.
 func (r *reader) saveLinks() {
 	r.saved.NoFollow, r.saved.ReferrerPolicies = r.from.NoFollow, r.ownPolicies
+	r.saved.Refs = slices.Grow(r.saved.Refs, len(r.links))
 	for _, link := range r.links {
 		ref := savedlinks.Ref{URL: link.target.URL, Via: link.via}
+		if !r.wantsPlaces() { // resolve has dropped nearly all repeats, and the others do no harm
+			r.saved.Refs = append(r.saved.Refs, ref)
+			continue
+		}
 		if r.scanner.Anchors {
 			ref.Fragment = string(link.ref.Fragment())
 		}

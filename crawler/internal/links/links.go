@@ -197,6 +197,9 @@ func (s *Scanner) add(ref *Ref, v *value, start, end int) {
 			ref.Text = []byte(weburl.EncodeQuery(string(ref.Text), enc))
 		}
 	}
-	ref.span, ref.tagStart = span{v.offset(start), v.offset(end)}, s.tag.start
-	s.page.Refs = append(s.page.Refs, *ref)
+	// Copying the whole of ref would make the processor wait for the fields that have just been written.
+	s.page.Refs = append(s.page.Refs, Ref{})
+	added := &s.page.Refs[len(s.page.Refs)-1]
+	added.Text, added.Kind, added.place = ref.Text, ref.Kind, ref.place
+	added.span, added.tagStart = span{v.offset(start), v.offset(end)}, s.tag.start
 }

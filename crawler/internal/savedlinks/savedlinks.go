@@ -18,7 +18,7 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// Links is one document's references, without repeats, and the places in it that can be referred to.
+// Links is one document's references, of which few repeat, and the places in it that can be referred to.
 type Links struct {
 	Refs     []Ref
 	Anchors  []string

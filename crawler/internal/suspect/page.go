@@ -221,10 +221,18 @@ func (r *pageReader) addWord(word []byte) {
 	if !needsExcerpt || len(r.excerpt) >= excerptLength {
 		return
 	}
-	if bare := bytes.Trim(word, `.,:;!?"()|-/`); len(bare) > 0 {
+	if bare := bytes.TrimFunc(word, isPunctuation); len(bare) > 0 {
 		r.excerpt = append(append(r.excerpt, ' '), markup.Lower(bare[:min(len(bare), excerptLength)])...)
 		r.isProse = r.isProse || !r.inLink && (markup.IsLetter(bare[0]) || len(bare) > len("»»") && bare[0] != '&')
 	}
+}
+
+func isPunctuation(r rune) bool {
+	switch r {
+	case '.', ',', ':', ';', '!', '?', '"', '(', ')', '|', '-', '/':
+		return true
+	}
+	return false
 }
 
 func (r *pageReader) endBlock() {
