@@ -33,7 +33,7 @@ func retry(operation func() error, isInUse func(error) bool) error {
 			return err
 		}
 		if waited >= maxWait {
-			return fmt.Errorf("%w (close the program that has the file open, and run the same command again)", err)
+			return fmt.Errorf("%w (close the program that has the file open, and try again)", err)
 		}
 		time.Sleep(pause)
 		waited += pause

@@ -30,8 +30,8 @@ type Link struct {
 	Place *Place
 }
 
-// Batch is what one call to Add stores, all or nothing.
-type Batch struct {
+// Additions are what one call to Add stores, all or nothing.
+type Additions struct {
 	Links []Link
 	// Unchanged holds the ids of the pages whose links are carried.
 	Unchanged []int64
@@ -46,24 +46,24 @@ type Batch struct {
 
 // Add stores links. A URL that is known already keeps its lowest depth, its highest
 // priority and all of its roles, and is queued again if that gives it more to do.
-func (f *Frontier) Add(ctx context.Context, batch Batch) error {
+func (f *Frontier) Add(ctx context.Context, additions Additions) error {
 	return f.writeConcurrently(ctx, func(c *change) error {
-		if slices.ContainsFunc(batch.Links, func(link Link) bool { return link.Parent != 0 }) {
+		if slices.ContainsFunc(additions.Links, func(link Link) bool { return link.Parent != 0 }) {
 			c.stopCarrying()
 		}
-		if _, err := c.add(batch.Links); err != nil {
+		if _, err := c.add(additions.Links); err != nil {
 			return err
 		}
-		if err := c.carry(batch.Unchanged); err != nil {
+		if err := c.carry(additions.Unchanged); err != nil {
 			return err
 		}
-		for _, host := range batch.Named {
+		for _, host := range additions.Named {
 			c.host(host).named = true
 		}
-		if _, err := claim(c, batch.Reserve); err != nil {
+		if _, err := claim(c, additions.Reserve); err != nil {
 			return err
 		}
-		return saveSource(c, batch.Source)
+		return saveSource(c, additions.Source)
 	})
 }
 

@@ -79,7 +79,7 @@ func testEviction(t *testing.T, server *postgrestest.Server) {
 	e := lost[0].Entries[0]
 	e.State = frontier.Done
 	refused(late.Commit(x.ctx, []frontier.Completion{{Entry: e}}, nil))
-	refused(late.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/2")}}))
+	refused(late.Add(x.ctx, frontier.Additions{Links: []frontier.Link{page("a/2")}}))
 	refused(late.Report(x.ctx, 0, ""))
 	x.must(late.Leave(x.ctx))
 	x.join()

@@ -11,7 +11,7 @@ func testListings(x *fixture) {
 		}
 	}
 	claim := frontier.Claim{Name: "a.jpg", Owner: 7}
-	x.must(x.Add(x.ctx, frontier.Batch{
+	x.must(x.Add(x.ctx, frontier.Additions{
 		Links: []frontier.Link{link("A", 2), link("B", 3)}, Reserve: []frontier.Claim{claim}, Source: &source,
 	}))
 	var listings []frontier.Listing
@@ -46,7 +46,7 @@ func testListings(x *fixture) {
 func testAdoptedRows(x *fixture) {
 	row := frontier.Link{URL: "http://a.test/1", Host: "a.test", State: frontier.Pending, Row: &frontier.Row{Key: "A"}}
 	bad := frontier.Link{URL: "no url", State: frontier.Failed, Reach: frontier.Reach{Roles: frontier.Seed}}
-	x.must(x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{row, bad}, Source: &frontier.Source{Name: "old"}}))
+	x.must(x.Add(x.ctx, frontier.Additions{Links: []frontier.Link{row, bad}, Source: &frontier.Source{Name: "old"}}))
 	x.sql(`UPDATE sources SET id = 0`)
 	source := frontier.Source{Name: "new"}
 	equal(x, "adopted", get(x.AdoptRows(x.ctx, "old", source))(x), true)

@@ -23,7 +23,7 @@ func testOverlappingWrites(t *testing.T, server *postgrestest.Server) {
 		other, random := sharing(t, url, frontier.PostgresOptions{}), rand.New(rand.NewPCG(1, uint64(writer)))
 		group.Go(func() (err error) {
 			for round := 3; round > 0 && err == nil; round-- {
-				var batch frontier.Batch
+				var batch frontier.Additions
 				for _, n := range random.Perm(urls) {
 					link := page(fmt.Sprintf("host%d/%d", n%7, n))
 					link.Depth = writers*round + (writer+n)%writers
@@ -73,7 +73,7 @@ func testReadOnly(t *testing.T, server *postgrestest.Server) {
 	get(admin.Exec(x.ctx,
 		`SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = 'crawl'`))(x)
 	done := make(chan error)
-	go func() { done <- x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/1")}}) }()
+	go func() { done <- x.Add(x.ctx, frontier.Additions{Links: []frontier.Link{page("a/1")}}) }()
 	equal(x, "reported", errors.Is(<-outages, frontier.ErrUnreachable), true)
 	get(admin.Exec(x.ctx, `ALTER DATABASE postgres RESET default_transaction_read_only`))(x)
 	x.must(errors.Join(<-done, <-outages))

@@ -68,9 +68,9 @@ func testManyWriters(t *testing.T, server *postgrestest.Server) {
 			}
 			for i := 0; i < 20 && err == nil; i++ {
 				var entries []*frontier.Entry
-				err = f.Add(t.Context(), frontier.Batch{Links: []frontier.Link{page(fmt.Sprint("a/", i))}})
+				err = f.Add(t.Context(), frontier.Additions{Links: []frontier.Link{page(fmt.Sprint("a/", i))}})
 				if err == nil {
-					entries, err = f.Take(t.Context(), []frontier.HostBatch{{Host: "a", Count: 1}})
+					entries, err = f.Take(t.Context(), []frontier.QueueRange{{Host: "a", Count: 1}})
 				}
 				taken.Add(int64(len(entries)))
 				err = errors.Join(err, f.UpdateJob(t.Context(), func(job *frontier.Job) { job.Round++ }))
@@ -172,7 +172,7 @@ func testFrozenWriter(t *testing.T, server *postgrestest.Server) {
 		}), options)
 		armed.Store(true)
 		done := make(chan error)
-		go func() { done <- slow.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/slow")}}) }()
+		go func() { done <- slow.Add(x.ctx, frontier.Additions{Links: []frontier.Link{page("a/slow")}}) }()
 		<-frozen
 		x.add(page("a/quick"))
 		x.must(x.UpdateJob(x.ctx, func(job *frontier.Job) { job.Round++ })) // which waits for every other write
@@ -189,7 +189,7 @@ func testRestart(t *testing.T, server *postgrestest.Server) {
 	x.add(page("a/1"))
 	server.Stop()
 	done := make(chan error)
-	go func() { done <- x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/2")}}) }()
+	go func() { done <- x.Add(x.ctx, frontier.Additions{Links: []frontier.Link{page("a/2")}}) }()
 	_, gaveUp := hasty.Tally(x.ctx)
 	told := <-outages
 	x.must(server.Start())
@@ -215,7 +215,7 @@ func testSilence(t *testing.T, server *postgrestest.Server) {
 	}})
 	silent.Store(true)
 	done := make(chan error)
-	go func() { done <- x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{page("a/1")}}) }()
+	go func() { done <- x.Add(x.ctx, frontier.Additions{Links: []frontier.Link{page("a/1")}}) }()
 	if told := <-outages; !errors.Is(told, frontier.ErrUnreachable) ||
 		!strings.HasSuffix(told.Error(), "no answer in time") {
 		t.Errorf("during the silence: %v", told)

@@ -54,8 +54,8 @@ func (f *Frontier) Postpone(ctx context.Context, hosts []Host) error {
 	})
 }
 
-// HostBatch asks for the first entries of a host's queue.
-type HostBatch struct {
+// QueueRange asks for some entries of a host's queue.
+type QueueRange struct {
 	Host  string
 	Count int
 	// Skip passes over so many entries first.
@@ -64,7 +64,7 @@ type HostBatch struct {
 
 // Take marks the wanted entries as taken and returns them, each host's in order of
 // priority, then arrival. The caller must Commit or Release each one.
-func (f *Frontier) Take(ctx context.Context, wants []HostBatch) ([]*Entry, error) {
+func (f *Frontier) Take(ctx context.Context, wants []QueueRange) ([]*Entry, error) {
 	var entries []*Entry
 	err := f.write(ctx, func(c *change) error {
 		entries = nil

@@ -46,7 +46,7 @@ func testHosts(x *fixture) {
 		return list
 	}
 	now := time.Now()
-	x.must(x.Add(x.ctx, frontier.Batch{
+	x.must(x.Add(x.ctx, frontier.Additions{
 		Links: []frontier.Link{page("short/1"), page("long/1"), page("long/2"), urgent("urgent/1", 1)},
 		Named: []string{"long"},
 	}))

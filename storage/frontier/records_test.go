@@ -16,7 +16,7 @@ import (
 func testNames(x *fixture) {
 	type claims = []frontier.Claim
 	const huge = -1 << 62
-	x.must(x.Add(x.ctx, frontier.Batch{Reserve: claims{{Name: "a", Owner: 1}}}))
+	x.must(x.Add(x.ctx, frontier.Additions{Reserve: claims{{Name: "a", Owner: 1}}}))
 	equal(x, "the first owner keeps a name",
 		get(x.Claim(x.ctx, claims{{"a", 2, true}, {"b", huge, true}, {"b", 3, true}, {"a", 1, true}}))(x),
 		claims{{"a", 1, true}, {"b", huge, true}, {"b", huge, true}, {"a", 1, true}})
@@ -105,7 +105,7 @@ func testOddText(x *fixture) {
 	for _, text := range texts {
 		l, short := seed(text), text[max(len(text)-900, 0):]
 		l.Row = &frontier.Row{Key: short, Position: -1, Caption: text}
-		x.must(x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{l, l}, Source: &frontier.Source{Name: short, Stamp: text}}))
+		x.must(x.Add(x.ctx, frontier.Additions{Links: []frontier.Link{l, l}, Source: &frontier.Source{Name: short, Stamp: text}}))
 		equal(x, "a source", get(x.Source(x.ctx, short))(x).Stamp, text)
 		equal(x, "a name", get(x.Claim(x.ctx, []frontier.Claim{{Name: short, Owner: int64(len(text))}}))(x)[0].Owner,
 			int64(len(text)))
@@ -161,7 +161,7 @@ func testReopened(x *fixture) {
 		Name: "list", Stamp: "s", Seeds: 1 << 33, Digest: "d", Complete: true, Secret: true,
 	}
 	l.Options = &frontier.SeedOptions{Algorithm: "md5", Checksum: "00"}
-	x.must(x.Add(x.ctx, frontier.Batch{Links: []frontier.Link{l}, Source: &source}))
+	x.must(x.Add(x.ctx, frontier.Additions{Links: []frontier.Link{l}, Source: &source}))
 	e := x.take("a", 1)[0]
 	e.Result = frontier.Result{
 		HTTPStatus: 200, Copy: frontier.Copy{Path: "p", Outputs: []frontier.Output{{ID: "s", Bytes: 1}}},

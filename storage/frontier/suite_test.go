@@ -140,12 +140,12 @@ func seed(url string) frontier.Link {
 
 func (x *fixture) add(links ...frontier.Link) {
 	x.t.Helper()
-	x.must(x.Add(x.ctx, frontier.Batch{Links: links}))
+	x.must(x.Add(x.ctx, frontier.Additions{Links: links}))
 }
 
 func (x *fixture) take(host string, n int) []*frontier.Entry {
 	x.t.Helper()
-	return get(x.Take(x.ctx, []frontier.HostBatch{{Host: host, Count: n}}))(x)
+	return get(x.Take(x.ctx, []frontier.QueueRange{{Host: host, Count: n}}))(x)
 }
 
 // end commits entries as ones that may lead to others.

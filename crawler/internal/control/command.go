@@ -126,7 +126,7 @@ func (j Job) add(ctx context.Context, address string, priority int) (string, err
 	if err != nil {
 		return "", err
 	}
-	err = j.Frontier.Add(ctx, frontier.Batch{Links: []frontier.Link{link}, Named: []string{link.Host}})
+	err = j.Frontier.Add(ctx, frontier.Additions{Links: []frontier.Link{link}, Named: []string{link.Host}})
 	switch {
 	case found && known.Final.State == frontier.Failed:
 		return link.URL + " has failed already; `NewRetry` tries it again", err

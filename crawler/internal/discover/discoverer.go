@@ -41,7 +41,7 @@ func (d *Discoverer) Wants(t *task.Task) bool {
 // fails the task; an error means that the job cannot go on, or that ctx has ended.
 func (d *Discoverer) Read(ctx context.Context, t *task.Task) error {
 	if t.Result.LinksCarried {
-		return d.Inbox.Put(ctx, frontier.Batch{Unchanged: []int64{t.ID}})
+		return d.Inbox.Put(ctx, frontier.Additions{Unchanged: []int64{t.ID}})
 	}
 	return d.withReader(ctx, t, func(r *reader) error {
 		if d.Policy.Scope.Sitemap && t.Roles.Has(frontier.Seed) {
@@ -90,7 +90,7 @@ func (d *Discoverer) withReader(ctx context.Context, t *task.Task, use func(*rea
 	t.LinksFound += r.references
 	t.Result.FollowsLinks = t.Result.FollowsLinks || r.followsLinks
 	if len(r.found) > 0 {
-		if err := d.Inbox.Put(ctx, frontier.Batch{Links: r.found}); err != nil {
+		if err := d.Inbox.Put(ctx, frontier.Additions{Links: r.found}); err != nil {
 			return err
 		}
 	}

@@ -85,7 +85,7 @@ func replayed(t *testing.T, page *task.Task) *discover.Discoverer {
 	page.End(true)
 	saved := frontier.Completion{Entry: &page.Entry, SavedLinks: page.EncodedLinks}
 	page.ID = must(d.Frontier.Redirect(ctx, 0, frontier.Link{URL: page.URL, Host: page.Host, State: frontier.Pending}))
-	must(d.Frontier.Take(ctx, []frontier.HostBatch{{Host: page.Host, Count: 1}}))
+	must(d.Frontier.Take(ctx, []frontier.QueueRange{{Host: page.Host, Count: 1}}))
 	must(0, d.Frontier.Commit(ctx, []frontier.Completion{saved}, nil))
 	unchanged := seedPage(d)
 	unchanged.ID, unchanged.Result.LinksSaved = page.ID, page.Result.LinksSaved

@@ -64,7 +64,7 @@ func (r *rig) must(err error) {
 
 // add queues URLs, which are written without their scheme.
 func (r *rig) add(priority int, urls ...string) {
-	var batch frontier.Batch
+	var batch frontier.Additions
 	for _, text := range urls {
 		u := weburl.Trusted("http://" + text)
 		batch.Links = append(batch.Links, frontier.Link{

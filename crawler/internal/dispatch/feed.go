@@ -150,9 +150,9 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 		d.mu.Unlock()
 		return nil
 	}
-	wants := make([]frontier.HostBatch, len(wanted))
+	wants := make([]frontier.QueueRange, len(wanted))
 	for i, h := range wanted {
-		wants[i] = frontier.HostBatch{Host: h.name, Count: d.lookahead(h) - h.head.Len()}
+		wants[i] = frontier.QueueRange{Host: h.name, Count: d.lookahead(h) - h.head.Len()}
 		if h.urgent || wants[i].Count < 1 {
 			wants[i].Count = d.lookahead(h)
 		}
@@ -187,7 +187,7 @@ func (d *Dispatcher) loadEntries(ctx context.Context) error {
 }
 
 // take makes tickets of the wanted entries.
-func (d *Dispatcher) take(ctx context.Context, wants []frontier.HostBatch) ([]*Ticket, error) {
+func (d *Dispatcher) take(ctx context.Context, wants []frontier.QueueRange) ([]*Ticket, error) {
 	entries, err := d.Frontier.Take(ctx, wants)
 	if err != nil {
 		return nil, err

@@ -101,7 +101,7 @@ func TestAnOutageAtTheStartLosesNothing(t *testing.T) {
 	} {
 		simulate(t, Config{Concurrency: 6, Retries: 3}, 6, 0, func(r *rig) {
 			r.add(0, numbered("a/%d", c.urls)...)
-			r.must(r.Frontier.Add(r.Context(), frontier.Batch{Named: []string{"a"}}))
+			r.must(r.Frontier.Add(r.Context(), frontier.Additions{Named: []string{"a"}}))
 			r.run(func(*Ticket) Outcome {
 				if time.Since(r.began) < c.outage {
 					return failed(c.fault)

@@ -52,7 +52,7 @@ func (d *Dispatcher) requestSamples(h *host) {
 
 // chooseSamples picks URLs at even distances through a host's queue. It marks those that are in memory, and returns
 // where in the frontier the others are.
-func (d *Dispatcher) chooseSamples(h *host) (wants []frontier.HostBatch) {
+func (d *Dispatcher) chooseSamples(h *host) (wants []frontier.QueueRange) {
 	if h.queued < sampleProbes {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (d *Dispatcher) chooseSamples(h *host) (wants []frontier.HostBatch) {
 	for i := int64(1); i <= sampleProbes; i++ {
 		place := h.backlog()*i/sampleProbes - 1
 		if beyond := place - int64(len(inMemory)); beyond >= 0 {
-			wants = append(wants, frontier.HostBatch{Host: h.name, Count: 1, Skip: beyond})
+			wants = append(wants, frontier.QueueRange{Host: h.name, Count: 1, Skip: beyond})
 			continue
 		}
 		t := inMemory[place]
@@ -78,7 +78,7 @@ func (d *Dispatcher) loadSamples(ctx context.Context) error {
 	d.mu.Lock()
 	sampled := d.feeding.samples
 	d.feeding.samples = nil
-	var wants []frontier.HostBatch
+	var wants []frontier.QueueRange
 	for _, h := range sampled {
 		wants = append(wants, d.chooseSamples(h)...)
 	}

@@ -77,14 +77,14 @@ func run(t *testing.T, broken string) (left trace, failure error) {
 	spool, err := files.NewSpool(filepath.Join(dir, "staged"))
 	must(t, err)
 	out, box, tasks := &outputs{Store: folder, broken: broken}, inbox.New(f), make(chan *task.Task, 3)
-	link := func(host string, i int) frontier.Batch {
-		return frontier.Batch{
+	link := func(host string, i int) frontier.Additions {
+		return frontier.Additions{
 			Links: []frontier.Link{{URL: fmt.Sprint("http://", host, "/", i), Host: host, State: frontier.Pending}},
 		}
 	}
 	for i := range cap(tasks) {
 		must(t, f.Add(ctx, link("a", i)))
-		taken, err := f.Take(ctx, []frontier.HostBatch{{Host: "a", Count: 1}})
+		taken, err := f.Take(ctx, []frontier.QueueRange{{Host: "a", Count: 1}})
 		must(t, errors.Join(err, box.Put(ctx, link("b", i))))
 		staged, err := spool.Bytes([]byte("body"))
 		must(t, err)

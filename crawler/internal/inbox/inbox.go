@@ -27,9 +27,9 @@ type Inbox struct {
 	err     error           // of the first write that failed: its links are lost, so nothing may follow it
 	spare   []frontier.Link // the emptied links of the latest write, to be filled again
 
-	mu    sync.Mutex
-	batch frontier.Batch
-	seen  seen
+	mu      sync.Mutex
+	waiting frontier.Additions
+	seen    seen
 }
 
 // New returns an empty inbox.
@@ -37,22 +37,22 @@ func New(f *frontier.Frontier) *Inbox {
 	return &Inbox{frontier: f, arrived: make(chan struct{}, 1)}
 }
 
-// Put adds a batch. Its Source, if any, replaces that of the batches before it.
-func (in *Inbox) Put(ctx context.Context, batch frontier.Batch) error {
+// Put keeps additions for the next write. Their Source, if any, replaces that of earlier ones.
+func (in *Inbox) Put(ctx context.Context, additions frontier.Additions) error {
 	in.mu.Lock()
-	first := len(in.batch.Links)+len(in.batch.Unchanged) == 0
-	for _, link := range batch.Links {
+	first := len(in.waiting.Links)+len(in.waiting.Unchanged) == 0
+	for _, link := range additions.Links {
 		if link.Parent == 0 || in.seen.add(&link) { // seeds come once anyway, and may carry rows
-			in.batch.Links = append(in.batch.Links, link)
+			in.waiting.Links = append(in.waiting.Links, link)
 		}
 	}
-	in.batch.Unchanged = append(in.batch.Unchanged, batch.Unchanged...)
-	in.batch.Named = append(in.batch.Named, batch.Named...)
-	in.batch.Reserve = append(in.batch.Reserve, batch.Reserve...)
-	if batch.Source != nil {
-		in.batch.Source = batch.Source
+	in.waiting.Unchanged = append(in.waiting.Unchanged, additions.Unchanged...)
+	in.waiting.Named = append(in.waiting.Named, additions.Named...)
+	in.waiting.Reserve = append(in.waiting.Reserve, additions.Reserve...)
+	if additions.Source != nil {
+		in.waiting.Source = additions.Source
 	}
-	size := len(in.batch.Links)
+	size := len(in.waiting.Links)
 	in.mu.Unlock()
 
 	if size >= flushSize {
@@ -72,15 +72,15 @@ func (in *Inbox) Flush(ctx context.Context) error {
 	in.writing.Lock()
 	defer in.writing.Unlock()
 	in.mu.Lock()
-	batch := in.batch
-	in.batch = frontier.Batch{Links: in.spare}
+	additions := in.waiting
+	in.waiting = frontier.Additions{Links: in.spare}
 	in.mu.Unlock()
-	if in.err == nil && (len(batch.Links)+len(batch.Unchanged) > 0 || batch.Source != nil) {
+	if in.err == nil && (len(additions.Links)+len(additions.Unchanged) > 0 || additions.Source != nil) {
 		// The write is not cancelled with ctx, so that stopping loses no link.
-		in.err = in.frontier.Add(context.WithoutCancel(ctx), batch)
+		in.err = in.frontier.Add(context.WithoutCancel(ctx), additions)
 	}
-	clear(batch.Links)
-	in.spare = batch.Links[:0]
+	clear(additions.Links)
+	in.spare = additions.Links[:0]
 	if cap(in.spare) > 2*flushSize {
 		in.spare = nil
 	}

@@ -48,7 +48,7 @@ func open(t *testing.T) (*inbox.Inbox, *hookedDB, func() int64) {
 	}
 }
 
-func links(from, to int) (batch frontier.Batch) {
+func links(from, to int) (batch frontier.Additions) {
 	for i := from; i < to; i++ {
 		batch.Links = append(batch.Links, frontier.Link{URL: fmt.Sprint("http://a/", i), Host: "a", State: frontier.Pending})
 	}

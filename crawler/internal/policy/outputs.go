@@ -49,10 +49,6 @@ func (p *Policy) NeedsBody(roles frontier.Role) bool {
 // failed one is worth keeping, and that a signed address can run out while another is received.
 func (p *Policy) LongTransfers() bool { return p.Kind == configs.KindDownload }
 
-// KeyedRows reports whether each input row has a key that follows from its position, so that
-// nothing can be added to the job from elsewhere.
-func (p *Policy) KeyedRows() bool { return p.Kind == configs.KindDataset }
-
 // ComparesByOutputs reports whether a URL's files and items are all that the job makes of its
 // body, so that an answer which leaves them as they were has not changed.
 func (p *Policy) ComparesByOutputs() bool { return !p.HasCustomCode && !p.ChecksLinks() }

@@ -40,7 +40,7 @@ func newJob(t *testing.T) *job {
 	t.Cleanup(func() { j.must(j.Release()) })
 	j.keeper = previous.Keeper{Output: j.Output, Keep: true}
 	link := frontier.Link{URL: "http://a.test/a.txt", Host: "a.test", State: frontier.Pending}
-	j.must(j.Frontier.Add(t.Context(), frontier.Batch{Links: []frontier.Link{link}}))
+	j.must(j.Frontier.Add(t.Context(), frontier.Additions{Links: []frontier.Link{link}}))
 	j.rename("old")
 	j.commit("old")
 	j.must(j.Frontier.UpdateJob(t.Context(), func(job *frontier.Job) { job.Round, job.Pass = 2, 2 }))

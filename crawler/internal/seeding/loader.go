@@ -195,7 +195,7 @@ func (l *Loader) loadInput(ctx context.Context, f *frontier.Frontier, box *inbox
 		return err
 	}
 	progress := frontier.Source{Name: in.Stored.Name, Label: in.String(), Stamp: in.Stamp}
-	put := func(additions frontier.Batch) error {
+	put := func(additions frontier.Additions) error {
 		if progress.Name != "" {
 			additions.Source = new(progress)
 		}
@@ -223,5 +223,5 @@ func (l *Loader) loadInput(ctx context.Context, f *frontier.Frontier, box *inbox
 	}
 	progress.Complete = true
 	in.Stored = progress
-	return put(frontier.Batch{})
+	return put(frontier.Additions{})
 }

@@ -71,7 +71,7 @@ type namedReader struct {
 	blankRows, firstBlankLine int
 }
 
-func (r *namedReader) Add(seed *seeds.Seed, progress *frontier.Source) (additions frontier.Batch, err error) {
+func (r *namedReader) Add(seed *seeds.Seed, progress *frontier.Source) (additions frontier.Additions, err error) {
 	if errors.Is(seed.Problem, seeds.ErrNoURL) {
 		r.blankRows++
 		r.firstBlankLine = cmp.Or(r.firstBlankLine, seed.Line)

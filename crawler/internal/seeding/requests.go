@@ -69,7 +69,7 @@ func (l *Loader) loadRequests(ctx context.Context, box *inbox.Inbox) error {
 	}
 	for link, err := range l.requests() {
 		if err == nil {
-			err = box.Put(ctx, frontier.Batch{Links: []frontier.Link{link}, Named: []string{link.Host}})
+			err = box.Put(ctx, frontier.Additions{Links: []frontier.Link{link}, Named: []string{link.Host}})
 		}
 		if err != nil {
 			return err

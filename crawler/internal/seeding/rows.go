@@ -31,7 +31,7 @@ type Rows interface {
 type RowReader interface {
 	// Add returns what the frontier is to be told of a seed, which is nothing if it knows it
 	// already. It may add to progress, which counts this seed and is stored with the additions.
-	Add(seed *seeds.Seed, progress *frontier.Source) (frontier.Batch, error)
+	Add(seed *seeds.Seed, progress *frontier.Source) (frontier.Additions, error)
 	// End is called after the last seed.
 	End(ctx context.Context, progress frontier.Source) error
 }

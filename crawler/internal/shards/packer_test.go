@@ -48,7 +48,7 @@ func newJob(t *testing.T, rows int, dedupe configs.Dedupe) *job {
 
 	loader := must(seeding.New(p, shards.Rows{Policy: p}, must(p.NewCredentials()), nil))
 	must(0, must(loader.Prepare(ctx, j.State))(ctx))
-	j.entries = must(j.Frontier.Take(ctx, []frontier.HostBatch{{Host: "a.test", Count: rows}}))
+	j.entries = must(j.Frontier.Take(ctx, []frontier.QueueRange{{Host: "a.test", Count: rows}}))
 	return j
 }
 
@@ -124,7 +124,7 @@ func TestRepairQueuesOnlyWhatWasLost(t *testing.T) {
 	if must(repairer.Repair(ctx)) {
 		t.Error("a shard that is cut counts as whole")
 	}
-	queued := must(j.Frontier.Take(ctx, []frontier.HostBatch{{Host: "a.test", Count: 4}}))
+	queued := must(j.Frontier.Take(ctx, []frontier.QueueRange{{Host: "a.test", Count: 4}}))
 	if len(queued) != 1 || queued[0].URL != "http://a.test/3" {
 		t.Fatalf("queued: %v", queued)
 	}

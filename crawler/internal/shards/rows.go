@@ -76,7 +76,7 @@ type rowReader struct {
 	digest   hash.Hash64
 }
 
-func (r *rowReader) Add(seed *seeds.Seed, progress *frontier.Source) (additions frontier.Batch, err error) {
+func (r *rowReader) Add(seed *seeds.Seed, progress *frontier.Source) (additions frontier.Additions, err error) {
 	r.layout.Include(dataset.Sample{Caption: seed.Caption, Columns: seed.Columns})
 	r.digest.Write([]byte(seed.Raw + "\n" + seed.Caption + "\n"))
 	progress.Digest = strconv.FormatUint(r.digest.Sum64(), 16)
@@ -94,7 +94,7 @@ func (r *rowReader) Add(seed *seeds.Seed, progress *frontier.Source) (additions 
 	link := r.linkOf(seed, position)
 	link.Row, err = newRow(seed, position, r.policy.Dataset.ShardSize)
 	// No host counts as named by the user, which would allow it a private address: these lists come from strangers.
-	return frontier.Batch{Links: []frontier.Link{link}}, err
+	return frontier.Additions{Links: []frontier.Link{link}}, err
 }
 
 func (r *rowReader) linkOf(seed *seeds.Seed, position int64) frontier.Link {

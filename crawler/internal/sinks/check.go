@@ -57,7 +57,7 @@ func (c *linkCheck) Continue(ctx context.Context) error {
 	if len(pages) == 0 {
 		return cause.Usagef("%s holds no HTML or Markdown file to check", c.site.Seeds[0])
 	}
-	var additions frontier.Batch
+	var additions frontier.Additions
 	for _, page := range pages {
 		additions.Links = append(additions.Links, p.Link(0, page, policy.SeedReach(page, 0), cause.Failure{}))
 	}

@@ -45,7 +45,7 @@ func (s *downloadingSink) Continue(ctx context.Context) error {
 // downloadQueue is a store that queues each download that it is asked for.
 type downloadQueue struct {
 	rowStore
-	additions frontier.Batch
+	additions frontier.Additions
 }
 
 func (q *downloadQueue) Download(d extract.Download) ([]string, error) {
@@ -67,7 +67,7 @@ func (q *downloadQueue) Download(d extract.Download) ([]string, error) {
 
 func (q *downloadQueue) flush() error {
 	additions := q.additions
-	q.additions = frontier.Batch{}
+	q.additions = frontier.Additions{}
 	return q.env.Frontier.Add(q.ctx, additions)
 }
 

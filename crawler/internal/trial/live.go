@@ -145,7 +145,7 @@ func (t *trier) queueOrRead(
 		trial.Line, ended = status.LineOf(p, tried)
 	}
 	if err != nil || !ended {
-		return false, cmp.Or(err, s.Frontier.Add(ctx, frontier.Batch{Links: []frontier.Link{link}, Named: named}))
+		return false, cmp.Or(err, s.Frontier.Add(ctx, frontier.Additions{Links: []frontier.Link{link}, Named: named}))
 	}
 	for record, err := range s.Frontier.Records(ctx) {
 		if err != nil {
