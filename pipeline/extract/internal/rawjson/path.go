@@ -1,6 +1,7 @@
 package rawjson
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,10 +15,12 @@ import (
 // The library parses it and evaluates its filters. The walk is done here, because the library's works on Go maps,
 // which lose the order of members and take ten times the memory.
 type Path struct {
-	query *spec.PathQuery
-	// usesRoot is set if a filter may refer to $.
-	usesRoot bool
-	input    filterInput
+	source string
+	query  *spec.PathQuery
+	// mayFilter is set if the query may have a filter, and usesRoot if that may refer to $.
+	mayFilter, usesRoot bool
+	// named holds the long integers in the query.
+	named longIntegers
 }
 
 // ParsePath compiles a query.
@@ -26,7 +29,12 @@ func ParsePath(source string) (*Path, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Path{query: path.Query(), usesRoot: strings.Count(source, "$") > 1, input: newFilterInput(source)}, nil
+	p := &Path{source: source, query: path.Query(), named: longIntegers{}}
+	p.mayFilter, p.usesRoot = strings.Contains(source, "?"), strings.Count(source, "$") > 1
+	for _, token := range queryToken.FindAllString(source, -1) {
+		p.named.add(token)
+	}
+	return p, nil
 }
 
 // IsSingular reports whether the query names one place, and so can have only one match.
@@ -34,17 +42,27 @@ func (p *Path) IsSingular() bool { return p.query.Singular() != nil }
 
 // Select calls yield for each match in root, in the order of the text, until yield returns false.
 func (p *Path) Select(root Value, yield func(Value) bool) bool {
-	w := walker{input: p.input, yield: yield}
-	if p.usesRoot {
-		w.root = sync.OnceValue(func() any { return p.input.decode(root) })
+	w, query := walker{yield: yield}, p.query
+	if p.mayFilter {
+		found := maps.Clone(p.named)
+		found.addFrom(root)
+		w.standIns = found.standIns()
 	}
-	return w.walk(root, p.query.Segments())
+	if len(p.named) > 0 {
+		if path, err := jsonpath.Parse(w.standIns.rewrite(p.source)); err == nil { // else a name only ends in digits
+			query = path.Query()
+		}
+	}
+	if p.usesRoot {
+		w.root = sync.OnceValue(func() any { return w.standIns.decode(root) })
+	}
+	return w.walk(root, query.Segments())
 }
 
 type walker struct {
-	input filterInput
-	root  func() any // nil if no filter needs it
-	yield func(Value) bool
+	standIns standIns
+	root     func() any // nil if no filter needs it
+	yield    func(Value) bool
 }
 
 func (w *walker) walk(v Value, segments []*spec.Segment) bool {
@@ -76,7 +94,7 @@ func (w *walker) apply(selector spec.Selector, v Value, rest []*spec.Segment) bo
 			root = w.root()
 		}
 		return Children(v, func(child Value) bool {
-			return !selector.Eval(w.input.decode(child), root) || w.walk(child, rest)
+			return !selector.Eval(w.standIns.decode(child), root) || w.walk(child, rest)
 		})
 	}
 	// An index or a slice: the library picks among the elements, without looking into them.
