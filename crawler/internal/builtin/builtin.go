@@ -78,6 +78,7 @@ func (c Custom) sinks() []NewSink {
 		[]NewSink{
 			sinks.NewRepair,
 			sinks.NewCarry,
+			sinks.NewSitemapCheck,
 			sinks.NewRefresh,
 			render.NewRetrier,
 			sinks.NewItems,

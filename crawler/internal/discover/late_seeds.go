@@ -16,7 +16,7 @@ import (
 const takenFeedPause = 20 * time.Millisecond
 
 // RereadFeeds queues again the sitemaps and feeds that were read before some seed had arrived, from a pipe or in a
-// later run, since more of their entries may now be in scope. Call it once all seeds are in the frontier.
+// later run, since more of their entries may now be in scope. Call it once the seeds are in the frontier.
 func RereadFeeds(ctx context.Context, p *policy.Policy, f *frontier.Frontier) error {
 	if p.Scope.Links == configs.LinksNone && !p.Scope.Sitemap {
 		return nil
@@ -47,7 +47,10 @@ func RereadFeeds(ctx context.Context, p *policy.Policy, f *frontier.Frontier) er
 	if len(outdated) == 0 {
 		return nil
 	}
-	return f.Update(ctx, outdated, (*frontier.Entry).Requeue)
+	return f.Update(ctx, outdated, func(feed *frontier.Entry) {
+		feed.Result.SeedScopes = nil // so that it is queued no more if nothing reads it
+		feed.Requeue()
+	})
 }
 
 // awaitRelease returns a record once it is no longer taken.

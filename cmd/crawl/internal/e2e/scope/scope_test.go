@@ -83,6 +83,28 @@ func TestSitemaps(t *testing.T) {
 	e2e.Equal(t, "requests", site.Asked(), "/d/ /d/a /d/b /d/c /d/e /index.xml /m.txt /m.xml.gz /m?p=2 /sitemap.xml")
 }
 
+func TestRedirectedSeedGetsItsSitemapEntries(t *testing.T) {
+	t.Parallel()
+	site := e2e.NewSite(t, e2e.Pages{
+		"/a/": "a", "/b/": "b", "/b/x": "x", "/c/x": "x",
+		"/sitemap.xml": "{site}/a/x\n{site}/b/x\n{site}/c/x\n",
+	})
+	sitemapRead := make(chan struct{})
+	site.Handle("/a/x", func(w http.ResponseWriter, r *http.Request) { // only the sitemap leads here
+		close(sitemapRead)
+		e2e.Echo(w, r)
+	})
+	site.Handle("/old/", func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-sitemapRead:
+			http.Redirect(w, r, "/b/", http.StatusMovedPermanently)
+		case <-r.Context().Done():
+		}
+	})
+	e2e.NewDir(t).Run(0, "--sitemap", site.URL+"/a/", site.URL+"/old/")
+	e2e.Equal(t, "requests", site.Asked(), "/a/ /a/x /b/ /b/x /old/ /sitemap.xml")
+}
+
 func TestLateSeedGetsItsSitemapEntries(t *testing.T) {
 	t.Parallel()
 	site := e2e.NewSite(t, e2e.Pages{
