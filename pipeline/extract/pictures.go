@@ -71,7 +71,7 @@ func shownSource(img *html.Node) string {
 
 // backgroundStyle returns an element's style or, in its place, the background that a lazy loader would give it.
 func backgroundStyle(n *html.Node) string {
-	lazy := firstAttribute(n, markup.LazyBackground...)
+	lazy := firstAttribute(n, markup.LazyBackground()...)
 	switch {
 	case strings.Contains(lazy, "url("):
 		return "background:" + lazy
@@ -133,7 +133,7 @@ func PictureSource(img *html.Node) string {
 
 // lazySource returns the reference that a lazy loader would show.
 func lazySource(img *html.Node) string {
-	ref := firstAttribute(img, markup.LazySrc...)
+	ref := firstAttribute(img, markup.LazySrc()...)
 	if ref != "" {
 		return ref
 	}
@@ -144,7 +144,7 @@ func lazySource(img *html.Node) string {
 }
 
 func lazySrcset(n *html.Node) string {
-	return firstAttribute(n, markup.LazySrcset...)
+	return firstAttribute(n, markup.LazySrcset()...)
 }
 
 // firstAttribute returns the first of these attributes that is neither blank nor an inline placeholder.

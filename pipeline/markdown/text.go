@@ -36,7 +36,7 @@ func PassThrough(page *extract.Page, mediaType string) *Document {
 	name := path.Base(weburl.Unescape(page.URL.Path()))
 	doc := &Document{FrontMatter: FrontMatter{Source: page.URL.String()}, Body: []byte(body + "\n")}
 	doc.Title = cmp.Or(firstHeading(body), strings.Trim(name, "/"))
-	if !mayHaveTag(doc.Body) {
+	if !tagStart.Match(doc.Body) {
 		return doc
 	}
 	extension := strings.ToLower(path.Ext(name))
@@ -70,8 +70,8 @@ func firstHeading(body string) string {
 	return ""
 }
 
-// mayHaveTag reports whether a "<" is followed by what starts a tag or a comment.
-func mayHaveTag(body []byte) bool { return regexp.MustCompile(`<[A-Za-z/!?]`).Match(body) }
+// tagStart matches what starts a tag or a comment.
+var tagStart = regexp.MustCompile(`<[A-Za-z/!?]`)
 
 // escapeHTML escapes the HTML in Markdown, and leaves code and all else alone. It returns false if it cannot.
 func escapeHTML(source []byte) ([]byte, bool) {

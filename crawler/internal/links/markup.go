@@ -166,11 +166,11 @@ func attributeNamed(name []byte) attribute {
 	}
 	switch {
 	case !bytes.HasPrefix(name, []byte("data-")):
-	case slices.Contains(markup.LazySrc, string(name)):
+	case slices.Contains(markup.LazySrc(), string(name)):
 		return attrLazySrc
-	case slices.Contains(markup.LazySrcset, string(name)):
+	case slices.Contains(markup.LazySrcset(), string(name)):
 		return attrLazySrcset
-	case slices.Contains(markup.LazyBackground, string(name)):
+	case slices.Contains(markup.LazyBackground(), string(name)):
 		return attrLazyBackground
 	}
 	return attrOther
