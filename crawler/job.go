@@ -6,7 +6,8 @@
 //	            ▲                                │
 //	            └─────────── requests ───────────┘
 //
-// A program can add its own [Fetcher], [Step] and [Sink].
+// A program can add its own [Fetcher], [Step] and [Sink]. The command's other work is here too, such as [NewRetry],
+// [NewGetter], [StatusOf] and [Why]. Names that the manual does not show may change between releases.
 //
 // The frontier is on disk, so memory follows concurrency and running the same
 // job again resumes it. Jobs share nothing: several may run in one process, each
@@ -17,20 +18,16 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
 
 	"example.com/crawl/configs"
-	"example.com/crawl/crawler/internal/cause"
 	"example.com/crawl/crawler/internal/cluster"
 	"example.com/crawl/crawler/internal/job"
 	"example.com/crawl/crawler/internal/policy"
 	"example.com/crawl/crawler/internal/single"
-	"example.com/crawl/crawler/internal/state"
-	"example.com/crawl/crawler/internal/summary"
 )
 
 // Job is one run of a profile. Its methods may be called from any goroutine.
@@ -39,10 +36,6 @@ type Job struct {
 	started atomic.Bool
 	summary atomic.Pointer[Summary]
 }
-
-// UsageError reports a mistake in what the job was asked to do, such as a missing seed
-// file, as opposed to something that went wrong while doing it.
-type UsageError = cause.UsageError
 
 // New checks a profile, of which it keeps a copy, and finds its inputs. It touches neither
 // the network nor the output folder. Its error is a [*configs.Error] or a [*UsageError].
@@ -111,47 +104,6 @@ func (j *Job) runOnce(ctx context.Context) (Summary, error) {
 	return summary, nil
 }
 
-// Results runs the job as [Job.Run] does, and yields each URL that the run fetches
-// once its outputs are on disk, and at the end the rows that [Result] describes. A slow loop slows
-// the crawl, and leaving the loop stops it as [Job.Stop] does. An error is the last thing yielded.
-func (j *Job) Results(ctx context.Context) iter.Seq2[Result, error] {
-	return func(yield func(Result, error) bool) {
-		if j.started.Swap(true) {
-			yield(Result{}, errRunTwice)
-			return
-		}
-		results := make(resultChannel)
-		WithSink(results)(&j.run.Options)
-		j.run.Observed = true
-		var err error
-		go func() {
-			defer close(results)
-			_, err = j.runOnce(ctx)
-		}()
-		defer func() {
-			j.Stop()
-			for range results { // the run ends only if someone takes what is in flight
-			}
-		}()
-		for result := range results {
-			if !yield(result, nil) {
-				return
-			}
-		}
-		if err != nil {
-			yield(Result{}, err)
-		}
-	}
-}
-
-// Summary returns the summary of a run that has ended, as after a loop over [Job.Results].
-func (j *Job) Summary() Summary {
-	if summary := j.summary.Load(); summary != nil {
-		return *summary
-	}
-	return Summary{}
-}
-
 // Progress returns where the job stands. It is zero unless the pipeline is running.
 func (j *Job) Progress() Progress { return j.run.Progress() }
 
@@ -180,49 +132,3 @@ func NewRetry(profile *configs.Profile, which Retry, options ...Option) (*Job, e
 	}
 	return New(&own, append(slices.Clip(options), func(o *job.Options) { o.Retry = &which })...)
 }
-
-// StoredProfile returns the profile of a job's latest run, without the secrets that were written
-// in it. withheld lists their keys.
-func StoredProfile(ctx context.Context, where *configs.Profile) (p *configs.Profile, withheld []string, err error) {
-	err = job.WithStored(ctx, coordinatorOf(where), where, state.Read, optionsOf(nil), func(stored job.Stored) error {
-		p, withheld = stored.Policy.Profile, stored.Withheld
-		return nil
-	})
-	return p, withheld, err
-}
-
-// What a run tells of its job when it ends.
-type (
-	// Summary describes the whole job, over all its runs. Its Shortfalls is not empty where
-	// the command would exit with 3.
-	Summary = summary.Summary
-	// Ending says why a run returned.
-	Ending = summary.Ending
-	// Counts accounts for every URL that the job knows.
-	Counts = summary.Counts
-	// Group is the URLs that failed, or were skipped, for one cause.
-	Group = summary.Group
-	// ImageTotals compares the images fetched with the files made from them.
-	ImageTotals = summary.ImageTotals
-	// Changes counts what the latest refresh found.
-	Changes = summary.Changes
-	// ItemFile is what one extract rule found.
-	ItemFile = summary.ItemFile
-	// BrokenLink is a link, asset or anchor that leads nowhere.
-	BrokenLink = summary.BrokenLink
-	// LinkSource is where a link is written.
-	LinkSource = summary.LinkSource
-)
-
-// The ways that a run ends without an error. After any but the first two, running
-// the job again continues it.
-const (
-	Finished        = summary.Finished
-	AlreadyComplete = summary.AlreadyComplete
-	Stopped         = summary.Stopped
-	ReachedMaxPages = summary.ReachedMaxPages
-	ReachedMaxTime  = summary.ReachedMaxTime
-)
-
-// Plural returns "1 URL" or "1,200 URLs", as summaries word their counts.
-func Plural(n int64, noun string) string { return summary.Plural(n, noun) }

@@ -14,24 +14,6 @@ import (
 	"example.com/crawl/storage/manifest"
 )
 
-// Result is a URL that has ended, as the manifest will show it.
-//
-// The rows of a rule with a key, a detail page or a download depend on other URLs. They come when the run ends and
-// their file is written, from every run so far. Each is then a Result of its own, whose Line has only its page's URL
-// and the status done.
-type Result struct {
-	manifest.Line
-	// Items holds what rules and steps found in it.
-	Items []Item
-}
-
-// Item is one row of a file in items/.
-type Item struct {
-	Rule string
-	// JSON is an object on one line.
-	JSON []byte
-}
-
 // Sink is a program's own use of a job's results. An error from it stops the job.
 type Sink interface {
 	// Committed takes URLs whose outputs are on disk, in the process that fetched them. The next commit waits
@@ -127,15 +109,3 @@ func (s *customSink) Finish(ctx context.Context, end *part.RunEnd) error {
 		}
 	})
 }
-
-// resultChannel is the sink behind [Job.Results].
-type resultChannel chan Result
-
-func (c resultChannel) Committed(_ context.Context, results []Result) error {
-	for _, result := range results {
-		c <- result
-	}
-	return nil
-}
-
-func (resultChannel) Finish(context.Context, iter.Seq2[manifest.Line, error]) error { return nil }

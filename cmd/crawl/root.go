@@ -13,7 +13,7 @@ import (
 
 	"example.com/crawl/cmd/crawl/internal/display"
 	"example.com/crawl/configs"
-	"example.com/crawl/crawler"
+	"example.com/crawl/pipeline/images"
 )
 
 // app is what all commands share.
@@ -129,12 +129,12 @@ func (a *app) version() error {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		version = info.Main.Version
 	}
-	codecs, err := crawler.Codecs()
+	processor, err := images.New(images.Options{Portable: images.PortableAsked()})
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(a.stdout, "crawl %s, %s, %s/%s\ncodecs: %s\n",
-		version, runtime.Version(), runtime.GOOS, runtime.GOARCH, codecs)
+		version, runtime.Version(), runtime.GOOS, runtime.GOARCH, processor.Codecs())
 	return nil
 }
 

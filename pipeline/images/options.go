@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"image/color"
+	"os"
 	"slices"
 
 	"example.com/crawl/pipeline/images/internal/palette"
@@ -141,3 +142,6 @@ func (o Options) checkPixels(width, height int) error {
 	}
 	return nil
 }
+
+// PortableAsked reports whether the environment asks for [Options.Portable], with CRAWL_CODECS=portable.
+func PortableAsked() bool { return os.Getenv("CRAWL_CODECS") == "portable" }

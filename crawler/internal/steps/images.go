@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image/color"
-	"os"
 	"slices"
 	"sync"
 
@@ -71,17 +70,8 @@ func imageOptions(c configs.Images) images.Options {
 		Quality: c.Quality, Fit: images.Fit(c.Fit), Enlarge: c.Enlarge,
 		Background: color.NRGBA(c.Background), TargetBytes: int64(c.TargetBytes),
 		MinWidth: c.MinSize, MinHeight: c.MinSize, MaxAspect: c.MaxAspect, MaxPixels: c.MaxPixels,
-		Portable: os.Getenv("CRAWL_CODECS") == "portable",
+		Portable: images.PortableAsked(),
 	}
-}
-
-// Codecs describes the codecs that the image step would use.
-func Codecs() (string, error) {
-	processor, err := images.New(imageOptions(configs.Images{}))
-	if err != nil {
-		return "", err
-	}
-	return processor.Codecs(), nil
 }
 
 func (*imageStep) Name() string   { return "images" }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -37,7 +38,7 @@ type Console struct {
 
 // NewConsole returns a console on out that logs at level and above, as JSON
 // or as text. Progress is live where out is a terminal and logs are text. The
-// messages and the reasons of a text log pass through reword.
+// messages, and the reasons of a text log, pass through reword.
 func NewConsole(out *os.File, level zerolog.Level, asJSON bool, reword func(string) string) *Console {
 	console := &Console{out: out}
 	safe := NewWriter(out)
@@ -46,12 +47,28 @@ func NewConsole(out *os.File, level zerolog.Level, asJSON bool, reword func(stri
 		console.screen = &screen{out: colorable.NewColorable(out), fd: int(out.Fd())}
 		safe = NewWriter(console.screen)
 	}
-	var sink io.Writer = safe
+	var sink io.Writer = jsonLog{safe, reword}
 	if !asJSON {
 		sink = console.textLog(safe, onTerminal, reword)
 	}
 	console.Log = zerolog.New(sink).Level(level).With().Timestamp().Logger()
 	return console
+}
+
+// jsonLog rewords the message of each event, which zerolog writes last.
+type jsonLog struct {
+	out    io.Writer
+	reword func(string) string
+}
+
+func (l jsonLog) Write(event []byte) (int, error) {
+	const key = `"message":"`
+	line := string(event)
+	if fields, message, found := strings.Cut(line, key); found {
+		line = fields + key + l.reword(message)
+	}
+	_, err := io.WriteString(l.out, line)
+	return len(event), err
 }
 
 func (c *Console) remember(message string) {

@@ -196,3 +196,13 @@ func TestProgressAfterThePipeline(t *testing.T) {
 		}
 	}
 }
+
+func TestJSONLogRewordsOnlyTheMessage(t *testing.T) {
+	var out strings.Builder
+	log := zerolog.New(jsonLog{&out, strings.NewReplacer("`Why`", "crawl why").Replace})
+	log.Warn().Str("url", "http://h/\"message\":\"`Why`").Msg("see `Why`")
+	want := `{"level":"warn","url":"http://h/\"message\":\"` + "`Why`" + `","message":"see crawl why"}` + "\n"
+	if out.String() != want {
+		t.Errorf("got %s, want %s", &out, want)
+	}
+}

@@ -18,14 +18,14 @@ func listLinks(line lineFunc, label string, total int64, links []crawler.BrokenL
 	if total == 0 {
 		return
 	}
-	line(label, "%s", crawler.Plural(total, "link"))
+	line(label, "%s", plural(total, "link"))
 	for _, link := range links {
 		line("", "  %s - %s", link.URL, link.Reason)
 		for _, source := range link.Sources[:min(len(link.Sources), maxSources)] {
 			line("", "    on %s", source)
 		}
 		if more := len(link.Sources) - maxSources; more > 0 {
-			line("", "    and on %s", crawler.Plural(int64(more), "more page"))
+			line("", "    and on %s", plural(int64(more), "more page"))
 		}
 	}
 	if more := total - int64(len(links)); more > 0 {

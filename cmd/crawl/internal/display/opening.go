@@ -14,9 +14,9 @@ import (
 // a job, its scope and its limits.
 func Opening(p *configs.Profile, start crawler.Start) string {
 	if start.Retrying > 0 {
-		what := crawler.Plural(start.Retrying, "URL")
+		what := plural(start.Retrying, "URL")
 		if others := start.Counts.Pending - start.Retrying; others > 0 {
-			what += ", and continuing with " + crawler.Plural(others, "other") + ","
+			what += ", and continuing with " + plural(others, "other") + ","
 		}
 		return fmt.Sprintf("Retrying %s of the %s job in %s: %s", what, p.Kind, p.Output,
 			strings.Join(describeLimits(p), "; "))
@@ -29,7 +29,7 @@ func Opening(p *configs.Profile, start crawler.Start) string {
 	case start.Rebuilding:
 		verb = "Applying changed settings to"
 	case counts.Pending > 0:
-		verb, remaining = "Continuing", " ("+crawler.Plural(counts.Pending, "URL")+" left)"
+		verb, remaining = "Continuing", " ("+plural(counts.Pending, "URL")+" left)"
 	default: // Whether there are new seeds or damaged files shows only later.
 		verb = "Checking"
 	}
@@ -58,12 +58,12 @@ func describeSeeds(p *configs.Profile) (text string, single bool) {
 	if len(urls) == 1 {
 		parts = urls
 	} else if len(urls) > 1 {
-		parts = []string{"the " + crawler.Plural(int64(len(urls)), "URL") + " given"}
+		parts = []string{"the " + plural(int64(len(urls)), "URL") + " given"}
 	}
 	if len(lists) == 1 {
 		parts = append(parts, "the URLs from "+lists[0])
 	} else if len(lists) > 1 {
-		parts = append(parts, "the URLs from "+crawler.Plural(int64(len(lists)), "list"))
+		parts = append(parts, "the URLs from "+plural(int64(len(lists)), "list"))
 	}
 	return strings.Join(parts, " and "), len(urls) == 1 && len(lists) == 0
 }
@@ -95,7 +95,7 @@ func describeScope(p *configs.Profile) string {
 		text += ", with assets"
 	}
 	if patterns := len(scope.Include) + len(scope.Exclude) + len(scope.Accept); patterns > 0 {
-		text += ", narrowed by " + crawler.Plural(int64(patterns), "pattern")
+		text += ", narrowed by " + plural(int64(patterns), "pattern")
 	}
 	return text
 }
@@ -113,7 +113,7 @@ func describeLimits(p *configs.Profile) []string {
 	add(fetch.PerHost == 0, "pace set by each host")
 	add(fetch.Delay > 0, p.Get("stages.fetch.delay")+" apart")
 	add(fetch.LimitRate > 0, "at most "+fetch.LimitRate.String()+"/s")
-	add(p.Limits.MaxPages > 0, "stopping after "+crawler.Plural(int64(p.Limits.MaxPages), "URL"))
+	add(p.Limits.MaxPages > 0, "stopping after "+plural(int64(p.Limits.MaxPages), "URL"))
 	add(p.Limits.MaxTime > 0, "stopping after "+p.Get("limits.max_time"))
 	add(len(p.Images.Sizes) > 0, "images to size "+p.Get("images.sizes"))
 	add(p.HTTP.IgnoreRobots && p.Kind != configs.KindDownload, "ignoring robots.txt")

@@ -119,7 +119,7 @@ func (r reading) lines(width int) []string {
 	}
 	total := r.Counts.Total()
 	ended := total - r.Counts.Pending
-	counts := humanize.Comma(ended) + " of " + crawler.Plural(total, "URL")
+	counts := humanize.Comma(ended) + " of " + plural(total, "URL")
 	if state := r.state(); state != "" {
 		counts = state + " · " + counts
 	}

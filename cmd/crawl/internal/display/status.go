@@ -29,7 +29,7 @@ func Status(w io.Writer, s crawler.Status, output string, now time.Time) {
 	line("URLs", "%s done, %s failed, %s skipped, %s left", humanize.Comma(c.Done), humanize.Comma(c.Failed),
 		humanize.Comma(c.Skipped), humanize.Comma(c.Pending))
 	if s.Retrying > 0 {
-		line("Retries", "%s to be tried again%s", crawler.Plural(s.Retrying, "URL"),
+		line("Retries", "%s to be tried again%s", plural(s.Retrying, "URL"),
 			after(", the first in ", s.NextRetry, now))
 	}
 	if len(s.Failures) > 0 {
@@ -57,7 +57,7 @@ func Status(w io.Writer, s crawler.Status, output string, now time.Time) {
 	}
 	for i, worker := range s.Workers {
 		line(onFirst(i, "Workers"), "%s: %s ended, heard of %.0fs ago",
-			worker.Name, crawler.Plural(worker.Ended, "URL"), worker.Silent)
+			worker.Name, plural(worker.Ended, "URL"), worker.Silent)
 	}
 	for i, host := range s.Hosts {
 		line(onFirst(i, "Waiting for"), "%s: %s%s (%s queued, %d in flight)", host.Host, host.Why,

@@ -43,10 +43,10 @@ func Summary(w io.Writer, s crawler.Summary, output string) {
 		line("Left", "%s", humanize.Comma(s.Counts.Pending))
 	}
 	if s.Rendered > 0 {
-		line("Rendered", "%s", crawler.Plural(s.Rendered, "page"))
+		line("Rendered", "%s", plural(s.Rendered, "page"))
 	}
 	if images := s.Images; images.Images > 0 {
-		line("Images", "%s to %s: %s in, %s out, %s", humanize.Comma(images.Images), crawler.Plural(images.Outputs, "file"),
+		line("Images", "%s to %s: %s in, %s out, %s", humanize.Comma(images.Images), plural(images.Outputs, "file"),
 			Size(images.BytesIn), Size(images.BytesOut), saving(images.BytesIn, images.BytesOut))
 	}
 	if c := s.Changes; !c.IsZero() {
@@ -102,7 +102,7 @@ func labelled(w io.Writer, width int) lineFunc {
 }
 
 func headline(s crawler.Summary) string {
-	total := crawler.Plural(s.Counts.Total(), "URL")
+	total := plural(s.Counts.Total(), "URL")
 	switch s.Ending {
 	case crawler.AlreadyComplete:
 		return "This job is already complete: " + total

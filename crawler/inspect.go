@@ -11,7 +11,6 @@ import (
 	"example.com/crawl/crawler/internal/job"
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/crawler/internal/status"
-	"example.com/crawl/crawler/internal/steps"
 )
 
 // Where a job stands.
@@ -126,6 +125,12 @@ func WriteReport(ctx context.Context, where *configs.Profile, options ...Option)
 	return coordinatorOf(where).Report(ctx, where, optionsOf(options))
 }
 
-// Codecs describes on one line the image codecs that jobs use: the system's where they
-// are installed, unless the environment has CRAWL_CODECS=portable.
-func Codecs() (string, error) { return steps.Codecs() }
+// StoredProfile returns the profile of a job's latest run, without the secrets that were written
+// in it. withheld lists their keys.
+func StoredProfile(ctx context.Context, where *configs.Profile) (p *configs.Profile, withheld []string, err error) {
+	err = job.WithStored(ctx, coordinatorOf(where), where, state.Read, optionsOf(nil), func(stored job.Stored) error {
+		p, withheld = stored.Policy.Profile, stored.Withheld
+		return nil
+	})
+	return p, withheld, err
+}
