@@ -105,7 +105,8 @@ func testOddText(x *fixture) {
 	for _, text := range texts {
 		l, short := seed(text), text[max(len(text)-900, 0):]
 		l.Row = &frontier.Row{Key: short, Position: -1, Caption: text}
-		x.must(x.Add(x.ctx, frontier.Additions{Links: []frontier.Link{l, l}, Source: &frontier.Source{Name: short, Stamp: text}}))
+		source := &frontier.Source{Name: short, Stamp: text}
+		x.must(x.Add(x.ctx, frontier.Additions{Links: []frontier.Link{l, l}, Source: source}))
 		equal(x, "a source", get(x.Source(x.ctx, short))(x).Stamp, text)
 		equal(x, "a name", get(x.Claim(x.ctx, []frontier.Claim{{Name: short, Owner: int64(len(text))}}))(x)[0].Owner,
 			int64(len(text)))

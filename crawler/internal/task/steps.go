@@ -175,7 +175,7 @@ func (t *Task) apply(version int, plan []part.PlannedOutput, result part.Result)
 	}
 }
 
-// replaceNotices drops the notices of the outputs that have been made again, and adds the new ones, by default under id.
+// replaceNotices drops the notices of the outputs that were made again, and adds the new ones, by default under id.
 func (t *Task) replaceNotices(remade map[string]string, id string, notices []frontier.Notice) {
 	t.Result.Notices = slices.DeleteFunc(slices.Clone(t.Result.Notices), func(old frontier.Notice) bool {
 		_, ok := remade[old.OutputID]

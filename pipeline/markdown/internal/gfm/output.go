@@ -97,12 +97,12 @@ func (o *output) writeLine(line string) {
 }
 
 func (o *output) writeBlankLine() {
-	prefix := ""
+	var prefix strings.Builder
 	for _, c := range o.containers[:min(len(o.containers), maxNesting)] {
 		if c.started {
-			prefix += c.prefix
+			prefix.WriteString(c.prefix)
 		}
 	}
-	o.text.WriteString(strings.TrimRight(prefix, " "))
+	o.text.WriteString(strings.TrimRight(prefix.String(), " "))
 	o.text.WriteByte('\n')
 }
