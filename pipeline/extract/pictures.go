@@ -16,9 +16,10 @@ import (
 )
 
 func pictureSelector() *selector {
+	lazy := "[" + strings.Join(markup.LazyBackground(), "], [") + "]"
 	// The selector is valid.
 	pictures, _ := compileCSS(`img, meta[property^="og:image" i], meta[name^="og:image" i],
-		style, [style*="("], [data-bg], [data-background-image], [data-bg-image], video[poster]`)
+		style, [style*="("], video[poster], ` + lazy)
 	return pictures
 }
 

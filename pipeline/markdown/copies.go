@@ -14,17 +14,14 @@ type Fingerprint [16]byte
 func (d *Document) Fingerprint() Fingerprint {
 	hash := sha256.New()
 	hash.Write([]byte(d.Title + "\n"))
-	ownLink := []byte("](" + gfm.Destination(d.Source))
-	for i, piece := range bytes.Split(d.Body, ownLink) {
-		if i > 0 {
-			hash.Write([]byte("]("))
-			if !bytes.HasPrefix(piece, []byte("#")) && !bytes.HasPrefix(piece, []byte(")")) { // it is a longer URL
-				hash.Write(ownLink[len("]("):])
-			}
-		}
-		hash.Write(piece)
-	}
+	hash.Write(d.bodyWithoutOwnURL())
 	return Fingerprint(hash.Sum(nil))
+}
+
+func (d *Document) bodyWithoutOwnURL() []byte {
+	ownLink := "](" + gfm.Destination(d.Source)
+	body := bytes.ReplaceAll(d.Body, []byte(ownLink+"#"), []byte("](#"))
+	return bytes.ReplaceAll(body, []byte(ownLink+")"), []byte("]()"))
 }
 
 // Repeats reports whether the document has the title of another and says little that the other does not.

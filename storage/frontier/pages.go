@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"slices"
 )
 
 // sortKey returns a key that is unique to a URL, and that sorts as people would sort
@@ -35,7 +34,12 @@ func sortKey(url string) string {
 
 // saveLinks stores the links that pages have saved.
 func saveLinks(tx Tx, completions []Completion) error {
-	withLinks := slices.DeleteFunc(slices.Clone(completions), func(done Completion) bool { return done.SavedLinks == nil })
+	var withLinks []Completion
+	for _, done := range completions {
+		if done.SavedLinks != nil {
+			withLinks = append(withLinks, done)
+		}
+	}
 	return execEach(tx, `INSERT INTO outlines (url_id, outline) VALUES ($1, $2)
 		ON CONFLICT (url_id) DO UPDATE SET outline = excluded.outline`,
 		withLinks, func(done Completion) []any { return []any{done.Entry.ID, done.SavedLinks} })
@@ -43,8 +47,14 @@ func saveLinks(tx Tx, completions []Completion) error {
 
 // saveItems stores the items of the pages that replace theirs.
 func (c *change) saveItems(completions []Completion) error {
+	type row struct {
+		place    string
+		position int
+		id       int64
+		Item
+	}
 	var places []string
-	var rows [][]any
+	var rows []row
 	for _, done := range completions {
 		if !done.ReplaceItems {
 			continue
@@ -52,15 +62,14 @@ func (c *change) saveItems(completions []Completion) error {
 		place := sortKey(done.Entry.Key())
 		places = append(places, place)
 		for position, item := range done.Items {
-			rows = append(rows, []any{place, position, done.Entry.ID, item.Rule, string(item.JSON)})
+			rows = append(rows, row{place, position, done.Entry.ID, item})
 		}
 	}
 	if err := c.removeItems(places); err != nil {
 		return err
 	}
-	_, err := c.Exec(`INSERT INTO items (place, position, url_id, rule, item) VALUES ($1, $2, $3, $4, $5)`,
-		len(rows), func(i int) []any { return rows[i] })
-	return err
+	return execEach(c, `INSERT INTO items (place, position, url_id, rule, item) VALUES ($1, $2, $3, $4, $5)`,
+		rows, func(r row) []any { return []any{r.place, r.position, r.id, r.Rule, string(r.JSON)} })
 }
 
 // SavedLinks returns what was kept of an entry's links, or nil.

@@ -9,14 +9,15 @@ import (
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler/internal/policy"
+	"example.com/crawl/fetch/retry"
 	"example.com/crawl/storage/frontier"
 )
 
 // takenFeedPause is how long RereadFeeds waits before it looks again at a feed that is being read.
 const takenFeedPause = 20 * time.Millisecond
 
-// RereadFeeds queues again the sitemaps and feeds that were read before some seed had arrived, from a pipe or in a
-// later run, since more of their entries may now be in scope. Call it once the seeds are in the frontier.
+// RereadFeeds queues again the sitemaps and feeds that were read before some seed had arrived, since more of their
+// entries may now be in scope. Call it once the seeds are in the frontier.
 func RereadFeeds(ctx context.Context, p *policy.Policy, f *frontier.Frontier) error {
 	if p.Scope.Links == configs.LinksNone && !p.Scope.Sitemap {
 		return nil
@@ -48,7 +49,7 @@ func RereadFeeds(ctx context.Context, p *policy.Policy, f *frontier.Frontier) er
 		return nil
 	}
 	return f.Update(ctx, outdated, func(feed *frontier.Entry) {
-		feed.Result.SeedScopes = nil // so that it is queued no more if nothing reads it
+		feed.Result.SeedScopes = nil // reading sets it again; a feed that is not read must not be queued forever
 		feed.Requeue()
 	})
 }
@@ -56,12 +57,10 @@ func RereadFeeds(ctx context.Context, p *policy.Policy, f *frontier.Frontier) er
 // awaitRelease returns a record once it is no longer taken.
 func awaitRelease(ctx context.Context, f *frontier.Frontier, record frontier.Record) (_ frontier.Record, err error) {
 	for err == nil && record.State == frontier.Taken {
-		select {
-		case <-time.After(takenFeedPause):
-			record, _, err = f.Find(ctx, record.Key())
-		case <-ctx.Done():
-			err = ctx.Err()
+		if err := retry.Sleep(ctx, takenFeedPause); err != nil {
+			return record, err
 		}
+		record, _, err = f.Find(ctx, record.Key())
 	}
 	return record, err
 }

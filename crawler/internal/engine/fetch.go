@@ -103,3 +103,13 @@ func (e *Engine) outOfFiles() bool {
 	e.Env.Warn("too many open files: lowering stages.fetch.concurrency (ulimit -n raises the limit)")
 	return true
 }
+
+// setOffline stops requests while the network is down, or starts them again.
+func (e *Engine) setOffline(offline bool) {
+	e.Dispatcher.SetOffline(offline)
+	if offline {
+		e.Env.Log.Warn().Msg("no host can be reached: waiting for the network")
+	} else {
+		e.Env.Log.Info().Msg("the network is back")
+	}
+}

@@ -33,12 +33,3 @@ func (e *Engine) log(t *task.Task) {
 		event.Str("cause", string(t.Result.Cause)).Str("reason", t.Result.Reason).Msg(string(t.State))
 	}
 }
-
-func (e *Engine) setOffline(offline bool) {
-	e.Dispatcher.SetOffline(offline)
-	if offline {
-		e.Env.Log.Warn().Msg("no host can be reached: waiting for the network")
-	} else {
-		e.Env.Log.Info().Msg("the network is back")
-	}
-}

@@ -53,12 +53,8 @@ func New(p *policy.Policy, f *frontier.Frontier, output files.Output) *Mirror {
 }
 
 func renderedPath(saved *frontier.Copy) string {
-	for _, output := range saved.Outputs {
-		if output.ID == renderedID {
-			return output.Path
-		}
-	}
-	return ""
+	output, _ := saved.Output(renderedID)
+	return output.Path
 }
 
 func isMirrored(e *frontier.Entry) bool {

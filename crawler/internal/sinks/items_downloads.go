@@ -83,7 +83,7 @@ func (s *rowStore) Download(d extract.Download) (paths []string, err error) {
 			paths = append(paths, output.Path)
 		}
 	}
-	if paths == nil && file.Result.Path != "" { // the first row's file has the original's id
+	if paths == nil && file.Result.Path != "" { // the first row's file has the original's ID
 		paths = []string{file.Result.Path}
 	}
 	return paths, nil

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 
 	"example.com/crawl/crawler/internal/part"
 	"example.com/crawl/crawler/internal/report"
 	"example.com/crawl/crawler/internal/state"
 	"example.com/crawl/crawler/internal/status"
 	"example.com/crawl/crawler/internal/status/timeline"
+	"example.com/crawl/pipeline/images"
 	"example.com/crawl/storage/frontier"
 	"example.com/crawl/storage/manifest"
 )
@@ -41,8 +41,7 @@ func publishReport(ctx context.Context, env *part.Env, totals *status.Totals, ph
 	if b := status.FindBottleneck(env.Policy.Profile, timeline.Sample{}, line.Last()); b.Stage != "" {
 		page.Bottleneck = fmt.Sprintf("%s set the pace: %s", b.Stage, b.Why)
 	}
-	portable := os.Getenv("CRAWL_CODECS") == "portable"
-	page.Thumbnails, err = report.Thumbnails(ctx, env.Output.Store, page.Pictures, portable)
+	page.Thumbnails, err = report.Thumbnails(ctx, env.Output.Store, page.Pictures, images.PortableAsked())
 	if err != nil {
 		return "", err
 	}

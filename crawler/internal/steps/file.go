@@ -9,7 +9,7 @@ import (
 	"example.com/crawl/storage/frontier"
 )
 
-// NewFile stages data as the output of a document that has an ID.
+// NewFile stages data as a document's output. id is as in [frontier.Output].
 func NewFile(spool *files.Spool, doc *part.Document, id, name string, data []byte) (part.File, error) {
 	staged, err := spool.Bytes(data)
 	return part.File{

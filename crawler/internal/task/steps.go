@@ -141,7 +141,7 @@ func (t *Task) apply(version int, plan []part.PlannedOutput, result part.Result)
 		return planned
 	})
 	filled := make(map[string]bool, len(result.Files))
-	oldNames := map[string]string{} // by id, of which a URL may have thousands
+	oldNames := map[string]string{} // by output ID; a URL may have thousands
 	for _, old := range t.Previous.Files() {
 		oldNames[old.ID] = old.Path
 	}

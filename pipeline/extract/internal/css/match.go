@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
 )
 
@@ -44,7 +45,7 @@ func (c chain) endsAt(n, scope *html.Node) bool {
 	if len(before) == 0 && last.combinator == ' ' {
 		return true
 	}
-	next := previousElement
+	next := dom.PrevSiblingElement
 	if last.combinator == ' ' || last.combinator == '>' {
 		next = func(n *html.Node) *html.Node { return n.Parent }
 	}
@@ -65,7 +66,7 @@ func (c chain) startsFrom(n, scope *html.Node) bool {
 	case '>':
 		candidates = n.ChildNodes()
 	default:
-		candidates = walk(n, nextElement, c[0].combinator)
+		candidates = walk(n, dom.NextSiblingElement, c[0].combinator)
 	}
 	for other := range candidates {
 		if c[0].matches(other, scope) && (len(c) == 1 || c[1:].startsFrom(other, scope)) {
@@ -77,9 +78,9 @@ func (c chain) startsFrom(n, scope *html.Node) bool {
 
 // nth is :nth-child(an+b of l).
 func (l list) nth(a, b int, fromEnd bool) test {
-	next := previousElement
+	next := dom.PrevSiblingElement
 	if fromEnd {
-		next = nextElement
+		next = dom.NextSiblingElement
 	}
 	return func(n, scope *html.Node) bool {
 		if !l.matches(n, scope) {
@@ -107,20 +108,4 @@ func walk(n *html.Node, next func(*html.Node) *html.Node, combinator byte) iter.
 			}
 		}
 	}
-}
-
-func previousElement(n *html.Node) *html.Node {
-	n = n.PrevSibling
-	for n != nil && n.Type != html.ElementNode {
-		n = n.PrevSibling
-	}
-	return n
-}
-
-func nextElement(n *html.Node) *html.Node {
-	n = n.NextSibling
-	for n != nil && n.Type != html.ElementNode {
-		n = n.NextSibling
-	}
-	return n
 }

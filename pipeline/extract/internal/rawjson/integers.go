@@ -17,7 +17,7 @@ import (
 type standIns map[string]float64
 
 // queryToken matches a string, a name or a number in a query.
-var queryToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w.+-]+`)
+var queryToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w.+\-[:^ascii:]]+`)
 
 // parseLong returns the integer that text spells, if it may be too long for a float.
 func parseLong(text string) (*big.Int, bool) {

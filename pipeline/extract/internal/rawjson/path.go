@@ -49,9 +49,7 @@ func (p *Path) Select(root Value, yield func(Value) bool) bool {
 		w.standIns = found.standIns()
 	}
 	if len(p.named) > 0 {
-		if path, err := jsonpath.Parse(w.standIns.rewrite(p.source)); err == nil { // else a name only ends in digits
-			query = path.Query()
-		}
+		query = jsonpath.MustParse(w.standIns.rewrite(p.source)).Query() // only numbers have changed
 	}
 	if p.usesRoot {
 		w.root = sync.OnceValue(func() any { return w.standIns.decode(root) })
