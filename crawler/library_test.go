@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -20,6 +21,7 @@ import (
 
 	"example.com/crawl/configs"
 	"example.com/crawl/crawler"
+	"example.com/crawl/storage/manifest"
 )
 
 // hub serves an index that links to n pages, and counts the requests for those.
@@ -211,4 +213,21 @@ func TestJobsShareNothingAndLeaveNoGoroutine(t *testing.T) {
 		})
 	}
 	jobs.Wait()
+}
+
+type failingSink struct{}
+
+func (failingSink) Committed(context.Context, []crawler.Result) error { return errors.New("no room") }
+
+func (failingSink) Finish(context.Context, iter.Seq2[manifest.Line, error]) error { return nil }
+
+// A job with sitemaps waits for the crawl to end before it looks at them again, and so hears of the error twice.
+func TestAnErrorThatStopsTheJobIsToldOnce(t *testing.T) {
+	server, _ := hub(t, 1000)
+	p := builtinFor(t, "site", server.URL)
+	p.Scope.Sitemap = true
+	_, err := crawler.Run(t.Context(), p, crawler.WithSink(failingSink{}))
+	if err == nil || strings.Count(err.Error(), "no room") != 1 {
+		t.Errorf("got %v", err)
+	}
 }

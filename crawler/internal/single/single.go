@@ -118,7 +118,7 @@ func (p *process) crawl(
 		engine.AbortOnError(func(ctx context.Context) error {
 			return status.ServeMetrics(ctx, p.run.Policy.Metrics, p.run.Log, e.Progress)
 		}))
-	if errors.Is(errSeeds, context.Canceled) {
+	if errors.Is(errSeeds, context.Canceled) || errors.Is(err, errSeeds) { // the run's end has stopped the seeding
 		return err
 	}
 	return errors.Join(err, errSeeds)
